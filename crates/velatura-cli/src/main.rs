@@ -1,0 +1,30 @@
+//! The `velatura` command. Results go to standard output; progress, notes and errors to standard error.
+
+mod model;
+mod options;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Neural rendering of images and video, on NVIDIA tensor cores or any CPU.
+#[derive(Parser)]
+#[command(name = "velatura", version, after_help = "Exit status: 0 done, 1 failed, 2 wrong usage.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Inspect, import, generate and export models
+    Model(model::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Model(args) => model::run(args),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::from(if error.is::<options::Usage>() { 2 } else { 1 })
+}
