@@ -25,6 +25,12 @@ fn main() -> ExitCode {
         Command::Model(args) => model::run(args),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
+    // A reader such as `head` has seen enough, and needs no message.
+    if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe)
+        && error.chain().len() == 1
+    {
+        return ExitCode::FAILURE;
+    }
     eprintln!("error: {error:#}");
     ExitCode::from(if error.is::<options::Usage>() { 2 } else { 1 })
 }

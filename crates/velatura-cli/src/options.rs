@@ -4,8 +4,21 @@
 use anyhow::Result;
 use clap::ValueEnum;
 use std::fmt::{self, Display};
-use std::path::PathBuf;
-use velatura::Model;
+use std::path::{Path, PathBuf};
+use velatura::{Model, ModelSource, Variant};
+use velatura_net::Topology;
+
+pub const MODEL_HELP: &str = "A model directory, container or DLL, or test-large or test-small \
+    [default: VELATURA_MODEL, then the imported model, then the built-in one]";
+
+/// Like `println!`, but a closed pipe is an error and not a panic.
+#[macro_export]
+macro_rules! say {
+    ($($argument:tt)*) => {
+        std::io::Write::write_all(&mut std::io::stdout(), (format!($($argument)*) + "\n").as_bytes())
+            .map_err(anyhow::Error::from)
+    };
+}
 
 /// Wrong usage that the parser cannot see. Returned as an error, it ends the command with status 2.
 #[derive(Debug)]
@@ -23,9 +36,11 @@ impl std::error::Error for Usage {}
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Model and device")]
 pub struct EngineOptions {
-    /// A model directory, container or DLL, or test-large or test-small [default: VELATURA_MODEL, then the imported model]
-    #[arg(long, value_name = "MODEL")]
+    #[arg(long, value_name = "MODEL", help = MODEL_HELP)]
     pub model: Option<PathBuf>,
+    /// Which model of a DLL that holds both [default: large]
+    #[arg(long, value_enum)]
+    pub variant: Option<VariantChoice>,
     /// What runs the network
     #[arg(long, value_enum, default_value_t)]
     pub backend: BackendChoice,
@@ -56,8 +71,26 @@ pub enum PrecisionChoice {
 impl EngineOptions {
     /// Loads the chosen model.
     pub fn load_model(&self) -> Result<Model> {
-        Ok(self.model.as_ref().map_or_else(Model::default_model, Model::open)?)
+        open_model(self.model.as_deref(), self.variant).map(ModelSource::into_model)
     }
+}
+
+#[derive(ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VariantChoice {
+    Large,
+    Small,
+}
+
+impl VariantChoice {
+    pub fn topology(self) -> Topology {
+        if self == Self::Large { Topology::Large } else { Topology::Small }
+    }
+}
+
+/// Reads the named model, or the default one.
+pub fn open_model(model: Option<&Path>, variant: Option<VariantChoice>) -> Result<ModelSource> {
+    let variant = variant.map(|choice| if choice == VariantChoice::Large { Variant::Large } else { Variant::Small });
+    Ok(model.map_or_else(|| ModelSource::default_source(variant), |model| ModelSource::open(model, variant))?)
 }
 
 /// Says on standard error what is in use, with the model's notes.

@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod engine;
+pub mod files;
 pub mod generate;
 pub mod golden;
 pub mod layout;

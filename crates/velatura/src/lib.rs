@@ -2,4 +2,6 @@
 
 mod model;
 
-pub use model::{Model, ModelError};
+#[doc(hidden)]
+pub use model::ModelSource;
+pub use model::{Model, ModelError, Variant};

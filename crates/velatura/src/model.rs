@@ -1,14 +1,41 @@
-//! A loaded model, and the names that stand for one.
+//! A loaded model.
+
+mod imported;
+mod source;
+
+pub use source::ModelSource;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use velatura_net::{Network, Topology, generate};
+use velatura_net::files::FileError;
+use velatura_net::{Network, Topology, f16};
 
-/// Why a model could not be loaded.
+/// Why a model could not be loaded. The message names the file, the cause and, where there is one, the cure.
 #[derive(Debug, thiserror::Error)]
-#[error("{}: no such model; use test-large or test-small", .0.display())]
-pub struct ModelError(PathBuf);
+#[error(transparent)]
+pub struct ModelError(FileError);
+
+impl ModelError {
+    /// The file or directory at fault.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    fn with_hint(self, hint: &str) -> Self {
+        Self(FileError::new(self.path(), format!("{}. {hint}", self.0.problem)))
+    }
+}
+
+/// The two shapes that a model can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Variant {
+    /// 71 blocks.
+    Large,
+    /// 31 blocks.
+    Small,
+}
 
 /// A network's weights, ready for any back end. Clones share them.
 #[derive(Clone)]
@@ -19,22 +46,21 @@ pub struct Model {
 }
 
 impl Model {
-    /// Loads `test-large` or `test-small`.
+    /// Loads a model directory, a container or a DLL, or generates `test-large` or `test-small`.
+    ///
+    /// A DLL is read as data, and never loaded as code. Where it holds both variants, this is the large one.
     pub fn open(path_or_name: impl AsRef<Path>) -> Result<Self, ModelError> {
-        let path = path_or_name.as_ref();
-        let named = |topology: &Topology| path == Path::new(&format!("test-{}", topology.name()));
-        let topology = Topology::ALL.into_iter().find(named).ok_or_else(|| ModelError(path.into()))?;
-        let network = Network::from_records(&generate::records(topology, generate::DEFAULT_SEED));
-        Ok(Self {
-            name: path.to_string_lossy().into(),
-            notes: ["the weights of a test model are meaningless".to_owned()].into(),
-            network: Arc::new(network.without_dead_depths()),
-        })
+        ModelSource::open(path_or_name.as_ref(), None).map(ModelSource::into_model)
     }
 
-    /// Loads the model to use when none is named.
+    /// Like [`Self::open`], and chooses among the models of a DLL. It fails where there is no such variant.
+    pub fn open_variant(path_or_name: impl AsRef<Path>, variant: Variant) -> Result<Self, ModelError> {
+        ModelSource::open(path_or_name.as_ref(), Some(variant)).map(ModelSource::into_model)
+    }
+
+    /// Loads the model that `VELATURA_MODEL` names, or else the imported one, or else the built-in one.
     pub fn default_model() -> Result<Self, ModelError> {
-        Self::open("test-small")
+        ModelSource::default_source(None).map(ModelSource::into_model)
     }
 
     /// What to call the model in messages.
@@ -49,7 +75,7 @@ impl Model {
 
     /// The largest weight that history can get.
     pub fn blend_scale(&self) -> f32 {
-        self.network.blend_scale.map_or(0.75, f32::from)
+        self.network.blend_scale.unwrap_or(usual_blend_scale(self.network.topology)).into()
     }
 
     #[doc(hidden)]
@@ -62,4 +88,9 @@ impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Model").field("name", &self.name).finish_non_exhaustive()
     }
+}
+
+/// The vendor's value, for a directory that lacks the record.
+fn usual_blend_scale(topology: Topology) -> f16 {
+    f16::from_f32(if topology == Topology::Large { 0.7397 } else { 0.7671 })
 }
