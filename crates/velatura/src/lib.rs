@@ -1,7 +1,33 @@
 //! A fast, bit-exact runtime for a neural rendering network.
+//!
+//! ```no_run
+//! use velatura::{Controls, Format, Frame, Image, ImageMut, Model, Renderer};
+//!
+//! let (width, height) = (1920, 1080);
+//! let source = vec![128_u8; 1920 * 1080 * 4];
+//! let mut result = source.clone();
+//! let mut renderer = Renderer::new(&Model::default_model()?, width, height)?;
+//! let mut controls = Controls::default();
+//! controls.intensity = 0.8;
+//! let frame = Frame::new(Image::new(&source, width, height, Format::Rgba8)?);
+//! renderer.render(&frame, &controls, &mut ImageMut::new(&mut result, width, height, Format::Rgba8)?)?;
+//! # Ok::<(), velatura::Error>(())
+//! ```
 
+mod choice;
+mod error;
 mod model;
+mod renderer;
+#[doc(hidden)]
+pub mod tools;
 
+pub use choice::{Backend, Precision, Selection};
+pub use error::Error;
 #[doc(hidden)]
 pub use model::ModelSource;
 pub use model::{Model, ModelError, Variant};
+pub use renderer::{Builder, Renderer};
+pub use velatura_frame::{
+    Alpha, Controls, Encoding, Format, Frame, Grade, Idle, Image, ImageMut, InputError, MaskBlend, Motion, Noise,
+    OffScreen, Sample, Style, Transfer,
+};

@@ -1,0 +1,146 @@
+//! Views of pixels in the caller's memory.
+
+use crate::format::{Format, Sample};
+use std::ops::Range;
+use velatura_net::Size;
+
+/// An image, a control or a combination of them that cannot be used. The text names the cause and the cure.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct InputError(String);
+
+impl InputError {
+    #[doc(hidden)]
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    pub size: Size,
+    pub format: Format,
+    pub stride: usize,
+}
+
+impl Layout {
+    /// The layout, and the bytes that it spans of the `available` ones.
+    fn new(
+        available: usize,
+        (width, height): (u32, u32),
+        format: Format,
+        stride: Option<usize>,
+    ) -> Result<(Self, usize), InputError> {
+        let image = || format!("a {width}x{height} {format:?} image");
+        if width == 0 || height == 0 {
+            return Err(InputError(format!("{} has no pixels: both sides must be at least 1", image())));
+        }
+        let row = u128::from(width) * format.bytes_per_pixel() as u128;
+        let step = stride.map_or(row, |stride| stride as u128);
+        if step < row {
+            return Err(InputError(format!("{} needs a row stride of at least {row} bytes, not {step}", image())));
+        }
+        let needed = step * u128::from(height - 1) + row;
+        if (available as u128) < needed || (stride.is_none() && available as u128 != needed) {
+            return Err(InputError(format!(
+                "{} takes {needed} bytes, but its buffer has {available}: check the size, format and row stride",
+                image()
+            )));
+        }
+        Ok((Self { size: Size::new(width as usize, height as usize), format, stride: step as usize }, needed as usize))
+    }
+
+    fn crop(self, x: u32, y: u32, width: u32, height: u32) -> Result<(Self, Range<usize>), InputError> {
+        let fits =
+            |start: u32, length: u32, all: usize| length > 0 && u64::from(start) + u64::from(length) <= all as u64;
+        if !fits(x, width, self.size.width) || !fits(y, height, self.size.height) {
+            return Err(InputError(format!(
+                "the rectangle {width}x{height} at {x},{y} is empty or does not lie inside the {} image",
+                self.size
+            )));
+        }
+        let part = Self { size: Size::new(width as usize, height as usize), ..self };
+        let start = y as usize * self.stride + x as usize * self.format.bytes_per_pixel();
+        Ok((part, start..start + part.row(part.size.height - 1).end))
+    }
+
+    pub fn row_bytes(self) -> usize {
+        self.size.width * self.format.bytes_per_pixel()
+    }
+
+    pub fn row(self, y: usize) -> Range<usize> {
+        y * self.stride..y * self.stride + self.row_bytes()
+    }
+}
+
+/// Pixels to read, top row first. The memory needs no alignment.
+#[derive(Clone, Copy)]
+pub struct Image<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) layout: Layout,
+}
+
+/// Pixels to write, top row first. Bytes between rows are left alone.
+pub struct ImageMut<'a> {
+    pub(crate) bytes: &'a mut [u8],
+    pub(crate) layout: Layout,
+}
+
+macro_rules! view {
+    ($view:ident, $cast:ident $(, $mutable:tt)?) => {
+        impl<'a> $view<'a> {
+            /// A view of packed rows that fill `data` exactly.
+            pub fn new<T: Sample>(
+                data: &'a $($mutable)? [T],
+                width: u32,
+                height: u32,
+                format: Format,
+            ) -> Result<Self, InputError> {
+                let (layout, _) = Layout::new(size_of_val(data), (width, height), format, None)?;
+                Ok(Self { bytes: bytemuck::$cast(data), layout })
+            }
+
+            /// A view of rows that start `stride_bytes` apart.
+            pub fn with_stride<T: Sample>(
+                data: &'a $($mutable)? [T],
+                width: u32,
+                height: u32,
+                format: Format,
+                stride_bytes: usize,
+            ) -> Result<Self, InputError> {
+                let (layout, span) = Layout::new(size_of_val(data), (width, height), format, Some(stride_bytes))?;
+                Ok(Self { bytes: & $($mutable)? bytemuck::$cast(data)[..span], layout })
+            }
+
+            /// The sub-rectangle whose top left pixel is at `x`, `y`.
+            pub fn crop(self, x: u32, y: u32, width: u32, height: u32) -> Result<Self, InputError> {
+                let (layout, span) = self.layout.crop(x, y, width, height)?;
+                Ok(Self { bytes: & $($mutable)? self.bytes[span], layout })
+            }
+
+            /// Columns.
+            pub fn width(&self) -> u32 {
+                self.layout.size.width as u32
+            }
+
+            /// Rows.
+            pub fn height(&self) -> u32 {
+                self.layout.size.height as u32
+            }
+
+            /// How each pixel lies in memory.
+            pub fn format(&self) -> Format {
+                self.layout.format
+            }
+        }
+
+        impl std::fmt::Debug for $view<'_> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(f, "{}({} {:?})", stringify!($view), self.layout.size, self.layout.format)
+            }
+        }
+    };
+}
+
+view!(Image, cast_slice);
+view!(ImageMut, cast_slice_mut, mut);
