@@ -5,6 +5,7 @@
 
 mod engine;
 pub mod files;
+pub mod fixture;
 pub mod generate;
 pub mod golden;
 pub mod layout;
@@ -12,6 +13,7 @@ mod load;
 mod matrix;
 mod network;
 pub mod number;
+pub mod parity;
 mod records;
 pub mod reference;
 pub mod scalar;

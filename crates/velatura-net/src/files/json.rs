@@ -95,6 +95,16 @@ impl<'a> Node<'a> {
         self.value.as_u64().or(float.map(|x| x as u64)).ok_or_else(|| self.should_be("a whole number"))
     }
 
+    pub fn number(&self) -> Result<f64, String> {
+        self.value.as_f64().ok_or_else(|| self.should_be("a number"))
+    }
+
+    /// `true` or `false`, or 1 or 0.
+    pub fn flag(&self) -> Result<bool, String> {
+        let digit = self.value.as_u64().filter(|&digit| digit <= 1).map(|digit| digit == 1);
+        self.value.as_bool().or(digit).ok_or_else(|| self.should_be("true or false"))
+    }
+
     pub fn items(&self) -> Result<Vec<Self>, String> {
         let list = self.value.as_array().ok_or_else(|| self.should_be("a list"))?;
         Ok(list.iter().enumerate().map(|(i, value)| Self { value, place: format!("{}[{i}]", self.place) }).collect())
