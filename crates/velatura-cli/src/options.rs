@@ -5,7 +5,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
-use velatura::{Model, ModelSource, Variant};
+use velatura::{Backend, Builder, Model, ModelSource, Precision, Renderer, Selection, Variant};
 use velatura_net::Topology;
 
 pub const MODEL_HELP: &str = "A model directory, container or DLL, or test-large or test-small \
@@ -54,10 +54,15 @@ pub struct EngineOptions {
 
 #[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BackendChoice {
+    /// CUDA if a device can be used, otherwise the CPU
     #[default]
     Auto,
+    /// An NVIDIA GPU
     Cuda,
+    /// Any processor
     Cpu,
+    /// The slow, plain reference; for parity and bench only
+    Reference,
 }
 
 #[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -72,6 +77,33 @@ impl EngineOptions {
     /// Loads the chosen model.
     pub fn load_model(&self) -> Result<Model> {
         open_model(self.model.as_deref(), self.variant).map(ModelSource::into_model)
+    }
+
+    /// The chosen back end, which must be one that renders.
+    pub fn backend(&self) -> Result<Backend> {
+        match self.backend {
+            BackendChoice::Auto => Ok(Backend::Auto),
+            BackendChoice::Cuda => Ok(Backend::Cuda),
+            BackendChoice::Cpu => Ok(Backend::Cpu),
+            BackendChoice::Reference => {
+                Err(Usage("the reference only checks; `--backend cpu --precision exact` gives its bytes".into()).into())
+            }
+        }
+    }
+
+    /// The chosen precision.
+    pub fn precision(&self) -> Precision {
+        match self.precision {
+            PrecisionChoice::Auto => Precision::Auto,
+            PrecisionChoice::Exact => Precision::Exact,
+            PrecisionChoice::Fast => Precision::Fast,
+        }
+    }
+
+    /// Starts a renderer with the chosen back end, precision and device.
+    pub fn builder(&self, model: &Model, width: u32, height: u32) -> Result<Builder> {
+        let builder = Renderer::builder(model, width, height).backend(self.backend()?).precision(self.precision());
+        Ok(self.device.into_iter().fold(builder, Builder::device))
     }
 }
 
@@ -97,4 +129,10 @@ pub fn open_model(model: Option<&Path>, variant: Option<VariantChoice>) -> Resul
 pub fn announce(model: &Model, backend: impl Display, precision: impl Display) {
     eprintln!("model {}, back end {backend}, precision {precision}", model.name());
     model.notes().iter().for_each(|note| eprintln!("note: {note}"));
+}
+
+/// As [`announce`], for what a renderer chose, with the devices that it passed over.
+pub fn announce_selection(model: &Model, selection: &Selection) {
+    announce(model, format_args!("{} ({})", selection.backend, selection.device), selection.precision);
+    selection.passed_over.iter().for_each(|reason| eprintln!("note: {reason}"));
 }
