@@ -1,0 +1,3 @@
+//! The CPU back end against the digests, the reference and the bounds.
+
+mod golden;
