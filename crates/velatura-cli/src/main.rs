@@ -1,7 +1,11 @@
 //! The `velatura` command. Results go to standard output; progress, notes and errors to standard error.
 
+mod bench;
+mod doctor;
 mod model;
 mod options;
+mod parity;
+mod runner;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -18,11 +22,20 @@ struct Cli {
 enum Command {
     /// Inspect, import, generate and export models
     Model(model::Args),
+    /// Check that a back end gives the right bits
+    Parity(parity::Args),
+    /// Measure speed and memory
+    Bench(bench::Args),
+    /// Show which devices can be used, and what to do about the others
+    Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Model(args) => model::run(args),
+        Command::Parity(args) => parity::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::Doctor(args) => doctor::run(args),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     // A reader such as `head` has seen enough, and needs no message.

@@ -86,7 +86,7 @@ fn info(source: ModelSource, as_json: bool) -> Result<()> {
     let format = source.format.as_ref().map_or("built in".into(), Format::to_string);
     let records = source.records.iter().count();
     let bytes: usize = source.records.iter().map(|(_, bytes)| bytes.len()).sum();
-    let is_test = golden::ALL.iter().any(|golden| golden.digest("records") == Some(&digest));
+    let is_test = golden::is_test_model(&digest);
     let model = source.into_model();
     let deepest = model.network().steps.iter().map(|step| step.depth).max().unwrap_or(0);
     if as_json {

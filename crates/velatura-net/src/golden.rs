@@ -77,3 +77,8 @@ pub fn digest_as_f32(halves: &[f16]) -> String {
 pub fn digest_records(records: &Records) -> String {
     format!("{:x}", records.iter().fold(Sha256::new(), |hasher, (_, bytes)| hasher.chain_update(bytes)).finalize())
 }
+
+/// Whether this digest of records is that of `test-large` or `test-small`.
+pub fn is_test_model(records_digest: &str) -> bool {
+    ALL.iter().any(|golden| golden.digest("records") == Some(records_digest))
+}

@@ -5,7 +5,7 @@ pub(crate) mod picture;
 
 use crate::fixture::{Fixture, FixtureWriter, Output};
 use crate::golden::{self, Golden};
-use crate::{Boundary, Engine, EngineError, Field, HEAD_LANES, Size, channels, f16};
+use crate::{Boundary, Engine, EngineError, Field, HEAD_LANES, Network, Size, channels, f16};
 use compare::{Level, difference, relative_l2, widened};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
@@ -52,6 +52,11 @@ pub struct Case {
 type Checked<T> = Result<T, EngineError>;
 
 impl Case {
+    /// The lanes of an image of this size, for `network`.
+    pub fn new(network: &Network, image: Size, lanes: Vec<f16>) -> Self {
+        Self { boundaries: network.boundaries().collect(), image, lanes }
+    }
+
     /// The field that engines must be built for.
     pub fn field(&self) -> Field {
         Field::of_image(self.image)
@@ -143,6 +148,11 @@ impl Case {
         Ok(head)
     }
 
+    /// How an 8-bit RGBA picture is more than one code from the first frame that `head` gives, if it is.
+    pub fn picture_difference(&self, head: &[f16], rgba: &[u8]) -> Option<String> {
+        difference(&rgb(levels_of(rgba)), &levels(picture::kept(self, None, head)), self.image.width, 3)
+    }
+
     fn blank_head(&self) -> Vec<f16> {
         vec![f16::NAN; self.field().size().area() * HEAD_LANES]
     }
@@ -200,8 +210,7 @@ impl Case {
             let problem = match output {
                 Output::Floats(expected) => difference(&kept, &rgb(expected.floats()?), self.image.width, 3),
                 Output::Bytes(expected) => {
-                    let found: Vec<_> = kept.into_iter().map(picture::to_byte).map(Level).collect();
-                    difference(&found, &rgb(expected.bytes()?.into_iter().map(Level).collect()), self.image.width, 3)
+                    difference(&levels(kept), &rgb(levels_of(&expected.bytes()?)), self.image.width, 3)
                 }
             };
             findings.push(Finding::new("output", problem));
@@ -217,4 +226,12 @@ fn digest_finding(golden: Golden, name: impl ToString, found: String) -> Finding
 
 fn rgb<T: Copy>(rgba: Vec<T>) -> Vec<T> {
     rgba.as_chunks().0.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect()
+}
+
+fn levels(values: Vec<f32>) -> Vec<Level> {
+    values.into_iter().map(picture::to_byte).map(Level).collect()
+}
+
+fn levels_of(bytes: &[u8]) -> Vec<Level> {
+    bytes.iter().copied().map(Level).collect()
 }

@@ -1,0 +1,113 @@
+//! The engines that `parity` and `bench` can run, which include some that never render.
+
+use crate::options::{BackendChoice, EngineOptions, PrecisionChoice, Usage};
+use anyhow::{Result, anyhow, bail};
+use velatura::{Backend, Model, Precision, tools};
+use velatura_cpu::{CpuEngine, CpuWeights, Route};
+use velatura_net::golden::Golden;
+use velatura_net::parity::{Case, Finding};
+use velatura_net::reference::Reference;
+use velatura_net::{Engine, EngineError, Field, Size, generate};
+
+/// Where an engine comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runner {
+    /// The library's own choice for this back end and device.
+    Library(Backend, Option<usize>),
+    /// The CPU back end, held to one instruction set.
+    Route(Route),
+    /// The plain reference.
+    Reference,
+}
+
+/// An engine, and what it turned out to be.
+pub struct Built {
+    pub engine: Box<dyn Engine>,
+    pub backend: String,
+    pub device: String,
+    pub is_gpu: bool,
+}
+
+impl Runner {
+    /// The runners that the options ask for. `route` is an instruction set's name, or `all`.
+    pub fn chosen(options: &EngineOptions, route: Option<&str>) -> Result<Vec<Self>> {
+        match (options.backend, route) {
+            (BackendChoice::Reference, None) if options.precision == PrecisionChoice::Fast => {
+                bail!(Usage("the reference is always exact; drop `--precision fast`".into()))
+            }
+            (BackendChoice::Reference, None) => Ok(vec![Self::Reference]),
+            (_, None) => Ok(vec![Self::Library(options.backend()?, options.device)]),
+            (BackendChoice::Auto | BackendChoice::Cpu, Some(name)) => {
+                let available = Route::available();
+                let named = available.iter().filter(|route| name == "all" || route.to_string() == name);
+                let runners: Vec<_> = named.copied().map(Self::Route).collect();
+                if runners.is_empty() {
+                    let names: Vec<_> = available.iter().map(Route::to_string).collect();
+                    bail!(Usage(format!("this processor has no route {name:?}; use {} or all", names.join(", "))));
+                }
+                Ok(runners)
+            }
+            (_, Some(_)) => bail!(Usage("`--route` is for `--backend cpu`".into())),
+        }
+    }
+
+    /// Builds the network for one field. Checking is about bits, so precision `auto` means exact.
+    pub fn build(self, model: &Model, precision: Precision, field: Field) -> Result<Built> {
+        let is_fast = precision == Precision::Fast;
+        let on_cpu = |engine, backend: &str, device| Built { engine, backend: backend.into(), device, is_gpu: false };
+        Ok(match self {
+            Self::Library(backend, _device) => {
+                let precision = if is_fast { Precision::Fast } else { Precision::Exact };
+                let (engine, chosen) = tools::engine(model, backend, precision, field)?;
+                let is_gpu = chosen.backend != Backend::Cpu;
+                Built { engine, backend: chosen.backend.to_string(), device: chosen.device, is_gpu }
+            }
+            Self::Route(route) => {
+                let precision = if is_fast { velatura_net::Precision::Fast } else { velatura_net::Precision::Exact };
+                let weights = CpuWeights::new(&model.network(), precision, route);
+                on_cpu(Box::new(CpuEngine::new(weights.into(), field)), "cpu", route.to_string())
+            }
+            Self::Reference => on_cpu(Box::new(Reference::new(model.network(), field)), "reference", "plain".into()),
+        })
+    }
+
+    /// Holds a fast engine of a test model to the exact head. Also returns its relative L2 distance from that.
+    pub fn check_fast(
+        self,
+        fast: &mut dyn Engine,
+        model: &Model,
+        golden: Golden,
+        runs: u32,
+    ) -> Result<(Vec<Finding>, f64)> {
+        // Some GPUs have no exact precision.
+        let on_cpu = |_| Self::Route(Route::best()).build(model, Precision::Exact, golden.field());
+        let mut exact = self.build(model, Precision::Exact, golden.field()).or_else(on_cpu)?;
+        test_case(model, golden.image).check_fast(fast, &mut *exact.engine, golden, runs).map_err(failure)
+    }
+}
+
+/// The test lanes of an image of this size.
+pub fn test_case(model: &Model, image: Size) -> Case {
+    Case::new(&model.network(), image, generate::lanes(Field::of_image(image), generate::DEFAULT_SEED))
+}
+
+/// The name of the precision that [`Runner::build`] uses.
+pub fn precision_name(precision: Precision) -> &'static str {
+    if precision == Precision::Fast { "fast" } else { "exact" }
+}
+
+/// For `map_err`.
+pub fn failure(error: EngineError) -> anyhow::Error {
+    anyhow!(error)
+}
+
+/// Reads `WxH`.
+pub fn parse_size(text: &str) -> Result<Size, String> {
+    const MAX_SIDE: usize = 16384;
+    const MAX_PIXELS: usize = 1 << 26;
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
+    let size =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(Size::new(side(width)?, side(height)?)));
+    size.filter(|size| size.area() <= MAX_PIXELS)
+        .ok_or(format!("write it like 1920x1080, with sides from 1 to {MAX_SIDE} and at most {MAX_PIXELS} pixels"))
+}
