@@ -1,6 +1,7 @@
 //! What a user can turn. Any of it may change between frames.
 
 use crate::image::InputError;
+use bytemuck::NoUninit;
 
 /// A network input, and a colour grade that goes with it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,8 +24,9 @@ impl Style {
 }
 
 /// How the mask's structure meets skin and structure when auto mask is on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, NoUninit)]
 #[non_exhaustive]
+#[repr(u8)]
 pub enum MaskBlend {
     /// A mask turns auto mask off.
     #[default]
@@ -38,8 +40,9 @@ pub enum MaskBlend {
 }
 
 /// How the noise lanes are computed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, NoUninit)]
 #[non_exhaustive]
+#[repr(u8)]
 pub enum Noise {
     /// By integers: the same bits on every back end.
     #[default]
@@ -49,8 +52,9 @@ pub enum Noise {
 }
 
 /// What a pixel gets whose previous position lies outside the frame.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, NoUninit)]
 #[non_exhaustive]
+#[repr(u8)]
 pub enum OffScreen {
     /// No history.
     #[default]
@@ -60,8 +64,9 @@ pub enum OffScreen {
 }
 
 /// How the edit made at a working scale is enlarged.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, NoUninit)]
 #[non_exhaustive]
+#[repr(u8)]
 pub enum Transfer {
     /// Follows the source's edges.
     #[default]
@@ -221,14 +226,4 @@ impl Controls {
             None => Ok(()),
         }
     }
-}
-
-/// A control or an input that was set, but can have no effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Idle {
-    /// The name of the field of `Controls` or `Frame`, or `passes` or `scale`.
-    pub name: &'static str,
-    /// Why, as a clause: "auto mask is off".
-    pub reason: &'static str,
 }

@@ -51,6 +51,12 @@ impl Format {
         self.channels() * self.scalar().bytes()
     }
 
+    /// How kernels name the format: channels in bits 0 to 2, the type in bits 3 and 4, and blue first in bit 5.
+    #[doc(hidden)]
+    pub const fn code(self) -> u32 {
+        self.channels() as u32 | (self.scalar() as u32) << 3 | (matches!(self, Self::Bgra8) as u32) << 5
+    }
+
     pub(crate) const fn scalar(self) -> Scalar {
         match self {
             Self::R8 | Self::Rgb8 | Self::Rgba8 | Self::Bgra8 => Scalar::U8,

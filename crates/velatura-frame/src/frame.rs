@@ -1,10 +1,12 @@
 //! One frame's images, and what is known about them.
 
 use crate::image::Image;
+use bytemuck::NoUninit;
 
 /// What the numbers of a colour image mean. The output has the same encoding.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, NoUninit)]
 #[non_exhaustive]
+#[repr(u8)]
 pub enum Encoding {
     /// Display-encoded, 0 to 1: the network sees the values as they are.
     #[default]
@@ -16,8 +18,9 @@ pub enum Encoding {
 }
 
 /// How colour relates to alpha. Alpha itself is carried over to the output.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, NoUninit)]
 #[non_exhaustive]
+#[repr(u8)]
 pub enum Alpha {
     /// Colour does not depend on alpha.
     #[default]
@@ -77,7 +80,7 @@ pub struct Frame<'a> {
     pub motion: Option<Motion<'a>>,
     /// How far to trust history, from 0 (not at all) to 1, in the first channel.
     pub confidence: Option<Image<'a>>,
-    /// Depth in the first channel. History is rejected where it differs from the previous frame's.
+    /// Linear or reversed depth in the first channel. History is rejected where it differs from the previous frame's.
     pub depth: Option<Image<'a>>,
     /// For UI correction: the interface, whose alpha shields it from the result.
     pub ui: Option<Image<'a>>,

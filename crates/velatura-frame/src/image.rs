@@ -1,6 +1,7 @@
 //! Views of pixels in the caller's memory.
 
 use crate::format::{Format, Sample};
+use rayon::prelude::*;
 use std::ops::Range;
 use velatura_net::Size;
 
@@ -144,3 +145,36 @@ macro_rules! view {
 
 view!(Image, cast_slice);
 view!(ImageMut, cast_slice_mut, mut);
+
+/// Bytes that are worth a thread of their own.
+const COPY_GRAIN: usize = 128 << 10;
+
+impl Image<'_> {
+    /// Copies rows from `first` on into `packed`, until that is full.
+    #[doc(hidden)]
+    pub fn pack_rows(&self, first: usize, packed: &mut [u8]) {
+        let row = self.layout.row_bytes();
+        let rows = packed.par_chunks_mut(row).enumerate().with_min_len(COPY_GRAIN.div_ceil(row));
+        rows.for_each(|(y, to)| to.copy_from_slice(&self.bytes[self.layout.row(first + y)]));
+    }
+}
+
+impl ImageMut<'_> {
+    /// The same view for a shorter time, so that `crop` leaves this one usable.
+    pub fn reborrow(&mut self) -> ImageMut<'_> {
+        ImageMut { bytes: self.bytes, layout: self.layout }
+    }
+
+    /// Copies the rows of `packed` to those from `first` on.
+    #[doc(hidden)]
+    pub fn unpack_rows(&mut self, first: usize, packed: &[u8]) {
+        let row = self.layout.row_bytes();
+        let rows = self.rows().skip(first).zip(packed.par_chunks(row)).with_min_len(COPY_GRAIN.div_ceil(row));
+        rows.for_each(|(to, from)| to.copy_from_slice(from));
+    }
+
+    pub(crate) fn rows(&mut self) -> impl IndexedParallelIterator<Item = &mut [u8]> {
+        let row = self.layout.row_bytes();
+        self.bytes.par_chunks_mut(self.layout.stride).map(move |bytes| &mut bytes[..row])
+    }
+}

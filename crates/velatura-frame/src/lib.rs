@@ -1,15 +1,33 @@
 //! Everything between a user's pixels and the network: lanes, history, composition, grade and encodings.
 //!
+//! A [`Sequence`] turns a [`Frame`] and its [`Controls`] into a [`Job`], and a [`Pipeline`] runs the job's stages.
+//! [`CpuPipeline`] is the twin that the GPU kernels are tested against.
+//!
 //! Back ends build on this crate. Applications use `velatura`, whose interface is the stable one.
 #![forbid(unsafe_code)]
-#![allow(dead_code)]
 
 mod controls;
+mod cpu;
 mod format;
 mod frame;
+mod idle;
 mod image;
+mod job;
+mod params;
+mod pipeline;
+mod pixel;
+mod shape;
+mod stand_in;
 
-pub use controls::{Controls, Grade, Idle, MaskBlend, Noise, OffScreen, Style, Transfer};
+pub use controls::{Controls, Grade, MaskBlend, Noise, OffScreen, Style, Transfer};
+pub use cpu::{CpuPipeline, first_lanes};
 pub use format::{Format, Sample};
 pub use frame::{Alpha, Encoding, Frame, Motion};
+pub use idle::{Idle, idle_controls};
 pub use image::{Image, ImageMut, InputError};
+pub use job::{Images, Job, Sequence};
+pub use params::Params;
+pub use pipeline::{Memory, Outputs, Pipeline, Timings};
+pub use pixel::noise::RADII;
+pub use shape::{Shape, Stage};
+pub use stand_in::StandIn;

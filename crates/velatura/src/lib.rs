@@ -14,19 +14,23 @@
 //! # Ok::<(), velatura::Error>(())
 //! ```
 
+mod builder;
 mod choice;
 mod error;
+mod limits;
 mod model;
 mod renderer;
+mod target;
 #[doc(hidden)]
 pub mod tools;
 
+pub use builder::Builder;
 pub use choice::{Backend, Precision, Selection};
 pub use error::Error;
 #[doc(hidden)]
 pub use model::ModelSource;
 pub use model::{Model, ModelError, Variant};
-pub use renderer::{Builder, Renderer};
+pub use renderer::Renderer;
 pub use velatura_frame::{
     Alpha, Controls, Encoding, Format, Frame, Grade, Idle, Image, ImageMut, InputError, MaskBlend, Motion, Noise,
     OffScreen, Sample, Style, Transfer,

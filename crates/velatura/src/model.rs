@@ -43,6 +43,7 @@ pub struct Model {
     name: Arc<str>,
     notes: Arc<[String]>,
     network: Arc<Network>,
+    pub(crate) prepared: Arc<crate::target::Prepared>,
 }
 
 impl Model {

@@ -1,56 +1,24 @@
-//! The renderer and its builder.
-#![allow(unused)]
+//! The renderer: it checks each frame, and hands it to a back end's pipeline.
 
-use crate::{Backend, Controls, Error, Format, Frame, Idle, ImageMut, Model, Precision, Selection};
+use crate::limits::Request;
+use crate::target::Target;
+use crate::{Backend, Builder, Controls, Error, Format, Frame, Idle, ImageMut, InputError, Model, Selection};
+use std::collections::VecDeque;
+use std::fmt;
+use velatura_frame::{Job, Memory, Outputs, Pipeline, Sequence};
+use velatura_net::EngineError;
 
-/// The settings that a [`Renderer`] keeps for life.
-#[derive(Clone)]
-#[must_use]
-pub struct Builder {
-    model: Model,
-    size: (u32, u32),
-    backend: Backend,
-    precision: Precision,
-    device: Option<usize>,
-    scale: f32,
-    passes: u32,
-}
-
-impl Builder {
-    /// Where the network runs. Default: auto.
-    pub fn backend(self, backend: Backend) -> Self {
-        Self { backend, ..self }
-    }
-
-    /// How the network sums. Default: auto.
-    pub fn precision(self, precision: Precision) -> Self {
-        Self { precision, ..self }
-    }
-
-    /// The GPU with this number. Default: the first that can be used.
-    pub fn device(self, index: usize) -> Self {
-        Self { device: Some(index), ..self }
-    }
-
-    /// Runs the network at this fraction of the size, above 0 and up to 1, and enlarges its edit. Default: 1.
-    pub fn scale(self, scale: f32) -> Self {
-        Self { scale, ..self }
-    }
-
-    /// Runs the network this many times a frame, each pass on the result of the last. Default: 1.
-    pub fn passes(self, passes: u32) -> Self {
-        Self { passes, ..self }
-    }
-
-    /// Chooses a device and sets memory aside.
-    pub fn build(self) -> Result<Renderer, Error> {
-        Err(Error::Unavailable("the renderer has no back end yet".into()))
-    }
-}
-
-/// Renders frames of one size, and keeps their history.
+/// Renders frames of one size, and keeps their history. It may move between threads.
 pub struct Renderer {
+    target: Box<dyn Target>,
     selection: Selection,
+    request: Request,
+    blend_scale: f32,
+    /// Gone once the device has failed.
+    pipeline: Option<Box<dyn Pipeline>>,
+    sequence: Sequence,
+    /// The output formats of the frames in flight, oldest first.
+    in_flight: VecDeque<Format>,
 }
 
 impl Renderer {
@@ -64,8 +32,29 @@ impl Renderer {
 
     /// Starts a renderer with other settings.
     pub fn builder(model: &Model, width: u32, height: u32) -> Builder {
-        let (backend, precision) = Default::default();
-        Builder { model: model.clone(), size: (width, height), backend, precision, device: None, scale: 1.0, passes: 1 }
+        Builder::new(model, width, height)
+    }
+
+    pub(crate) fn over(
+        target: Box<dyn Target>,
+        selection: Selection,
+        request: Request,
+        blend_scale: f32,
+    ) -> Result<Self, Error> {
+        let (sequence, in_flight) = (Sequence::new(request.shape, blend_scale), VecDeque::new());
+        let mut renderer = Self { target, selection, request, blend_scale, pipeline: None, sequence, in_flight };
+        renderer.rebuild(request)?;
+        Ok(renderer)
+    }
+
+    fn rebuild(&mut self, request: Request) -> Result<(), Error> {
+        let free = self.target.free_bytes().map_err(Error::Device)?.saturating_add(self.memory().total);
+        request.admit(&self.selection.device, free, |shape| self.target.needed_bytes(shape))?;
+        // The old memory goes first, so that both never need to fit.
+        self.pipeline = None;
+        self.pipeline = Some(self.target.pipeline(request.shape).map_err(Error::Device)?);
+        (self.request, self.sequence) = (request, Sequence::new(request.shape, self.blend_scale));
+        Ok(())
     }
 
     /// The back end, device and precision in use.
@@ -75,17 +64,21 @@ impl Renderer {
 
     /// The width and height of a frame.
     pub fn size(&self) -> (u32, u32) {
-        unimplemented!()
+        (self.request.shape.size.width as u32, self.request.shape.size.height as u32)
     }
 
-    /// Changes the size, and drops history. The same size changes nothing.
+    /// Changes the size, and drops history. The same size changes nothing, and nor does a size that is refused.
     pub fn resize(&mut self, width: u32, height: u32) -> Result<(), Error> {
-        unimplemented!()
+        if self.size() == (width, height) && self.pipeline.is_some() {
+            return Ok(());
+        }
+        self.expect_none_in_flight()?;
+        self.rebuild(Request::new((width, height), self.request.scale, self.request.shape.passes as u32)?)
     }
 
     /// Renders a frame into `output`, which has the renderer's size and any format of three or four channels.
     pub fn render(&mut self, frame: &Frame, controls: &Controls, output: &mut ImageMut) -> Result<(), Error> {
-        unimplemented!()
+        self.run(frame, controls, &mut [output.reborrow()], |pipeline, job, outputs| pipeline.render(job, outputs))
     }
 
     /// As `render`, and also writes the result without the style's grade, `grade` and `gain`, in the same format.
@@ -96,26 +89,100 @@ impl Renderer {
         output: &mut ImageMut,
         ungraded: &mut ImageMut,
     ) -> Result<(), Error> {
-        unimplemented!()
+        let outputs = &mut [output.reborrow(), ungraded.reborrow()];
+        self.run(frame, controls, outputs, |pipeline, job, outputs| pipeline.render(job, outputs))
     }
 
     /// Starts a frame whose output will have `format`. Its images are free again when this returns.
+    ///
+    /// On a GPU, the transfers of frames in flight overlap each other's network.
     pub fn submit(&mut self, frame: &Frame, controls: &Controls, format: Format) -> Result<(), Error> {
-        unimplemented!()
+        if self.in_flight() == Self::MAX_IN_FLIGHT {
+            return Err(refusal(format!("{} frames are in flight already: finish one first", Self::MAX_IN_FLIGHT)));
+        }
+        let (job, sequence) = self.plan(frame, controls, format)?;
+        self.on_device(|pipeline| pipeline.submit(&job))?;
+        self.sequence = sequence;
+        self.in_flight.push_back(format);
+        Ok(())
     }
 
     /// Waits for the oldest submitted frame, and writes it to `output`.
     pub fn finish(&mut self, output: &mut ImageMut) -> Result<(), Error> {
-        unimplemented!()
+        let format = *self.in_flight.front().ok_or_else(|| refusal("no frame is in flight: submit one first"))?;
+        self.check_output(output, format)?;
+        self.in_flight.pop_front();
+        self.on_device(|pipeline| pipeline.finish(&mut [output.reborrow()]))
     }
 
     /// Frames submitted and not yet finished.
     pub fn in_flight(&self) -> usize {
-        unimplemented!()
+        self.in_flight.len()
     }
 
     /// The controls and inputs that are set, but can have no effect on frames like this one.
     pub fn idle_controls(&self, frame: &Frame, controls: &Controls) -> Vec<Idle> {
-        unimplemented!()
+        velatura_frame::idle_controls(&self.request.shape, frame, controls)
+    }
+
+    pub(crate) fn memory(&self) -> Memory {
+        self.pipeline.as_ref().map(|pipeline| pipeline.memory()).unwrap_or_default()
+    }
+
+    /// Checks a whole frame, and has `work` run it.
+    pub(crate) fn run<T>(
+        &mut self,
+        frame: &Frame,
+        controls: &Controls,
+        outputs: &mut Outputs,
+        work: impl FnOnce(&mut dyn Pipeline, &Job, &mut Outputs) -> Result<T, EngineError>,
+    ) -> Result<T, Error> {
+        self.expect_none_in_flight()?;
+        let format = outputs[0].format();
+        let (mut job, sequence) = self.plan(frame, controls, format)?;
+        outputs.iter().try_for_each(|output| self.check_output(output, format))?;
+        job.ungraded = outputs.len() > 1;
+        let result = self.on_device(|pipeline| work(pipeline, &job, outputs))?;
+        self.sequence = sequence;
+        Ok(result)
+    }
+
+    fn plan<'a>(&self, frame: &Frame<'a>, controls: &Controls, format: Format) -> Result<(Job<'a>, Sequence), Error> {
+        let (job, sequence) = self.sequence.next(frame, controls, format)?;
+        if job.needs_hardware_noise() && self.selection.backend != Backend::Cuda {
+            return Err(Error::Unavailable("hardware noise exists on CUDA only: use portable noise".into()));
+        }
+        Ok((job, sequence))
+    }
+
+    fn on_device<T>(&mut self, work: impl FnOnce(&mut dyn Pipeline) -> Result<T, EngineError>) -> Result<T, Error> {
+        let pipeline = self.pipeline.as_deref_mut().ok_or_else(|| Error::Device("build a new renderer".into()))?;
+        work(pipeline).map_err(|error| {
+            self.pipeline = None;
+            self.in_flight.clear();
+            Error::Device(error)
+        })
+    }
+
+    fn check_output(&self, output: &ImageMut, format: Format) -> Result<(), Error> {
+        if ((output.width(), output.height()), output.format()) == (self.size(), format) {
+            return Ok(());
+        }
+        Err(refusal(format!("the output is {output:?}, but this frame is {} {format:?}", self.request.shape.size)))
+    }
+
+    fn expect_none_in_flight(&self) -> Result<(), Error> {
+        if self.in_flight.is_empty() { Ok(()) } else { Err(refusal("frames are in flight: finish them first")) }
+    }
+}
+
+fn refusal(message: impl Into<String>) -> Error {
+    InputError::new(message).into()
+}
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Renderer");
+        fields.field("size", &self.size()).field("selection", &self.selection).finish_non_exhaustive()
     }
 }

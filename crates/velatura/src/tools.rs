@@ -1,31 +1,15 @@
 //! What `parity`, `bench`, `doctor` and tests need. This is not part of the stable interface.
-#![allow(unused)]
 
-use crate::{Backend, Builder, Controls, Error, Frame, ImageMut, Model, Precision, Renderer, Selection};
+pub use crate::target::{Device, devices};
+pub use velatura_frame::{Memory, Timings};
+
+use crate::limits::Request;
+use crate::{
+    Backend, Builder, Controls, Error, Format, Frame, ImageMut, Model, Precision, Renderer, Selection, target,
+};
 use std::time::Duration;
+use velatura_frame::Sequence;
 use velatura_net::{Engine, Field, f16};
-
-/// A device, and whether it can be used.
-#[derive(Clone, Debug)]
-pub struct Device {
-    /// Its back end.
-    pub backend: Backend,
-    /// Its number within the back end.
-    pub index: usize,
-    /// What it calls itself.
-    pub name: String,
-    /// Capability, memory or instruction set, in words.
-    pub details: String,
-    /// The precisions that it offers, the one that `auto` picks first.
-    pub precisions: Vec<Precision>,
-    /// Why it cannot be used, and what to do.
-    pub problem: Option<String>,
-}
-
-/// Every device, best first. A back end with none has one entry that says why.
-pub fn devices() -> Vec<Device> {
-    Vec::new()
-}
 
 /// The network alone, for one field.
 pub fn engine(
@@ -34,28 +18,25 @@ pub fn engine(
     precision: Precision,
     field: Field,
 ) -> Result<(Box<dyn Engine>, Selection), Error> {
-    unimplemented!()
+    let (target, selection) = target::choose(model, backend, precision, None)?;
+    Ok((target.engine(field).map_err(Error::Device)?, selection))
 }
 
-/// The field and the lanes of a first frame.
+/// The field and the lanes of a first frame, with portable noise.
 pub fn lanes(frame: &Frame, controls: &Controls) -> Result<(Field, Vec<f16>), Error> {
-    unimplemented!()
+    let request = Request::new((frame.color.width(), frame.color.height()), 1.0, 1)?;
+    request.admit("the CPU", u64::MAX, velatura_frame::CpuPipeline::bytes)?;
+    let (job, _) = Sequence::new(request.shape, 0.0).next(frame, controls, Format::Rgb8)?;
+    if job.needs_hardware_noise() {
+        return Err(Error::Unavailable("these lanes are made on the CPU: use portable noise".into()));
+    }
+    Ok((request.shape.field, velatura_frame::first_lanes(&request.shape, &job)))
 }
 
 /// Makes the builder's renderer use a cheap stand-in for the network, on the CPU. Its edit depends on every lane.
-pub fn with_stand_in(builder: Builder) -> Builder {
+pub fn with_stand_in(mut builder: Builder) -> Builder {
+    builder.stand_in = true;
     builder
-}
-
-/// How long one frame took.
-#[derive(Clone, Copy, Debug)]
-pub struct Timings {
-    /// The network alone, by the device's clock.
-    pub network: Duration,
-    /// Image up, all kernels and image down, by the device's clock. On the CPU, the whole frame.
-    pub with_transfers: Duration,
-    /// From ordinary host memory to ordinary host memory, by the host's clock.
-    pub wall: Duration,
 }
 
 /// Renders a frame as `Renderer::render` does, and times it.
@@ -65,7 +46,7 @@ pub fn time(
     controls: &Controls,
     output: &mut ImageMut,
 ) -> Result<Timings, Error> {
-    unimplemented!()
+    renderer.run(frame, controls, &mut [output.reborrow()], |pipeline, job, outputs| pipeline.time(job, outputs))
 }
 
 /// Renders a frame one launch at a time, and gives each one's name and time, in order.
@@ -75,19 +56,10 @@ pub fn profile(
     controls: &Controls,
     output: &mut ImageMut,
 ) -> Result<Vec<(String, Duration)>, Error> {
-    unimplemented!()
-}
-
-/// What a renderer holds on its device, in bytes.
-#[derive(Clone, Copy, Debug)]
-pub struct Memory {
-    /// The network's activations.
-    pub activations: u64,
-    /// Activations, weights, history and images.
-    pub total: u64,
+    renderer.run(frame, controls, &mut [output.reborrow()], |pipeline, job, outputs| pipeline.profile(job, outputs))
 }
 
 /// What the renderer holds now.
 pub fn memory(renderer: &Renderer) -> Memory {
-    unimplemented!()
+    renderer.memory()
 }

@@ -102,7 +102,7 @@ impl ModelSource {
 
     fn unpack(self, plan: fn(Network) -> Network) -> Model {
         let network = Arc::new(plan(Network::from_records(&self.records)));
-        Model { name: self.name.into(), notes: self.notes.into(), network }
+        Model { name: self.name.into(), notes: self.notes.into(), network, prepared: Arc::default() }
     }
 }
 

@@ -1,0 +1,186 @@
+//! The stages of a frame on the CPU: each is one function of `pixel`, swept over rows by rayon's threads.
+
+use crate::image::ImageMut;
+use crate::job::Job;
+use crate::pipeline::{Memory, Outputs, Pipeline, Timings};
+use crate::pixel::math::Rgb;
+use crate::pixel::{Pass, Texel, compose, lanes, scale};
+use crate::shape::{Shape, Stage};
+use rayon::prelude::*;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+use velatura_net::{Engine, EngineError, HEAD_LANES, LANES, f16};
+
+/// The whole frame on the CPU, around any engine.
+pub struct CpuPipeline {
+    shape: Shape,
+    engine: Box<dyn Engine>,
+    engine_memory: Memory,
+    lanes: Vec<[f16; LANES]>,
+    head: Vec<[f16; HEAD_LANES]>,
+    /// Two for each pass: frames take turns.
+    kept: Vec<[Vec<Texel>; 2]>,
+    shrunk: Vec<Texel>,
+    edits: Vec<scale::Edit>,
+    /// The packed outputs of jobs that were submitted, and buffers to use again.
+    waiting: VecDeque<Vec<u8>>,
+    spare: Vec<Vec<u8>>,
+}
+
+impl CpuPipeline {
+    /// A pipeline around an engine for `shape.field`, which holds `engine_memory`.
+    pub fn new(shape: Shape, engine: Box<dyn Engine>, engine_memory: Memory) -> Self {
+        let (field, working) = (shape.field.size().area(), shape.working.area());
+        let scaled = if shape.is_scaled() { working } else { 0 };
+        Self {
+            shape,
+            engine,
+            engine_memory,
+            lanes: vec![Default::default(); field],
+            head: vec![Default::default(); field],
+            kept: (0..shape.passes).map(|_| [(); 2].map(|()| vec![Texel::default(); working])).collect(),
+            shrunk: vec![Texel::default(); scaled],
+            edits: vec![Default::default(); scaled],
+            waiting: VecDeque::new(),
+            spare: Vec::new(),
+        }
+    }
+
+    /// The bytes that a pipeline holds beside its engine.
+    pub fn bytes(shape: &Shape) -> u64 {
+        shape.field.size().area() as u64 * 2 * (LANES + HEAD_LANES) as u64 + shape.working_bytes()
+    }
+
+    fn run(
+        &mut self,
+        job: &Job,
+        outputs: &mut Outputs,
+        mut done: impl FnMut(Stage, Duration),
+    ) -> Result<(), EngineError> {
+        for stage in self.shape.stages(job.enabled) {
+            let start = Instant::now();
+            self.run_stage(stage, job, outputs)?;
+            done(stage, start.elapsed());
+        }
+        Ok(())
+    }
+
+    fn run_stage(&mut self, stage: Stage, job: &Job, outputs: &mut Outputs) -> Result<(), EngineError> {
+        let (field, working) = (self.shape.field.size().width, self.shape.working.width);
+        match stage {
+            Stage::Shrink => sweep(&mut self.shrunk, working, |x, y| scale::shrink(job, x, y)),
+            Stage::Lanes(index) => {
+                let (pass, _) = split(job, index, &mut self.kept, &self.shrunk);
+                sweep(&mut self.lanes, field, |x, y| lanes::lanes(&pass, x, y));
+            }
+            Stage::Network => self.engine.run(self.lanes.as_flattened(), self.head.as_flattened_mut())?,
+            Stage::Keep(index) | Stage::Compose(index) => {
+                let (pass, kept) = split(job, index, &mut self.kept, &self.shrunk);
+                let blend = |x: u32, y: u32| compose::blend(&pass, self.head[y as usize * field + x as usize], x, y);
+                sweep(kept, working, |x, y| compose::keep(job, blend(x, y), x, y));
+                if stage == Stage::Compose(index) {
+                    // Most outputs need no more than the kept image, which saves fetching history again.
+                    let kept = &*kept;
+                    if compose::needs_uncut(job) {
+                        write(job, outputs, |_, x, y| blend(x, y));
+                    } else {
+                        write(job, outputs, |_, x, y| kept[y as usize * working + x as usize].rgb());
+                    }
+                }
+            }
+            Stage::Fit => {
+                let result = &self.kept[self.shape.passes - 1][job.side];
+                sweep(&mut self.edits, working, |x, y| scale::fit(&job.params, &self.shrunk, result, x, y));
+            }
+            Stage::Enlarge => write(job, outputs, |c, x, y| scale::enlarge(&job.params, &self.edits, c, x, y)),
+            Stage::Copy => {
+                for output in outputs {
+                    sweep_bytes(output, |to, x, y| job.images.color.copy_pixel(x, y, job.format, to));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What pass `index` reads, and the kept image that it writes.
+fn split<'a>(
+    job: &'a Job<'a>,
+    index: usize,
+    kept: &'a mut [[Vec<Texel>; 2]],
+    shrunk: &'a [Texel],
+) -> (Pass<'a>, &'a mut [Texel]) {
+    let (earlier, rest) = kept.split_at_mut(index);
+    let [even, odd] = &mut rest[0];
+    let (written, history) = if job.side == 0 { (even, odd) } else { (odd, even) };
+    let color = earlier.last().map(|pair| &pair[job.side][..]).or((!shrunk.is_empty()).then_some(shrunk));
+    (Pass { job, later: index > 0, color, history }, written)
+}
+
+fn sweep<T: Send>(pixels: &mut [T], width: usize, pixel: impl Fn(u32, u32) -> T + Sync) {
+    pixels.par_chunks_mut(width).enumerate().for_each(|(y, row)| {
+        row.iter_mut().zip(0..).for_each(|(to, x)| *to = pixel(x, y as u32));
+    });
+}
+
+fn sweep_bytes(image: &mut ImageMut, pixel: impl Fn(&mut [u8], u32, u32) + Sync) {
+    let bytes = image.format().bytes_per_pixel();
+    image.rows().enumerate().for_each(|(y, row)| {
+        row.chunks_exact_mut(bytes).zip(0..).for_each(|(to, x)| pixel(to, x, y as u32));
+    });
+}
+
+/// Writes each output, given the network's result for a pixel's colour and position.
+fn write(job: &Job, outputs: &mut Outputs, result: impl Fn(Rgb, u32, u32) -> Rgb + Sync) {
+    for (output, with_grade) in outputs.iter_mut().zip([true, false]) {
+        sweep_bytes(output, |to, x, y| compose::output(job, with_grade, |c| result(c, x, y), x, y, to));
+    }
+}
+
+/// The lanes of the first pass of a job that has no history and no working scale.
+pub fn first_lanes(shape: &Shape, job: &Job) -> Vec<f16> {
+    let pass = Pass { job, later: false, color: None, history: &[] };
+    let mut all = vec![[f16::ZERO; LANES]; shape.field.size().area()];
+    sweep(&mut all, shape.field.size().width, |x, y| lanes::lanes(&pass, x, y));
+    all.into_flattened()
+}
+
+impl Pipeline for CpuPipeline {
+    fn submit(&mut self, job: &Job) -> Result<(), EngineError> {
+        let (size, mut packed) = (self.shape.size, self.spare.pop().unwrap_or_default());
+        packed.resize(size.area() * job.format.bytes_per_pixel(), 0);
+        let output = ImageMut::new(&mut packed, size.width as u32, size.height as u32, job.format)?;
+        self.render(job, &mut [output])?;
+        self.waiting.push_back(packed);
+        Ok(())
+    }
+
+    fn finish(&mut self, outputs: &mut Outputs) -> Result<(), EngineError> {
+        let packed = self.waiting.pop_front().ok_or("no frame was submitted")?;
+        outputs[0].unpack_rows(0, &packed);
+        self.spare.push(packed);
+        Ok(())
+    }
+
+    fn render(&mut self, job: &Job, outputs: &mut Outputs) -> Result<(), EngineError> {
+        self.run(job, outputs, |_, _| {})
+    }
+
+    fn time(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Timings, EngineError> {
+        let (start, mut network) = (Instant::now(), Duration::ZERO);
+        self.run(job, outputs, |stage, time| network += time * u32::from(stage == Stage::Network))?;
+        let wall = start.elapsed();
+        Ok(Timings { network, with_transfers: wall, wall })
+    }
+
+    fn profile(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError> {
+        let mut times = Vec::new();
+        self.run(job, outputs, |stage, time| times.push((stage.name().to_owned(), time)))?;
+        Ok(times)
+    }
+
+    fn memory(&self) -> Memory {
+        let outputs: usize = self.waiting.iter().chain(&self.spare).map(Vec::capacity).sum();
+        Memory { total: self.engine_memory.total + Self::bytes(&self.shape) + outputs as u64, ..self.engine_memory }
+    }
+}

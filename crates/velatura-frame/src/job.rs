@@ -1,0 +1,168 @@
+//! From a frame and its controls to a job: the checks, the choice of images, and the rules that drop history.
+
+use crate::controls::{Controls, Noise};
+use crate::format::{Format, Scalar};
+use crate::frame::Frame;
+use crate::image::{Image, InputError};
+use crate::params::Params;
+use crate::shape::Shape;
+
+/// The longest side of a mask or any other image that is read at the nearest texel.
+const MAX_GUIDE_SIDE: u32 = 65536;
+
+/// The images that a frame really reads.
+#[derive(Clone, Copy, Debug)]
+pub struct Images<'a> {
+    pub(crate) color: Image<'a>,
+    /// What the edit is added to, where that is not `color`.
+    pub(crate) base: Option<Image<'a>>,
+    pub(crate) mask: Option<Image<'a>>,
+    pub(crate) motion: Option<Image<'a>>,
+    pub(crate) confidence: Option<Image<'a>>,
+    pub(crate) depth: Option<Image<'a>>,
+    pub(crate) ui: Option<Image<'a>>,
+}
+
+impl<'a> Images<'a> {
+    /// The length of [`Images::all`].
+    pub const COUNT: usize = 7;
+
+    /// Colour, base, mask, motion, confidence, depth and interface.
+    pub fn all(&self) -> [Option<Image<'a>>; Images::COUNT] {
+        [Some(self.color), self.base, self.mask, self.motion, self.confidence, self.depth, self.ui]
+    }
+
+    fn choose(frame: &Frame<'a>, controls: &Controls, history: bool) -> Self {
+        let ui = frame.ui_alpha.or(frame.ui).filter(|_| controls.ui_correction && controls.enabled);
+        let back_buffer = frame.back_buffer.filter(|_| controls.ui_correction || !controls.enabled);
+        Self {
+            color: back_buffer.filter(|_| ui.is_none()).unwrap_or(frame.color),
+            base: back_buffer.filter(|_| ui.is_some()),
+            mask: frame.mask.filter(|_| controls.enabled),
+            motion: frame.motion.and_then(|motion| motion.image).filter(|_| history),
+            confidence: frame.confidence.filter(|_| history),
+            depth: frame.depth.filter(|_| controls.enabled),
+            ui,
+        }
+    }
+}
+
+/// One frame, checked and ready for a pipeline.
+#[derive(Clone, Copy, Debug)]
+pub struct Job<'a> {
+    /// The numbers.
+    pub params: Params,
+    /// The pixels.
+    pub images: Images<'a>,
+    /// The format of the output.
+    pub format: Format,
+    /// Whether there is a second output, without the grade.
+    pub ungraded: bool,
+    /// Whether the network runs.
+    pub enabled: bool,
+    /// Which of each pass's two kept images this frame writes. The other is its history.
+    pub side: usize,
+}
+
+impl Job<'_> {
+    /// Whether only CUDA can run it.
+    pub fn needs_hardware_noise(&self) -> bool {
+        self.enabled && self.params.noise == Noise::Hardware
+    }
+}
+
+/// What the next frame needs to know of those before it.
+#[derive(Clone, Copy, Debug)]
+pub struct Sequence {
+    shape: Shape,
+    blend_scale: f32,
+    last: Option<Past>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Past {
+    params: Params,
+    index: Option<u64>,
+    origin: (u64, u64),
+    had_depth: bool,
+    /// Frames between the one that dropped history and this one.
+    age: u64,
+}
+
+impl Past {
+    fn leads_to(&self, frame: &Frame, params: &Params) -> bool {
+        let inputs = |p: &Params| [p.tone[0], p.tone[1], p.structure, p.skin];
+        let steady = inputs(&self.params).iter().zip(inputs(params)).all(|(old, new)| (old - new).abs() <= 1e-5);
+        let skipped = self.index.zip(frame.index).is_some_and(|(old, new)| old.checked_add(1) != Some(new));
+        (self.params.style, self.params.auto_mask) == (params.style, params.auto_mask)
+            && self.origin == (frame.source, frame.revision)
+            && steady
+            && !skipped
+            && !frame.reset
+    }
+}
+
+impl Sequence {
+    /// A sequence with no frames yet.
+    pub fn new(shape: Shape, blend_scale: f32) -> Self {
+        Self { shape, blend_scale, last: None }
+    }
+
+    /// The job of the next frame, and the sequence as it will be once that job has run.
+    pub fn next<'a>(
+        &self,
+        frame: &Frame<'a>,
+        controls: &Controls,
+        format: Format,
+    ) -> Result<(Job<'a>, Self), InputError> {
+        controls.check()?;
+        self.check(frame, format)?;
+        let mut params = Params::new(&self.shape, frame, controls, format, self.blend_scale);
+        let past = self.last.filter(|past| controls.enabled && past.leads_to(frame, &params));
+        let age = past.map_or(0, |past| past.age + 1);
+        params.history = past.is_some() && frame.motion.is_some();
+        params.depth_test = frame.depth.is_some() && past.is_some_and(|past| past.had_depth);
+        if controls.advance_seed {
+            params.seed = params.seed.wrapping_add(frame.index.unwrap_or(age) as u32);
+        }
+        let images = Images::choose(frame, controls, params.history);
+        let job = Job { params, images, format, ungraded: false, enabled: controls.enabled, side: (age % 2) as usize };
+        let (origin, had_depth) = ((frame.source, frame.revision), frame.depth.is_some());
+        let last = controls.enabled.then_some(Past { params, index: frame.index, origin, had_depth, age });
+        Ok((job, Self { last, ..*self }))
+    }
+
+    fn check(&self, frame: &Frame, output: Format) -> Result<(), InputError> {
+        let refuse = |message: String| Err(InputError::new(message));
+        for (name, image) in [("colour image", Some(frame.color)), ("back buffer", frame.back_buffer)] {
+            let Some(image) = image else { continue };
+            let (found, size) = (image.layout.size, self.shape.size);
+            if found != size {
+                return refuse(format!("the {name} is {found}, but the renderer is built for {size}: resize it first"));
+            }
+            needs_color(name, image.format())?;
+        }
+        needs_color("output", output)?;
+        let motion = frame.motion.and_then(|motion| motion.image);
+        if let Some(format) = motion.map(|image| image.format())
+            && (format.channels() < 2 || matches!(format.scalar(), Scalar::U8 | Scalar::U16))
+        {
+            return refuse(format!("motion is {format:?}: give two or more channels of halves or floats"));
+        }
+        if frame.motion.is_some_and(|motion| !motion.scale.iter().all(|scale| scale.is_finite())) {
+            return refuse("the scale of the motion is not finite".into());
+        }
+        let guides = [frame.mask, motion, frame.confidence, frame.depth, frame.ui, frame.ui_alpha];
+        match guides.into_iter().flatten().find(|image| image.width().max(image.height()) > MAX_GUIDE_SIDE) {
+            Some(image) => refuse(format!("{image:?} has a side of more than {MAX_GUIDE_SIDE} pixels: shrink it")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn needs_color(name: &str, format: Format) -> Result<(), InputError> {
+    if format.channels() < 3 {
+        return Err(InputError::new(format!("the {name} is {format:?}: use a format of three or four channels")));
+    }
+    Ok(())
+}

@@ -1,0 +1,160 @@
+//! The controls of a frame, resolved into the block of numbers that the per-pixel formulas read.
+//!
+//! GPU kernels declare the same structures, field for field.
+
+use crate::controls::{Controls, Grade, MaskBlend, Noise, OffScreen, Style, Transfer};
+use crate::format::{Format, Scalar};
+use crate::frame::{Alpha, Encoding, Frame};
+use crate::pixel::math::{exp2, sat};
+use crate::shape::Shape;
+use bytemuck::NoUninit;
+use velatura_net::Size;
+
+/// Everything about a frame but its pixels.
+#[derive(Clone, Copy, Debug, NoUninit)]
+#[repr(C)]
+pub struct Params {
+    pub(crate) size: [u32; 2],
+    pub(crate) working: [u32; 2],
+    pub(crate) field: [u32; 2],
+    pub(crate) white: f32,
+    pub(crate) seed: u32,
+    pub(crate) style: f32,
+    /// Of the first pass, and of the others.
+    pub(crate) tone: [f32; 2],
+    pub(crate) structure: f32,
+    pub(crate) skin: f32,
+    /// From the motion image's values to working pixels.
+    pub(crate) motion_scale: [f32; 2],
+    pub(crate) depth_tolerance: f32,
+    pub(crate) blend_scale: f32,
+    pub(crate) intensity: f32,
+    pub(crate) color_strength: f32,
+    pub(crate) gain: [f32; 3],
+    pub(crate) curves: Curves,
+    pub(crate) encoding: Encoding,
+    pub(crate) alpha: Alpha,
+    pub(crate) noise: Noise,
+    pub(crate) mask_blend: MaskBlend,
+    pub(crate) off_screen: OffScreen,
+    pub(crate) transfer: Transfer,
+    pub(crate) auto_mask: bool,
+    pub(crate) history: bool,
+    pub(crate) depth_test: bool,
+    /// Whether the interface's coverage is the alpha of its image, and not the first channel.
+    pub(crate) ui_in_alpha: bool,
+    /// Whether the output holds more than a half does.
+    pub(crate) precise: bool,
+    pub(crate) graded: bool,
+}
+
+/// The style's grade and the user's in one, with the powers of two taken.
+#[derive(Clone, Copy, Debug, NoUninit)]
+#[repr(C)]
+pub(crate) struct Curves {
+    pub black: f32,
+    pub range: f32,
+    /// Temperature and tint: the hue's red, green and blue around zero, then the amount.
+    pub casts: [[f32; 4]; 2],
+    pub exposure: f32,
+    pub contrast: f32,
+    pub zones: [f32; 5],
+    pub gamma: f32,
+    pub saturation: f32,
+    pub vibrance: f32,
+}
+
+impl Params {
+    /// The block of a frame that has no history.
+    pub(crate) fn new(shape: &Shape, frame: &Frame, controls: &Controls, output: Format, blend_scale: f32) -> Self {
+        let pair = |size: Size| [size.width as u32, size.height as u32];
+        let skin = if controls.skin < 0.0 { controls.structure } else { controls.skin };
+        let grade = whole_grade(controls);
+        Self {
+            size: pair(shape.size),
+            working: pair(shape.working),
+            field: pair(shape.field.size()),
+            white: controls.paper_white.max(0.05) * exp2(-controls.hdr_exposure.clamp(-60.0, 60.0)),
+            seed: controls.seed,
+            style: controls.style as u8 as f32 / 128.0,
+            tone: [controls.tone, controls.later_tone],
+            structure: controls.structure,
+            skin,
+            motion_scale: motion_scale(frame, shape.working),
+            depth_tolerance: controls.depth_tolerance,
+            blend_scale,
+            intensity: controls.intensity,
+            color_strength: controls.color_strength,
+            gain: controls.gain,
+            curves: Curves::new(&grade),
+            encoding: frame.encoding,
+            alpha: frame.alpha,
+            noise: controls.noise,
+            mask_blend: controls.mask_blend,
+            off_screen: controls.off_screen,
+            transfer: controls.transfer,
+            auto_mask: controls.auto_mask && auto_mask_obstacle(frame, controls).is_none(),
+            history: false,
+            depth_test: false,
+            ui_in_alpha: frame.ui_alpha.is_none(),
+            precise: matches!(output.scalar(), Scalar::U16 | Scalar::F32),
+            graded: grade != Grade::default(),
+        }
+    }
+}
+
+/// What turns auto mask off although it was asked for.
+pub(crate) fn auto_mask_obstacle(frame: &Frame, controls: &Controls) -> Option<&'static str> {
+    if frame.mask.is_some() && controls.mask_blend == MaskBlend::None {
+        Some("a mask turns auto mask off unless there is a mask blend")
+    } else if controls.skin.max(controls.structure) < 0.0 {
+        Some("skin and structure are both negative, which turns auto mask off")
+    } else {
+        None
+    }
+}
+
+fn motion_scale(frame: &Frame, working: Size) -> [f32; 2] {
+    let Some((image, [x, y])) = frame.motion.and_then(|motion| Some((motion.image?, motion.scale))) else {
+        return [0.0; 2];
+    };
+    let axis = |scale: f32, to: usize, from: u32| (f64::from(scale) * to as f64 / f64::from(from)) as f32;
+    [axis(x, working.width, image.width()), axis(y, working.height, image.height())]
+}
+
+fn whole_grade(controls: &Controls) -> Grade {
+    let [exposure, contrast, saturation] = match controls.style {
+        Style::Zero => [0.0; 3],
+        Style::One => [-0.1, -0.25, -0.1],
+        Style::Two => [0.0, 0.0, -0.15],
+    }
+    .map(|k| k * sat(controls.tone));
+    let own = controls.grade;
+    Grade {
+        exposure: own.exposure + exposure,
+        contrast: own.contrast + contrast,
+        saturation: own.saturation + saturation,
+        ..own
+    }
+}
+
+impl Curves {
+    fn new(grade: &Grade) -> Self {
+        // The opposite hue is the same colour mirrored about middle grey.
+        let cast = |k: f32, hue: [f32; 3]| {
+            let [r, g, b] = hue.map(|channel| (channel - 0.5) * k.signum());
+            [r, g, b, k.abs()]
+        };
+        Self {
+            black: grade.black,
+            range: grade.white - grade.black + 1e-10,
+            casts: [cast(grade.temperature, [1.0, 22.0 / 60.0, 0.0]), cast(grade.tint, [8.0 / 60.0, 1.0, 0.0])],
+            exposure: exp2(grade.exposure),
+            contrast: grade.contrast,
+            zones: grade.zones,
+            gamma: exp2(-grade.gamma),
+            saturation: 1.0 + grade.saturation,
+            vibrance: exp2(-grade.vibrance),
+        }
+    }
+}

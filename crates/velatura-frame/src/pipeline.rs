@@ -1,0 +1,53 @@
+//! What every back end offers the renderer: jobs in, pixels out.
+
+use crate::image::ImageMut;
+use crate::job::Job;
+use std::time::Duration;
+use velatura_net::EngineError;
+
+/// The output of a job, then the ungraded one if the job has it. Each has the frame's size and the job's format.
+pub type Outputs<'a> = [ImageMut<'a>];
+
+/// How long one frame took.
+#[derive(Clone, Copy, Debug)]
+pub struct Timings {
+    /// The network alone, by the device's clock.
+    pub network: Duration,
+    /// Image up, all kernels and image down, by the device's clock. On the CPU, the whole frame.
+    pub with_transfers: Duration,
+    /// From ordinary host memory to ordinary host memory, by the host's clock.
+    pub wall: Duration,
+}
+
+/// What a renderer holds on its device, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Memory {
+    /// The network's activations.
+    pub activations: u64,
+    /// Activations, weights, history and images.
+    pub total: u64,
+}
+
+/// The whole frame, built for one shape on one back end.
+pub trait Pipeline: Send {
+    /// Starts a job. Its images are not read after this returns.
+    fn submit(&mut self, job: &Job) -> Result<(), EngineError>;
+
+    /// Waits for the oldest job that was submitted.
+    fn finish(&mut self, outputs: &mut Outputs) -> Result<(), EngineError>;
+
+    /// Runs a job while no other is in flight.
+    fn render(&mut self, job: &Job, outputs: &mut Outputs) -> Result<(), EngineError> {
+        self.submit(job)?;
+        self.finish(outputs)
+    }
+
+    /// As `render`, with a clock.
+    fn time(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Timings, EngineError>;
+
+    /// As `render`, with the name and the time of each launch.
+    fn profile(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError>;
+
+    /// What it holds now.
+    fn memory(&self) -> Memory;
+}

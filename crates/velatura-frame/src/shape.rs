@@ -1,0 +1,125 @@
+//! What a renderer is built for, and the stages of its frames.
+
+use crate::image::InputError;
+use velatura_net::{Field, Size};
+
+/// The sizes and the number of passes, which decide what memory a pipeline holds and what it launches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// The size of the user's frames.
+    pub size: Size,
+    /// The size that the network sees.
+    pub working: Size,
+    /// The padded working size.
+    pub field: Field,
+    /// Runs of the network in a frame.
+    pub passes: usize,
+}
+
+/// One sweep over pixels, or the network. The numbers are passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Averages the source down to the working size.
+    Shrink,
+    /// Fills the lanes.
+    Lanes(usize),
+    /// Turns the lanes into the head.
+    Network,
+    /// Turns the head into the kept image.
+    Keep(usize),
+    /// `Keep`, and the output with it.
+    Compose(usize),
+    /// Describes the edit at each working pixel.
+    Fit,
+    /// Applies that edit to the source, and writes the output.
+    Enlarge,
+    /// Writes the source to the output: all that a disabled frame does.
+    Copy,
+}
+
+impl Shape {
+    /// The longest side of a frame.
+    pub const MAX_SIDE: usize = 32768;
+    /// The most pixels in a frame.
+    pub const MAX_PIXELS: usize = 16384 * 16384;
+    /// The longest side that the network runs on.
+    pub const MAX_WORKING_SIDE: usize = 16384;
+    /// The most pixels that the network runs on.
+    pub const MAX_WORKING_PIXELS: usize = 8192 * 8192;
+    /// The most passes.
+    pub const MAX_PASSES: usize = 16;
+
+    /// The shape of frames of `size`. The size limits are checked apart, so that a refusal can try other scales.
+    pub fn new(size: Size, scale: f32, passes: usize) -> Result<Self, InputError> {
+        if size.width == 0 || size.height == 0 {
+            return Err(InputError::new(format!("a {size} frame has no pixels: both sides must be at least 1")));
+        }
+        if !(scale > 0.0 && scale <= 1.0) {
+            return Err(InputError::new(format!("the working scale is {scale}: give one above 0 and up to 1")));
+        }
+        if !(1..=Self::MAX_PASSES).contains(&passes) {
+            return Err(InputError::new(format!("{passes} passes were asked for: give 1 to {}", Self::MAX_PASSES)));
+        }
+        let scaled = |side: usize| ((side as f32 * scale + 0.5) as usize).clamp(1, side);
+        let working = Size::new(scaled(size.width), scaled(size.height));
+        Ok(Self { size, working, field: Field::of_image(working), passes })
+    }
+
+    /// Whether some working scale can render frames of this size.
+    pub fn frame_fits(&self) -> bool {
+        self.size.width.max(self.size.height) <= Self::MAX_SIDE && self.size.area() <= Self::MAX_PIXELS
+    }
+
+    /// Whether the network can run at the working size.
+    pub fn working_fits(&self) -> bool {
+        let Size { width, height } = self.working;
+        width.max(height) <= Self::MAX_WORKING_SIDE && self.working.area() <= Self::MAX_WORKING_PIXELS
+    }
+
+    /// Whether the network runs below the frame's size.
+    pub fn is_scaled(&self) -> bool {
+        self.working != self.size
+    }
+
+    /// The bytes of the images that a pipeline keeps at the working size.
+    pub fn working_bytes(&self) -> u64 {
+        let (kept, shrunk_and_edit) = (2 * 8 * self.passes as u64, 8 + 24);
+        self.working.area() as u64 * (kept + if self.is_scaled() { shrunk_and_edit } else { 0 })
+    }
+
+    /// The stages of a frame, in order.
+    pub fn stages(self, enabled: bool) -> impl Iterator<Item = Stage> {
+        let scaled = enabled && self.is_scaled();
+        let passes = (0..if enabled { self.passes } else { 0 }).flat_map(move |pass| {
+            let last = if scaled || pass + 1 < self.passes { Stage::Keep(pass) } else { Stage::Compose(pass) };
+            [Stage::Lanes(pass), Stage::Network, last]
+        });
+        let ending = [(scaled, Stage::Fit), (scaled, Stage::Enlarge), (!enabled, Stage::Copy)];
+        let ending = ending.into_iter().filter_map(|(wanted, stage)| wanted.then_some(stage));
+        scaled.then_some(Stage::Shrink).into_iter().chain(passes).chain(ending)
+    }
+}
+
+impl Stage {
+    /// The name of its function and its kernel.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Shrink => "shrink",
+            Self::Lanes(_) => "lanes",
+            Self::Network => "network",
+            Self::Keep(_) => "keep",
+            Self::Compose(_) => "compose",
+            Self::Fit => "fit",
+            Self::Enlarge => "enlarge",
+            Self::Copy => "copy",
+        }
+    }
+
+    /// The pass that it belongs to, or 0.
+    pub fn pass(self) -> usize {
+        match self {
+            Self::Lanes(pass) | Self::Keep(pass) | Self::Compose(pass) => pass,
+            _ => 0,
+        }
+    }
+}

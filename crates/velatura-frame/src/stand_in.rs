@@ -1,0 +1,25 @@
+//! A cheap engine for tests in which the network is not the point.
+
+use rayon::prelude::*;
+use velatura_net::{Engine, EngineError, HEAD_LANES, LANES, Probe, f16};
+
+/// Makes each pixel's head from that pixel's lanes alone. Every lane counts.
+#[derive(Clone, Copy, Debug)]
+pub struct StandIn;
+
+impl Engine for StandIn {
+    fn run(&mut self, lanes: &[f16], head: &mut [f16]) -> Result<(), EngineError> {
+        let pixels = head.as_chunks_mut::<HEAD_LANES>().0.par_iter_mut().zip(lanes.as_chunks::<LANES>().0);
+        pixels.for_each(|(head, lanes)| {
+            let l = lanes.map(f16::to_f32);
+            let shift = 4.0 * l[10] + 0.05 * l[11] + 0.02 * l[13] + 0.03 * l[14];
+            let edit = |c: usize| l[12] * (0.03 * l[c] + l[4 + (c + 1) % 3]) + 0.5 * (l[7 + c] - l[4 + c]) + shift;
+            *head = [edit(0), edit(1), edit(2), l[3] + 8.0 * l[5]].map(f16::from_f32);
+        });
+        Ok(())
+    }
+
+    fn capture(&mut self, lanes: &[f16], head: &mut [f16], _: Probe<'_>) -> Result<(), EngineError> {
+        self.run(lanes, head)
+    }
+}

@@ -1,0 +1,80 @@
+//! The size limits and the memory check, which come before anything is allocated.
+
+use crate::Error;
+use velatura_frame::Shape;
+use velatura_net::Size;
+
+/// A shape within the size limits, and the working scale that gave it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Request {
+    pub shape: Shape,
+    pub scale: f32,
+}
+
+impl Request {
+    pub fn new((width, height): (u32, u32), scale: f32, passes: u32) -> Result<Self, Error> {
+        let shape = Shape::new(Size::new(width as usize, height as usize), scale, passes as usize)?;
+        if !shape.frame_fits() {
+            let (side, square) = (Shape::MAX_SIDE, Shape::MAX_PIXELS.isqrt());
+            let message = format!(
+                "a {} frame is past the limit of {side} a side and {square}x{square} pixels in all: crop or shrink it",
+                shape.size
+            );
+            return Err(Error::TooLarge { message, scale: None });
+        }
+        Ok(Self { shape, scale })
+    }
+
+    /// Refuses a shape that the network cannot run at, or that needs more than the `free` bytes of `device`.
+    pub fn admit(self, device: &str, free: u64, needs: impl Fn(&Shape) -> u64) -> Result<(), Error> {
+        let fits = |shape: &Shape| shape.working_fits() && needs(shape) <= free;
+        let shape = self.shape;
+        if fits(&shape) {
+            return Ok(());
+        }
+        let obstacle = if shape.working_fits() {
+            format!("{device} has {} free", in_words(free))
+        } else {
+            let (side, square) = (Shape::MAX_WORKING_SIDE, Shape::MAX_WORKING_PIXELS.isqrt());
+            format!("the network's limit is {side} a side and {square}x{square} pixels in all")
+        };
+        let smaller = (1..100).rev().map(|hundredths| hundredths as f32 / 100.0).filter(|&scale| scale < self.scale);
+        let scale = { smaller }.find(|&scale| Shape::new(shape.size, scale, shape.passes).is_ok_and(|s| fits(&s)));
+        let cure = match scale {
+            Some(scale) => format!("a working scale of {scale} would fit (--scale {scale})"),
+            None => "no working scale (--scale) would fit, so free some memory or use another device".to_owned(),
+        };
+        let message =
+            format!("rendering at {} needs {}, and {obstacle}: {cure}", shape.working, in_words(needs(&shape)));
+        Err(Error::TooLarge { message, scale })
+    }
+}
+
+fn in_words(bytes: u64) -> String {
+    match bytes as f64 / f64::from(1 << 20) {
+        mebibytes if mebibytes < 1024.0 => format!("{mebibytes:.0} MiB"),
+        mebibytes => format!("{:.1} GiB", mebibytes / 1024.0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn admit(size: (u32, u32), scale: f32, free: u64) -> Result<(), Error> {
+        Request::new(size, scale, 1)?.admit("the card", free, |shape| 256 * shape.working.area() as u64)
+    }
+
+    #[test]
+    fn a_lack_of_memory_is_told_with_a_scale_that_fits() {
+        assert!(admit((8192, 8192), 1.0, 16 << 30).is_ok());
+        let Err(Error::TooLarge { message, scale }) = admit((8192, 8192), 1.0, 4 << 30) else { panic!() };
+        assert_eq!(
+            message,
+            "rendering at 8192x8192 needs 16.0 GiB, and the card has 4.0 GiB free: \
+             a working scale of 0.5 would fit (--scale 0.5)"
+        );
+        assert!(admit((8192, 8192), scale.unwrap(), 4 << 30).is_ok());
+        assert!(matches!(admit((8192, 8192), 1.0, 100), Err(Error::TooLarge { scale: None, .. })));
+    }
+}

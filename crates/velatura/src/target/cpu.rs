@@ -1,0 +1,70 @@
+//! The CPU as a device.
+
+use super::{Device, Target, weight_bytes};
+use crate::{Backend, Model, Precision, Selection};
+use sysinfo::System;
+use velatura_cpu::{CpuEngine, CpuWeights, Route};
+use velatura_frame::{CpuPipeline, Memory, Pipeline, Shape, StandIn};
+use velatura_net::{self as net, DEPTHS, Engine, EngineError, Field, channels};
+
+/// The model and the precision; with none, the stand-in.
+struct Cpu(Option<(Model, net::Precision)>);
+
+pub(super) fn device() -> Device {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let routes: Vec<_> = Route::available().iter().map(Route::to_string).collect();
+    Device {
+        backend: Backend::Cpu,
+        index: 0,
+        name: format!("the CPU ({})", Route::best()),
+        details: format!("{threads} threads; {}", routes.join(", ")),
+        precisions: vec![Precision::Fast, Precision::Exact],
+        problem: None,
+    }
+}
+
+pub(super) fn open(model: &Model, precision: net::Precision) -> Box<dyn Target> {
+    Box::new(Cpu(Some((model.clone(), precision))))
+}
+
+pub(crate) fn stand_in() -> (Box<dyn Target>, Selection) {
+    let (backend, precision, device) = (Backend::Cpu, Precision::Exact, "a stand-in for the network".into());
+    (Box::new(Cpu(None)), Selection { backend, precision, device, passed_over: Vec::new() })
+}
+
+impl Cpu {
+    fn engine_memory(&self, field: Field) -> Memory {
+        let Some((model, _)) = &self.0 else { return Memory::default() };
+        // Each depth holds its own codes, and for the depth above a code and an f32 a channel.
+        let token = |depth: usize| channels(depth) + [0, 1, 5][depth.min(2)] * channels(depth.saturating_sub(1));
+        let activations = (0..DEPTHS).map(|depth| (field.at(depth).area() * token(depth)) as u64).sum();
+        Memory { activations, total: activations + weight_bytes(model) }
+    }
+}
+
+impl Target for Cpu {
+    fn free_bytes(&self) -> Result<u64, EngineError> {
+        let mut system = System::new();
+        system.refresh_memory();
+        if system.total_memory() == 0 {
+            return Ok(u64::MAX);
+        }
+        // A control group counts the file cache as used, although it gives way.
+        let group = system.cgroup_limits().map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
+        Ok(system.available_memory().min(group) + system.free_swap())
+    }
+
+    fn needed_bytes(&self, shape: &Shape) -> u64 {
+        self.engine_memory(shape.field).total + CpuPipeline::bytes(shape)
+    }
+
+    fn pipeline(&self, shape: Shape) -> Result<Box<dyn Pipeline>, EngineError> {
+        Ok(Box::new(CpuPipeline::new(shape, self.engine(shape.field)?, self.engine_memory(shape.field))))
+    }
+
+    fn engine(&self, field: Field) -> Result<Box<dyn Engine>, EngineError> {
+        let Some((model, precision)) = &self.0 else { return Ok(Box::new(StandIn)) };
+        let prepare = || Ok(CpuWeights::new(&model.network(), *precision, Route::best()));
+        Ok(Box::new(CpuEngine::new(model.prepared.cpu.get(*precision, prepare)?, field)))
+    }
+}
