@@ -1,0 +1,17 @@
+//! Images and video in and out, with everything that surrounds their pixels kept.
+//!
+//! This crate serves the `velatura` command, and its interface follows that command's needs. Applications use
+//! `velatura`, whose interface is the stable one.
+#![forbid(unsafe_code)]
+
+pub mod colour;
+pub mod compare;
+mod error;
+pub mod image;
+mod samples;
+mod staged;
+
+pub use error::{Error, Result};
+pub use half::f16;
+pub use samples::{Depth, Sample, Samples};
+pub use staged::Staged;
