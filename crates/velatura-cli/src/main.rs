@@ -5,6 +5,7 @@ mod doctor;
 mod model;
 mod options;
 mod parity;
+mod render;
 mod runner;
 
 use clap::{Parser, Subcommand};
@@ -20,6 +21,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Render images, folders, sequences and video
+    Render(Box<render::Args>),
     /// Inspect, import, generate and export models
     Model(model::Args),
     /// Check that a back end gives the right bits
@@ -32,6 +35,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Render(args) => render::run(&args),
         Command::Model(args) => model::run(args),
         Command::Parity(args) => parity::run(args),
         Command::Bench(args) => bench::run(args),

@@ -1,0 +1,106 @@
+//! `velatura render`: images, folders and numbered sequences.
+
+mod controls;
+mod inputs;
+mod numbered;
+mod overlays;
+mod passes;
+mod picture;
+mod plan;
+mod report;
+mod session;
+mod stills;
+
+use crate::options::EngineOptions;
+use anyhow::Result;
+use clap::ValueEnum;
+use std::path::PathBuf;
+use velatura_media::compare::Layout;
+
+#[derive(clap::Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "Examples:
+  velatura render photo.jpg -o out.png
+  velatura render photos -o done --style 1 --intensity 0.7
+  velatura render 'shot_####.exr' -o done --motion blender"
+)]
+pub struct Args {
+    /// Images, folders, or a sequence such as shot_####.exr
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// A file, a folder, or a sequence such as out_####.png
+    #[arg(short, long)]
+    output: PathBuf,
+    /// The extension, and so the format, of what is written to a folder [default: each input's]
+    #[arg(long, value_name = "EXTENSION")]
+    format: Option<String>,
+    /// Replace outputs that exist. An input is never replaced
+    #[arg(long)]
+    overwrite: bool,
+    /// Take the folders inside folders too
+    #[arg(short, long)]
+    recursive: bool,
+    /// Write a labelled comparison of source, result and grade in place of the result
+    #[arg(long, value_enum, value_name = "LAYOUT")]
+    compare: Option<Compare>,
+    /// Print the results as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// JPEG quality [default: 95]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..=100))]
+    quality: Option<u8>,
+    /// The OpenEXR layer to render [default: the main one]
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// The page of a TIFF, or the frame of an animated WebP, from 1
+    #[arg(long, value_name = "N")]
+    page: Option<usize>,
+    #[command(flatten)]
+    controls: controls::Flags,
+    #[command(flatten)]
+    overlays: overlays::Flags,
+    #[command(flatten)]
+    passes: passes::Flags,
+    #[command(flatten)]
+    engine: EngineOptions,
+    /// Use a cheap stand-in for the network, to test everything around it
+    #[arg(long, hide = true)]
+    stand_in: bool,
+}
+
+#[derive(ValueEnum, Clone, Copy)]
+enum Compare {
+    /// Whole pictures in a row
+    Side,
+    /// One picture, with a band from each
+    Split,
+    /// The source, and each step's change times 8
+    Diff,
+}
+
+impl Args {
+    fn layout(&self) -> Option<Layout> {
+        self.compare.map(|compare| [Layout::Side, Layout::Split, Layout::Diff][compare as usize])
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut controls = args.controls.controls()?;
+    controls.ui_correction = args.overlays.has_interface();
+    args.engine.backend()?;
+    let console = report::Console::new();
+    let sources = passes::Sources::find(&args.passes, &console)?;
+    let jobs = plan::plan(args, &sources, &console)?;
+    let overlays = overlays::Overlays::open(&args.overlays)?;
+    let mut report = report::Report::new(args, &console, jobs.len());
+    let mut session = session::Session::new(args, controls, &console);
+    let outcome = stills::run(args, &jobs, (&sources, &overlays), &mut session, &mut report);
+    report.finish(&session, outcome)
+}
+
+/// Parses `N` numbers with commas between them.
+fn list<T: std::str::FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
+    let numbers: Option<Vec<T>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or_else(|| format!("give {N} numbers with commas between"))
+}

@@ -1,0 +1,128 @@
+//! One decoded picture through the renderer, and its result into a file.
+
+use super::Args;
+use super::controls::{is_graded, tints};
+use super::overlays::Overlays;
+use super::passes::{Guides, Sources, Timeline};
+use super::plan::Job;
+use super::report::Done;
+use super::session::Session;
+use anyhow::{Context, Result, anyhow, bail};
+use velatura::{Encoding, Frame, ImageMut};
+use velatura_media::compare::{self, Layout, Stage};
+use velatura_media::image::{Alpha, Choice, Format, Image, Save};
+use velatura_media::{Samples, with_pixels};
+
+const JPEG_QUALITY: u8 = 95;
+
+pub fn format(samples: &Samples) -> velatura::Format {
+    use velatura::Format::{Rgba8, Rgba16, RgbaF16, RgbaF32};
+    [Rgba8, Rgba16, RgbaF16, RgbaF32][samples.depth() as usize]
+}
+
+pub fn view(samples: &Samples, width: usize, height: usize) -> Result<velatura::Image<'_>> {
+    let format = format(samples);
+    Ok(
+        with_pixels!(samples, pixels => velatura::Image::new(pixels.as_flattened(), width as u32, height as u32, format))?,
+    )
+}
+
+pub fn view_mut(samples: &mut Samples, width: usize, height: usize) -> Result<ImageMut<'_>> {
+    let format = format(samples);
+    Ok(with_pixels!(samples, pixels => ImageMut::new(pixels.as_flattened_mut(), width as u32, height as u32, format))?)
+}
+
+/// A picture that is ready to render.
+pub struct Loaded {
+    pub image: Image,
+    guides: Guides,
+}
+
+/// A picture and its renderings, in the renderer's primaries.
+pub struct Rendered {
+    image: Image,
+    result: Samples,
+    ungraded: Option<Samples>,
+    history: bool,
+}
+
+pub fn load(args: &Args, sources: &Sources, job: &Job) -> Result<Loaded> {
+    if let Some(problem) = &job.input.problem {
+        bail!("{problem}");
+    }
+    let mut image = Image::open(&job.input.path, &Choice { layer: args.layer.clone(), page: args.page })?;
+    if let Some(encoding) = args.controls.encoding {
+        image.linear = Encoding::from(encoding) != Encoding::Srgb;
+    }
+    let guides = sources.guides(&job.input, &image)?;
+    Ok(Loaded { image, guides })
+}
+
+pub fn render(
+    args: &Args,
+    session: &mut Session,
+    overlays: &Overlays,
+    timeline: &mut Timeline,
+    Loaded { mut image, guides }: Loaded,
+) -> Result<Rendered> {
+    let (width, height, controls) = (image.width, image.height, session.controls);
+    let rect @ [x, y, across, down] = args.overlays.rect(width, height)?;
+    let overlays = overlays.fit(width, height, rect)?;
+    session.renderer(across, down)?;
+    let history = timeline.advance(&image, &guides, session.console);
+    image.grey &= !tints(&controls);
+
+    let source = image.working();
+    let mut frame = Frame::new(view(&source, width, height)?.crop(x, y, across, down)?);
+    frame.encoding =
+        args.controls.encoding.map_or(if image.linear { Encoding::Hdr } else { Encoding::Srgb }, Into::into);
+    let premultiplied = (image.alpha == Alpha::Premultiplied).then_some(velatura::Alpha::Premultiplied);
+    frame.alpha = args.controls.alpha.map(Into::into).or(premultiplied).unwrap_or_default();
+    frame.reset = !history;
+    overlays.attach(&mut frame)?;
+    guides.attach(&mut frame, rect)?;
+    session.warn_of_idle_flags(&frame);
+
+    let mut result = Samples::clone(&source);
+    let mut ungraded = (args.compare.is_some() && is_graded(&controls)).then(|| result.clone());
+    let part = |samples| anyhow::Ok(view_mut(samples, width, height)?.crop(x, y, across, down)?);
+    let renderer = session.renderer(across, down)?;
+    match &mut ungraded {
+        Some(ungraded) => {
+            renderer.render_with_ungraded(&frame, &controls, &mut part(&mut result)?, &mut part(ungraded)?)
+        }
+        None => renderer.render(&frame, &controls, &mut part(&mut result)?),
+    }?;
+    drop(source);
+    Ok(Rendered { image, result, ungraded, history })
+}
+
+pub fn save(args: &Args, job: &Job, Rendered { image, result, ungraded, history }: Rendered) -> Result<Done> {
+    let mean_change = compare::mean_change(&image.working(), &result, image.linear);
+    let (width, height, mut notes) = (image.width, image.height, image.notes.clone());
+    let result = image.with_result(result);
+    let output = match args.layout() {
+        Some(layout) => comparison(layout, ungraded.map(|samples| image.with_result(samples)), image, result)?,
+        None => result,
+    };
+    let format = Format::from_name(&job.output).context("the output's name has no known extension")?;
+    let save = Save { format, quality: args.quality.unwrap_or(JPEG_QUALITY), overwrite: args.overwrite };
+    notes.extend(output.save(&job.output, save)?);
+    Ok(Done { width, height, mean_change, history, notes })
+}
+
+/// The labels of a comparison's stages, in order.
+pub const STAGES: [&str; 3] = ["source", "result", "grade"];
+
+fn comparison(layout: Layout, ungraded: Option<Image>, source: Image, result: Image) -> Result<Image> {
+    let shown = [Some(source), ungraded, Some(result)].into_iter().flatten().map(Image::displayed);
+    let shown: Vec<Image> = shown.collect::<Result<_, _>>().map_err(|cause| anyhow!(cause))?;
+    let stages: Vec<_> =
+        shown.iter().zip(STAGES).map(|(image, label)| Stage { label, samples: &image.samples }).collect();
+    let (first, last) = (&shown[0], &shown[shown.len() - 1]);
+    let samples = compare::compose(layout, &stages, first.width, first.height);
+    let mut image = Image::new(layout.width(first.width, stages.len()), first.height, samples);
+    (image.alpha, image.grey, image.linear) = (last.alpha, last.grey, last.linear);
+    image.metadata.icc.clone_from(&last.metadata.icc);
+    Ok(image)
+}

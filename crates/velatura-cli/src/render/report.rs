@@ -1,0 +1,136 @@
+//! What the user sees: a progress bar and notes on standard error, results on standard output.
+
+use super::Args;
+use super::plan::Job;
+use super::session::Session;
+use crate::say;
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::time::Duration;
+
+/// Standard error, shared between threads.
+pub struct Console {
+    pub bar: ProgressBar,
+    warnings: Mutex<Vec<String>>,
+}
+
+impl Console {
+    pub fn new() -> Self {
+        Self { bar: ProgressBar::hidden(), warnings: Mutex::default() }
+    }
+
+    /// Shows the bar, on a terminal, for `total` things of a kind.
+    pub fn start(&self, total: Option<u64>, kind: &str) {
+        let template = match total {
+            Some(1) => "{spinner} rendering, {elapsed}".to_owned(),
+            Some(_) => format!("{{wide_bar}} {{pos}}/{{len}} {kind}, {{rate}} a second, {{eta}} left"),
+            None => format!("{{spinner}} {{pos}} {kind}, {{rate}} a second"),
+        };
+        let rate = |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
+            let _ = write!(out, "{:.1}", state.per_sec());
+        };
+        let style = ProgressStyle::with_template(&template).expect("the templates are valid");
+        self.bar.set_style(style.with_key("rate", rate));
+        self.bar.set_length(total.unwrap_or(u64::MAX));
+        self.bar.reset();
+        self.bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+        self.bar.enable_steady_tick(Duration::from_millis(200));
+    }
+
+    pub fn note(&self, note: &str) {
+        self.bar.suspend(|| eprintln!("note: {note}"));
+    }
+
+    /// Warns, the first time only.
+    pub fn warn(&self, warning: String) {
+        let mut warnings = self.warnings.lock().expect("nothing panics under this lock");
+        if !warnings.contains(&warning) {
+            self.bar.suspend(|| eprintln!("warning: {warning}"));
+            warnings.push(warning);
+        }
+    }
+
+    pub fn idle(&self, flag: &str, reason: &str) {
+        self.warn(format!("{flag} has no effect: {reason}"));
+    }
+}
+
+/// A file that was written.
+pub struct Done {
+    pub width: usize,
+    pub height: usize,
+    /// In 8-bit steps.
+    pub mean_change: f64,
+    /// Whether the frame before was there to draw on.
+    pub history: bool,
+    pub notes: Vec<String>,
+}
+
+pub struct Report<'a> {
+    args: &'a Args,
+    console: &'a Console,
+    files: Vec<Value>,
+    errors: Vec<String>,
+    noted: HashSet<String>,
+    total: usize,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(args: &'a Args, console: &'a Console, total: usize) -> Self {
+        Self { args, console, files: Vec::new(), errors: Vec::new(), noted: HashSet::new(), total }
+    }
+
+    pub fn record(&mut self, job: &Job, outcome: Result<Done>) {
+        let (input, output) = (job.input.path.to_string_lossy(), job.output.to_string_lossy());
+        self.console.bar.inc(1);
+        let Done { width, height, mean_change, history, notes } = match outcome {
+            Ok(done) => done,
+            Err(error) => {
+                let cause = format!("{error:#}");
+                let cause = cause.strip_prefix(&format!("{input}: ")).unwrap_or(&cause);
+                self.files.push(json!({ "input": input, "status": "failed", "error": cause }));
+                self.errors.push(format!("{input}: {cause}"));
+                if self.total > 1 {
+                    self.console.bar.suspend(|| eprintln!("error: {input}: {cause}"));
+                }
+                return;
+            }
+        };
+        // The frames of a sequence would all say the same.
+        for note in notes.iter().filter(|&note| self.noted.insert(note.clone()) || !self.args.passes.wants_history()) {
+            self.console.note(&format!("{input}: {note}"));
+        }
+        if !self.args.json {
+            // A closed pipe is no reason to stop writing files.
+            let line = || say!("{input} -> {output}  {width}x{height}, mean change {mean_change:.2} of 255");
+            let _ = self.console.bar.suspend(line);
+        }
+        self.files.push(json!({
+            "input": input, "output": output, "status": "done", "width": width, "height": height,
+            "mean_change": mean_change, "history": history, "notes": notes,
+        }));
+    }
+
+    /// Prints the JSON, and fails if the run or any file did.
+    pub fn finish(self, session: &Session, outcome: Result<()>) -> Result<()> {
+        self.console.bar.finish_and_clear();
+        if self.args.json {
+            let mut all = session.describe();
+            all["warnings"] = json!(*self.console.warnings.lock().expect("nothing panics under this lock"));
+            all["done"] = json!(self.files.len() - self.errors.len());
+            all["failed"] = json!(self.errors.len());
+            all["error"] = json!(outcome.as_ref().err().map(|error| format!("{error:#}")));
+            all["files"] = json!(self.files);
+            say!("{all:#}")?;
+        }
+        outcome?;
+        match &self.errors[..] {
+            [] => Ok(()),
+            [only] if self.total == 1 => bail!("{only}"),
+            errors => bail!("{} of {} files failed", errors.len(), self.total),
+        }
+    }
+}
