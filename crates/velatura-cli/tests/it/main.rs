@@ -1,0 +1,7 @@
+//! The command, run as a user runs it.
+
+mod bench;
+mod doctor;
+mod model;
+mod parity;
+mod user;
