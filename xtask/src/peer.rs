@@ -34,13 +34,19 @@ pub fn run(args: &Args) -> Result<()> {
     let scratch = TempDir::new()?;
     let (peer, model) = (runnable_copy(&args.opendlss, scratch.path())?, scratch.path().join("model"));
     output(Command::new(&args.velatura).args(["model", "generate", "large", "-o"]).arg(&model))?;
-    println!("| size | opendlss, GPU | velatura, GPU | ratio | opendlss, wall | velatura, wall | ratio | velatura, network |");
+    println!(
+        "| size | opendlss, GPU | velatura, GPU | ratio | opendlss, wall | velatura, wall | ratio | velatura, network |"
+    );
     println!("|{}", " --- |".repeat(8));
     let mut rows = Vec::new();
     for &size in &args.size {
-        let (ours, theirs) = (time_velatura(args, &model, size)?, time_peer(args, &peer, &model, size, scratch.path())?);
-        let (peer_gpu, peer_wall) = peer_times(&theirs).with_context(|| format!("no times in opendlss's output:\n{theirs}"))?;
-        let best = |measure: &str| ours[measure]["min_ms"].as_f64().with_context(|| format!("velatura gave no {measure} time"));
+        let (ours, theirs) =
+            (time_velatura(args, &model, size)?, time_peer(args, &peer, &model, size, scratch.path())?);
+        let (peer_gpu, peer_wall) =
+            peer_times(&theirs).with_context(|| format!("no times in opendlss's output:\n{theirs}"))?;
+        let best = |measure: &str| {
+            ours[measure]["min_ms"].as_f64().with_context(|| format!("velatura gave no {measure} time"))
+        };
         let (gpu, wall, network) = (best("with_transfers")?, best("wall")?, best("network")?);
         let (size, gpu_ratio, wall_ratio) = (format!("{}x{}", size.0, size.1), peer_gpu / gpu, peer_wall / wall);
         println!(
@@ -54,7 +60,10 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
     let device = rows.first().and_then(|row| row["velatura"]["device"].as_str()).unwrap_or("unknown device");
-    println!("\n{device}; precision {}; the fastest of {} frames. GPU time is image up, network and image down.", args.precision, args.frames);
+    println!(
+        "\n{device}; precision {}; the fastest of {} frames. GPU time is image up, network and image down.",
+        args.precision, args.frames
+    );
     Ok(())
 }
 
@@ -97,7 +106,8 @@ fn runnable_copy(peer: &Path, scratch: &Path) -> Result<PathBuf> {
 }
 
 fn write_picture(path: &Path, (width, height): (u32, u32)) -> Result<()> {
-    let pixel = |x: u32, y: u32| [255 * x / width, 255 * y / height, (x + y) % 190 + x * y % 17].map(|value| value as u8);
+    let pixel =
+        |x: u32, y: u32| [255 * x / width, 255 * y / height, (x + y) % 190 + x * y % 17].map(|value| value as u8);
     let pixels: Vec<_> = (0..height).flat_map(|y| (0..width).flat_map(move |x| pixel(x, y))).collect();
     let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width, height);
     encoder.set_color(png::ColorType::Rgb);
@@ -110,7 +120,9 @@ fn write_picture(path: &Path, (width, height): (u32, u32)) -> Result<()> {
 /// The GPU time and the wall time in what the peer printed, in milliseconds.
 fn peer_times(output: &str) -> Option<(f64, f64)> {
     let time = |label: &str| {
-        let clause = output.split(['\n', ',', ';', '(']).find(|clause| clause.to_lowercase().contains(label) && clause.contains("ms"))?;
+        let clause = output
+            .split(['\n', ',', ';', '('])
+            .find(|clause| clause.to_lowercase().contains(label) && clause.contains("ms"))?;
         clause.split_once("ms")?.0.split_whitespace().next_back()?.parse().ok()
     };
     time("gpu").zip(time("wall"))

@@ -56,9 +56,9 @@ impl Runner {
         let is_fast = precision == Precision::Fast;
         let on_cpu = |engine, backend: &str, device| Built { engine, backend: backend.into(), device, is_gpu: false };
         Ok(match self {
-            Self::Library(backend, _device) => {
+            Self::Library(backend, device) => {
                 let precision = if is_fast { Precision::Fast } else { Precision::Exact };
-                let (engine, chosen) = tools::engine(model, backend, precision, field)?;
+                let (engine, chosen) = tools::engine(model, backend, precision, device, field)?;
                 let is_gpu = chosen.backend != Backend::Cpu;
                 Built { engine, backend: chosen.backend.to_string(), device: chosen.device, is_gpu }
             }

@@ -16,9 +16,10 @@ pub fn engine(
     model: &Model,
     backend: Backend,
     precision: Precision,
+    device: Option<usize>,
     field: Field,
 ) -> Result<(Box<dyn Engine>, Selection), Error> {
-    let (target, selection) = target::choose(model, backend, precision, None)?;
+    let (target, selection) = target::choose(model, backend, precision, device)?;
     Ok((target.engine(field).map_err(Error::Device)?, selection))
 }
 

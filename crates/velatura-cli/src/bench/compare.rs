@@ -126,13 +126,19 @@ mod tests {
     #[test]
     fn the_outer_runs_are_the_control() {
         let summary = summarise(&runs([4.0, 2.0, 3.0, 6.0], [&["a"], &["a", "b"], &["a", "b"], &["a"]])).unwrap();
-        assert_eq!((&summary[0]["network"]["speedup"], &summary[0]["network"]["control_drift"]), (&json!(2.0), &json!(0.5)));
+        assert_eq!(
+            (&summary[0]["network"]["speedup"], &summary[0]["network"]["control_drift"]),
+            (&json!(2.0), &json!(0.5))
+        );
     }
 
     #[test]
     fn any_frame_that_differs_voids_the_timing() {
         let error = |hashes| summarise(&runs([1.0; 4], hashes)).unwrap_err().to_string();
-        assert_eq!(error([&["a"], &["a", "b"], &["a", "c"], &["a"]]), "the timing is void: frame 1 of run 3 at 8x8 has the hash c, not b");
+        assert_eq!(
+            error([&["a"], &["a", "b"], &["a", "c"], &["a"]]),
+            "the timing is void: frame 1 of run 3 at 8x8 has the hash c, not b"
+        );
         assert_eq!(error([&[], &["a"], &["a"], &[]]), "the timing is void: there is no hash of run 1 at 8x8");
     }
 }

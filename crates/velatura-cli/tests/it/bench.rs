@@ -10,7 +10,10 @@ const QUICK: &str = "bench --backend cpu --precision exact --model test-small --
 fn a_full_run_reports_every_measure() {
     let report = User::new().run(0, &format!("{QUICK} --frames 1 --warm-up 1 --full --profile --json")).json();
     let row = &report["sizes"][0];
-    assert_eq!(json!([row["size"], row["field"], row["precision"], report["error"]]), json!(["40x24", "320x320", "exact", null]));
+    assert_eq!(
+        json!([row["size"], row["field"], row["precision"], report["error"]]),
+        json!(["40x24", "320x320", "exact", null])
+    );
     for measure in ["network", "with_transfers", "wall"] {
         assert_eq!(row[measure]["samples_ms"], json!([row[measure]["min_ms"]]), "the warm-up is dropped");
     }

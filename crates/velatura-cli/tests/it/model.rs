@@ -33,8 +33,10 @@ fn import_survives_a_failure_and_comes_second_to_the_variable() {
 #[test]
 fn a_missing_blend_scale_and_dead_depths_are_reported() {
     let user = User::new();
-    let records = layout::records(Topology::Small).into_iter().filter(|record| record.parts[0].role != Role::BlendScale);
-    let zeros = Records::new(Topology::Small, records.map(|record| (record.name(), vec![0; record.byte_len()])).collect());
+    let records =
+        layout::records(Topology::Small).into_iter().filter(|record| record.parts[0].role != Role::BlendScale);
+    let zeros =
+        Records::new(Topology::Small, records.map(|record| (record.name(), vec![0; record.byte_len()])).collect());
     files::container::write(&zeros.unwrap(), &mut fs::File::create(user.path("zeros")).unwrap()).unwrap();
     user.run(0, "model info zeros").says(&["container", "blend scale  0.7671", "no blend_scale record", "0 to 1"]);
     user.run(1, "model info zeros --variant large").says(&["only the small"]);
@@ -44,7 +46,8 @@ fn a_missing_blend_scale_and_dead_depths_are_reported() {
 #[test]
 fn the_large_test_model_is_the_published_one() {
     let info = User::new().run(0, "model info test-large --json").json();
-    let facts: Vec<Value> = ["blocks", "records", "bytes", "test_model", "blend_scale"].map(|key| info[key].clone()).into();
+    let facts: Vec<Value> =
+        ["blocks", "records", "bytes", "test_model", "blend_scale"].map(|key| info[key].clone()).into();
     assert_eq!(json!(facts), json!([71, 153, 147_683_778, true, 0.75]));
 }
 
