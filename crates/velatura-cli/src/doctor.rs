@@ -36,7 +36,6 @@ pub fn run(args: Args) -> Result<()> {
         devices
             .iter()
             .try_for_each(|device| describe(device, chosen.is_some_and(|chosen| std::ptr::eq(chosen, device))))?;
-        say!("routes  {}", routes.join(", "))?;
         match &model {
             Ok(model) => {
                 say!("model   {}", model.name())?;

@@ -1,11 +1,10 @@
 //! The options and messages that several subcommands share.
-#![allow(dead_code, reason = "the subcommands that use these are being added")]
 
 use anyhow::Result;
 use clap::ValueEnum;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
-use velatura::{Backend, Builder, Model, ModelSource, Precision, Renderer, Selection, Variant};
+use velatura::{Backend, Builder, Model, ModelSource, Precision, Renderer, Variant};
 use velatura_net::Topology;
 
 pub const MODEL_HELP: &str = "A model directory, container or DLL, or test-large or test-small \
@@ -129,10 +128,4 @@ pub fn open_model(model: Option<&Path>, variant: Option<VariantChoice>) -> Resul
 pub fn announce(model: &Model, backend: impl Display, precision: impl Display) {
     eprintln!("model {}, back end {backend}, precision {precision}", model.name());
     model.notes().iter().for_each(|note| eprintln!("note: {note}"));
-}
-
-/// As [`announce`], for what a renderer chose, with the devices that it passed over.
-pub fn announce_selection(model: &Model, selection: &Selection) {
-    announce(model, format_args!("{} ({})", selection.backend, selection.device), selection.precision);
-    selection.passed_over.iter().for_each(|reason| eprintln!("note: {reason}"));
 }

@@ -2,7 +2,7 @@
 
 use crate::options::{BackendChoice, EngineOptions, PrecisionChoice, Usage};
 use anyhow::{Result, anyhow, bail};
-use velatura::{Backend, Model, Precision, tools};
+use velatura::{Backend, Model, Precision, Selection, tools};
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
 use velatura_net::golden::Golden;
 use velatura_net::parity::{Case, Finding};
@@ -25,6 +25,7 @@ pub struct Built {
     pub engine: Box<dyn Engine>,
     pub backend: String,
     pub device: String,
+    pub precision: Precision,
     pub is_gpu: bool,
 }
 
@@ -53,18 +54,20 @@ impl Runner {
 
     /// Builds the network for one field. Checking is about bits, so precision `auto` means exact.
     pub fn build(self, model: &Model, precision: Precision, field: Field) -> Result<Built> {
-        let is_fast = precision == Precision::Fast;
-        let on_cpu = |engine, backend: &str, device| Built { engine, backend: backend.into(), device, is_gpu: false };
+        let (precision, sums) = match precision {
+            Precision::Fast => (Precision::Fast, velatura_net::Precision::Fast),
+            _ => (Precision::Exact, velatura_net::Precision::Exact),
+        };
+        let on_cpu =
+            |engine, backend: &str, device| Built { engine, backend: backend.into(), device, precision, is_gpu: false };
         Ok(match self {
             Self::Library(backend, device) => {
-                let precision = if is_fast { Precision::Fast } else { Precision::Exact };
-                let (engine, chosen) = tools::engine(model, backend, precision, device, field)?;
-                let is_gpu = chosen.backend != Backend::Cpu;
-                Built { engine, backend: chosen.backend.to_string(), device: chosen.device, is_gpu }
+                let (engine, Selection { backend, device, precision, .. }) =
+                    tools::engine(model, backend, precision, device, field)?;
+                Built { engine, backend: backend.to_string(), device, precision, is_gpu: backend != Backend::Cpu }
             }
             Self::Route(route) => {
-                let precision = if is_fast { velatura_net::Precision::Fast } else { velatura_net::Precision::Exact };
-                let weights = CpuWeights::new(&model.network(), precision, route);
+                let weights = CpuWeights::new(&model.network(), sums, route);
                 on_cpu(Box::new(CpuEngine::new(weights.into(), field)), "cpu", route.to_string())
             }
             Self::Reference => on_cpu(Box::new(Reference::new(model.network(), field)), "reference", "plain".into()),
@@ -89,11 +92,6 @@ impl Runner {
 /// The test lanes of an image of this size.
 pub fn test_case(model: &Model, image: Size) -> Case {
     Case::new(&model.network(), image, generate::lanes(Field::of_image(image), generate::DEFAULT_SEED))
-}
-
-/// The name of the precision that [`Runner::build`] uses.
-pub fn precision_name(precision: Precision) -> &'static str {
-    if precision == Precision::Fast { "fast" } else { "exact" }
 }
 
 /// For `map_err`.

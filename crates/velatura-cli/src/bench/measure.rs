@@ -75,7 +75,7 @@ pub fn network(args: &Args, runner: Runner, model: &Model, size: Size) -> Result
     Ok(Row {
         backend: built.backend,
         device: built.device,
-        precision: runner::precision_name(precision).into(),
+        precision: built.precision.to_string(),
         ..Row::new(model, size, Times::new(times.into_iter().skip(warm_up)), checks, hashes)
     })
 }

@@ -2,7 +2,7 @@
 
 use super::Args;
 use crate::options::{self, EngineOptions};
-use crate::runner::{self, Runner, failure};
+use crate::runner::{Runner, failure};
 use anyhow::Result;
 use std::path::Path;
 use velatura::{Controls, Error, Format, Frame, Image, Model, Noise, Style, tools};
@@ -23,7 +23,7 @@ pub fn check(args: &Args, directory: &Path, runners: &[Runner]) -> Result<usize>
     let mut failed = 0;
     for runner in runners {
         let built = &mut runner.build(&model, precision, case.field())?;
-        options::announce(&model, &built.backend, runner::precision_name(precision));
+        options::announce(&model, &built.backend, built.precision);
         failed +=
             args.check(&args.title(&model, case.image, built), built, &model, &case, Expected::Fixture(&fixture))?;
     }
@@ -34,7 +34,6 @@ pub fn check(args: &Args, directory: &Path, runners: &[Runner]) -> Result<usize>
 }
 
 /// Writes the first frame of a picture as a fixture. It is exact unless the options ask for fast.
-#[allow(dead_code, reason = "render is being added")]
 pub fn write(directory: &Path, options: &EngineOptions, frame: &Frame, controls: &Controls) -> Result<()> {
     let (model, image) =
         (whole_model(options)?, Size::new(frame.color.width() as usize, frame.color.height() as usize));
@@ -42,7 +41,7 @@ pub fn write(directory: &Path, options: &EngineOptions, frame: &Frame, controls:
     let case = Case::new(&model.network(), image, tools::lanes(frame, controls)?.1);
     let mut built = Runner::chosen(options, None)?[0].build(&model, options.precision(), case.field())?;
     case.check(&mut *built.engine, Expected::Nothing, 0, Some(writer)).map_err(failure)?;
-    eprintln!("wrote a fixture to {}, precision {}", directory.display(), runner::precision_name(options.precision()));
+    eprintln!("wrote a fixture to {}, precision {}", directory.display(), built.precision);
     Ok(())
 }
 

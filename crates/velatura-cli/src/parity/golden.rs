@@ -36,7 +36,7 @@ pub fn check(args: &Args, runners: &[Runner]) -> Result<usize> {
 
 fn check_one(args: &Args, runner: Runner, built: &mut runner::Built, model: &Model, golden: Golden) -> Result<usize> {
     let (title, case) = (args.title(model, golden.image, built), || runner::test_case(model, golden.image));
-    if args.engine.precision() != Precision::Fast {
+    if built.precision != Precision::Fast {
         return args.check(&title, built, model, &case(), Expected::Golden(golden));
     }
     let (findings, distance) = runner.check_fast(&mut *built.engine, model, golden, args.repeat)?;

@@ -3,7 +3,6 @@
 mod fixture;
 mod golden;
 
-#[allow(unused_imports, reason = "render is being added")]
 pub use fixture::write as write_fixture;
 
 use crate::options::{EngineOptions, Usage};
@@ -117,7 +116,7 @@ impl Args {
     }
 
     fn title(&self, model: &Model, image: Size, built: &Built) -> String {
-        let precision = runner::precision_name(self.engine.precision());
+        let precision = built.precision;
         let runs = if self.repeat == 1 { "run" } else { "runs" };
         format!(
             "{} at {image}, {} ({}), {precision}, {} production {runs}",

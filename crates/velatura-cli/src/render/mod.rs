@@ -56,6 +56,9 @@ pub struct Args {
     /// The page of a TIFF, or the frame of an animated WebP, from 1
     #[arg(long, value_name = "N")]
     page: Option<usize>,
+    /// Also write the network's input and every boundary as a fixture for `velatura parity`
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["scale", "passes"])]
+    fixture: Option<PathBuf>,
     #[command(flatten)]
     controls: controls::Flags,
     #[command(flatten)]
@@ -92,6 +95,9 @@ pub fn run(args: &Args) -> Result<()> {
     let console = report::Console::new();
     let sources = passes::Sources::find(&args.passes, &console)?;
     let jobs = plan::plan(args, &sources, &console)?;
+    if args.fixture.is_some() && jobs.len() != 1 {
+        return Err(crate::options::Usage("`--fixture` takes one picture".into()).into());
+    }
     let overlays = overlays::Overlays::open(&args.overlays)?;
     let mut report = report::Report::new(args, &console, jobs.len());
     let mut session = session::Session::new(args, controls, &console);

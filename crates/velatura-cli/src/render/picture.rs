@@ -82,6 +82,7 @@ pub fn render(
     overlays.attach(&mut frame)?;
     guides.attach(&mut frame, rect)?;
     session.warn_of_idle_flags(&frame);
+    args.fixture.iter().try_for_each(|path| crate::parity::write_fixture(path, &args.engine, &frame, &controls))?;
 
     let mut result = Samples::clone(&source);
     let mut ungraded = (args.compare.is_some() && is_graded(&controls)).then(|| result.clone());

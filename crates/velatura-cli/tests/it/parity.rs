@@ -1,4 +1,5 @@
 use crate::user::User;
+use serde_json::{Value, json};
 use std::fs;
 
 #[test]
@@ -31,4 +32,34 @@ fn wrong_usage_is_explained() {
         user.run(2, arguments).says(&[part]);
     }
     user.run(1, "parity --fixture nowhere").says(&["nowhere", "manifest.json"]);
+}
+
+#[test]
+fn a_picture_makes_a_fixture_whose_output_is_the_render() {
+    let user = User::new();
+    let pixels: Vec<u8> = (0..7 * 5 * 4).map(|i| if i % 4 == 3 { 255 } else { (i * 37 % 256) as u8 }).collect();
+    let mut encoder = png::Encoder::new(fs::File::create(user.path("in.png")).unwrap(), 7, 5);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.write_header().unwrap().write_image_data(&pixels).unwrap();
+    let small = "--backend cpu --model test-small --precision exact";
+    user.run(0, &format!("render in.png -o out.png --seed 3 --tone 0.5 --fixture made {small}"));
+    user.run(2, "render in.png -o scaled.png --fixture other --scale 0.5");
+
+    let mut rendered = vec![0; pixels.len()];
+    let decoder = png::Decoder::new(std::io::Cursor::new(fs::read(user.path("out.png")).unwrap()));
+    decoder.read_info().unwrap().next_frame(&mut rendered).unwrap();
+    assert_ne!(rendered, pixels);
+    fs::write(user.path("made/output.rgba8"), rendered).unwrap();
+    user.run(0, &format!("parity --fixture made --repeat 0 {small}")).says(&["37 checks pass"]);
+
+    // The same from the colour and the controls, where the noise is the CPU's.
+    let color: Vec<u8> = pixels.iter().flat_map(|&code| (f32::from(code) / 255.0).to_le_bytes()).collect();
+    fs::write(user.path("made/proxy.f32"), color).unwrap();
+    let mut manifest: Value = serde_json::from_slice(&fs::read(user.path("made/manifest.json")).unwrap()).unwrap();
+    manifest["inputFeatures"] = Value::Null;
+    manifest["proxy"] = json!({ "file": "proxy.f32", "width": 7, "height": 5 });
+    (manifest["seed"], manifest["autoMask"]) = (json!(3), json!(false));
+    manifest["conditioning"] = json!({ "localTone": 0.5, "localStructure": 1, "skinStructure": -1, "style": 0 });
+    fs::write(user.path("made/manifest.json"), manifest.to_string()).unwrap();
+    user.run(0, &format!("parity --fixture made --repeat 0 {small}")).says(&["37 checks pass", "Portable noise"]);
 }
