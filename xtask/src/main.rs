@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask TASK`.
 
+mod kernels;
 mod peer;
 
 use clap::Parser;
@@ -8,12 +9,15 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Compile the CUDA kernels that velatura-cuda embeds
+    Kernels(kernels::Args),
     /// Time velatura and opendlss in one run, and print the ratios
     Peer(peer::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Kernels(args) => kernels::run(&args),
         Task::Peer(args) => peer::run(&args),
     }
 }

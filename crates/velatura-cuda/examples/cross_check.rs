@@ -1,0 +1,60 @@
+//! Checks and times other builds of the kernels on this GPU.
+//!
+//! `cross_check IMAGE[,IMAGE...] TASK...`, where a task is `self-test`, or `golden`, `time` or `profile` followed by
+//! `:WxH`. `cargo xtask kernels --for-hopper DIR` builds the other generations' kernels for an H100.
+
+use std::sync::Arc;
+use velatura_cuda::{CudaEngine, CudaWeights, Gpu, Kernels};
+use velatura_net::golden::{self, Golden};
+use velatura_net::{Engine, EngineError, Field, HEAD_LANES, Network, Size, Topology, f16, generate};
+
+fn main() -> Result<(), EngineError> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (images, tasks) = arguments.split_first().ok_or("usage: cross_check IMAGE[,IMAGE...] TASK...")?;
+    let gpu = Gpu::open(0)?;
+    let network = Network::from_records(&generate::records(Topology::Large, generate::DEFAULT_SEED));
+    for image in images.split(',') {
+        // SAFETY: the developer names builds of these kernels.
+        let kernels = unsafe { Kernels::from_image(&gpu, &std::fs::read(image)?) }?;
+        let weights = Arc::new(CudaWeights::new(&kernels, &network)?);
+        for task in tasks {
+            println!("{image} {task}: {}", perform(task, &kernels, &weights)?);
+        }
+    }
+    Ok(())
+}
+
+fn perform(task: &str, kernels: &Kernels, weights: &Arc<CudaWeights>) -> Result<String, EngineError> {
+    if task == "self-test" {
+        return Ok(kernels.long_self_test(2048)?.to_string());
+    }
+    let (task, size) = task.split_once(':').ok_or("a task needs a size")?;
+    let (width, height) = size.split_once('x').ok_or("a size is WxH")?;
+    let size = Size::new(width.parse()?, height.parse()?);
+    let (field, digests) = (Field::of_image(size), Golden::find(Topology::Large, size));
+    let mut engine = CudaEngine::new(weights.clone(), field)?;
+    let lanes = generate::lanes(field, generate::DEFAULT_SEED);
+    match task {
+        "golden" => {
+            let wrong = digests.ok_or("there are no digests for this size")?.mismatches(&mut engine)?;
+            Ok(format!("{} digests differ {:?}", wrong.len(), &wrong[..wrong.len().min(4)]))
+        }
+        "time" => {
+            let mut head = vec![f16::ZERO; field.size().area() * HEAD_LANES];
+            engine.run(&lanes, &mut head)?;
+            let exact = digests.map(|digests| digests.digest("head") == Some(&golden::digest_as_f32(&head)));
+            let mut times = engine.time(&lanes, 41)?;
+            times.sort();
+            let mib = engine.activation_bytes() >> 20;
+            Ok(format!("least {:.3?}, median {:.3?}, {mib} MiB, exact head: {exact:?}", times[0], times[20]))
+        }
+        "profile" => {
+            let rows = engine.profile(&lanes)?.into_iter();
+            Ok(rows
+                .map(|(name, count, time)| format!("{name} x{count} {}", time.as_micros()))
+                .collect::<Vec<_>>()
+                .join(", "))
+        }
+        _ => Err(format!("{task} is no task").into()),
+    }
+}

@@ -1,0 +1,131 @@
+// The parts of attention: norms, the exchange of keys and values between warps, and one head over a window.
+#pragma once
+#include "stage.cuh"
+
+// One head's keys (a slab of 64 outputs) and values (two slabs of 32 outputs) for 64 tokens.
+constexpr u32 KEY_BYTES = 2048, EXCHANGE_BYTES = 4096;
+constexpr u32 PRIOR_BYTES = 8192;
+
+// Scales the query and the key in `z` to unit length. Returns whether any of the warp's rows had a length of zero or
+// infinity, which leaves NaNs.
+DEVICE bool normalise(Halves<96>& z) {
+  u32 u[4];
+  UNROLL for (int i = 0; i < 4; ++i) {
+    const u32* w = z.r + i / 2 * 8 + i % 2;
+    u[i] = add2(fma2(w[0], w[0], mul2(w[4], w[4])), fma2(w[2], w[2], mul2(w[6], w[6])));
+  }
+  // The rest of fold16 crosses the 4 lanes of a row. Lane t finishes u[t].
+  const auto fold = [](u32 first, u32 second, u32 distance) {
+    const bool upper = lane() & distance;
+    return add2(upper ? second : first, __shfl_xor_sync(WARP, upper ? first : second, distance));
+  };
+  const u32 square = add_across(fold(fold(u[0], u[2], 2), fold(u[1], u[3], 2), 1));
+  const u32 inverse = rsqrt_of_low(square);
+  UNROLL for (int i = 0; i < 4; ++i) {
+    const u32 factor = __shfl_sync(WARP, inverse, i, 4);
+    UNROLL for (int j = 0; j < 4; ++j) z.r[i / 2 * 8 + i % 2 + 2 * j] = mul2(z.r[i / 2 * 8 + i % 2 + 2 * j], factor);
+  }
+  return __any_sync(WARP, inverse - both(1) >= both(0x7bff));
+}
+
+DEVICE void scale_query(Halves<96>& z, u32 scale) {
+  UNROLL for (int i = 0; i < 8; ++i) z.r[i] = mul2(z.r[i], scale);
+}
+
+// The values of channels 8j..8j + 8, with both rows of a channel side by side: transposed, that is a row of keys.
+DEVICE u32 value_pairs(const Halves<96>& z, int j) {
+  return __byte_perm(quantise4(z.r[16 + 2 * j], z.r[17 + 2 * j]), 0, 0x3120);
+}
+
+// Writes the warp's keys and values where the products over them expect them, in any kind of memory.
+DEVICE void store_keys_and_values(u32* exchange, const Halves<96>& z) {
+  const Codes k = quantise(z, 1);
+  UNROLL for (int i = 0; i < 4; ++i) {
+    exchange[i / 2 * 256 + (16 * quarter() + first_slot() + i % 2) * 4 + lane() % 4] = k.r[i];
+    u32 transposed;
+    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(transposed) : "r"(value_pairs(z, i)));
+    exchange[KEY_BYTES / 4 + 128 * quarter() + 32 * i + lane()] = transposed;
+  }
+}
+
+// The same into shared memory.
+template <u32 BYTES>
+DEVICE void share_keys_and_values(const Stage<BYTES>& stage, u32 exchange, const Halves<96>& z) {
+#if WGMMA
+  const Codes k = quantise(z, 1);
+  const u32 slot = lane() % 2 * 8 + (lane() & 6) + lane() / 8 % 2;
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
+                   stage.address(exchange) + lane() / 16 * 1024 + (16 * quarter() + slot) * 16),
+               "r"(k.r[0]), "r"(k.r[1]), "r"(k.r[2]), "r"(k.r[3])
+               : "memory");
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
+                   stage.address(exchange) + KEY_BYTES + threadIdx.x % 128 * 16),
+               "r"(value_pairs(z, 0)), "r"(value_pairs(z, 1)), "r"(value_pairs(z, 2)), "r"(value_pairs(z, 3))
+               : "memory");
+#else
+  store_keys_and_values(reinterpret_cast<u32*>(stage.at(exchange)), z);
+#endif
+  publish_shared();
+}
+
+// fold64 of both rows. Row 0's sum ends in the first lane of the four that hold it, and row 1's in the second.
+DEVICE u32 fold64(const Halves<64>& e) {
+  u32 t[2];
+  UNROLL for (int row = 0; row < 2; ++row) {
+    const u32* r = e.r + row;
+    t[row] = add2(add2(add2(add2(r[0], r[2]), add2(r[4], r[6])), add2(r[8], r[10])), add2(r[12], r[14]));
+  }
+  const bool odd = lane() % 2;
+  const u32 received = __shfl_xor_sync(WARP, odd ? t[0] : t[1], 1);
+  const u32 first = odd ? received : t[0], second = odd ? t[1] : received;
+  return add_across(add2(add2(add2(first, second), __shfl_xor_sync(WARP, first, 2)), __shfl_xor_sync(WARP, second, 2)));
+}
+
+// Divides each row by its sum, as fold64 leaves it.
+template <int N>
+DEVICE void divide_rows(Halves<N>& h, u32 sums) {
+  const u32 inverse = recip_of_low(sums);
+  const u32 factor[2] = {__shfl_sync(WARP, inverse, 0, 4), __shfl_sync(WARP, inverse, 1, 4)};
+  UNROLL for (int i = 0; i < N / 4; ++i) h.r[i] = mul2(h.r[i], factor[i % 2]);
+}
+
+// A warpgroup's two exchange buffers. Taking them in turn makes one barrier a head enough.
+class Exchange {
+  u32 buffer, both_buffers;
+
+ public:
+  static constexpr u32 BYTES = 2 * EXCHANGE_BYTES;
+  const u32 group = warpgroup();
+  DEVICE Exchange(u32 offset) {
+    buffer = offset + group * BYTES;
+    both_buffers = 2 * buffer + EXCHANGE_BYTES;
+  }
+  DEVICE u32 next() { return buffer = both_buffers - buffer; }
+};
+
+// One head of window attention. Tokens outside the tensor are all zeros, and so are their keys and values.
+template <u32 BYTES>
+DEVICE Codes attend_window(const Stage<BYTES>& stage, Exchange& exchange, Halves<96>& z, u32 scale, const uint4* prior) {
+  const bool degenerate = normalise(z);
+  scale_query(z, scale);
+  if (degenerate) UNROLL for (int i = 0; i < 16; ++i) z.r[i] = nan_to_zero(z.r[i]);
+  const u32 keys = exchange.next();
+  share_keys_and_values(stage, keys, z);
+  Codes q = quantise(z, 0);
+
+  Halves<64> e;
+  UNROLL for (int i = 0; i < 4; ++i) {
+    const uint4 p = prior[128 * i + threadIdx.x % 128];
+    e.r[4 * i] = p.x, e.r[4 * i + 1] = p.y, e.r[4 * i + 2] = p.z, e.r[4 * i + 3] = p.w;
+  }
+  warpgroup_barrier(exchange.group);
+  stage.template multiply<1>(e, &q, keys, FROM_ACCUMULATOR);
+
+  UNROLL for (u32& r : e.r) r = window_exp2(r);
+  divide_rows(e, fold64(e));
+  Codes w[2];
+  quantise_all(e, w);
+  Halves<32> a;
+  stage.template multiply<2>(a, w, keys + KEY_BYTES);
+  return quantise(a);
+}

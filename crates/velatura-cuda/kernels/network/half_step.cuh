@@ -1,0 +1,62 @@
+// The step over 8 products of halves, for the adapter and the head.
+#pragma once
+#include "mma.cuh"
+
+// Folds inputs (a0: row 0, a1: row 1) into 8 outputs. `b.x` holds this lane's two weights; `b.y` and `b.z` hold, for
+// each of them, a power of two one exponent above it and its negative.
+template <bool FIRST>
+DEVICE void half_step(u32* acc, u32 a0, u32 a1, uint4 b) {
+  if (FIRST) acc[0] = acc[1] = 0;
+#if ROUTE == ROUTE_WGMMA_EXACT
+  // Hopper keeps 25 bits below the largest exponent, where the step keeps 24. Its instruction has room for 8 more
+  // products, and a pair that cancels can raise the largest exponent by one. Each variant below does that for some of
+  // the terms. It gives the step's result if the largest term is among those, and the plain result if not.
+  const auto variant = [&](u32 spare0, u32 spare1, u32 spare_weights) {
+    Halves<8> d = {acc[0], acc[1]};
+    mma_halves(d.r, a0, a1, spare0, spare1, b.x, spare_weights);
+    return d;
+  };
+  const auto whichever_differs = [](u32 plain, u32 x, u32 y) { return plain ^ ((x ^ plain) | (y ^ plain)); };
+  const Halves<8> even = variant(low_twice(a0), low_twice(a1), b.y), odd = variant(high_twice(a0), high_twice(a1), b.z);
+  if (FIRST) {
+    const Halves<8> plain = variant(0, 0, 0);
+    UNROLL for (int i = 0; i < 2; ++i) acc[i] = whichever_differs(plain.r[i], even.r[i], odd.r[i]);
+    return;
+  }
+  // The start value of the even outputs, then of the odd ones. Each is the plain result for the others.
+  const auto finite = [](u32 x) { return min2(max2(x, both(0xfbff)), both(0x7bff)); };
+  const u32 c0 = finite(acc[0]), c1 = finite(acc[1]), plus_minus_two = 0xc0004000, own = 2 * (lane() % 4);
+  const Halves<8> low = variant(low_twice(c0), low_twice(c1), lane() / 4 == own ? plus_minus_two : 0);
+  const Halves<8> high = variant(high_twice(c0), high_twice(c1), lane() / 4 == own + 1 ? plus_minus_two : 0);
+  UNROLL for (int i = 0; i < 2; ++i) {
+    const u32 plain = __byte_perm(high.r[i], low.r[i], 0x7610);
+    acc[i] = whichever_differs(plain, whichever_differs(plain, even.r[i], odd.r[i]),
+                               whichever_differs(plain, low.r[i], high.r[i]));
+  }
+#elif ROUTE == ROUTE_EMULATED
+  acc[0] = software_half_step(acc[0], a0, b.x), acc[1] = software_half_step(acc[1], a1, b.x);
+#else
+  asm("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%0,%1}, {%2,%3}, {%4}, {%0,%1};"
+      : "+r"(acc[0]), "+r"(acc[1])
+      : "r"(a0), "r"(a1), "r"(b.x));
+#endif
+}
+
+// mul(x, matrix) with the half step. `matrix` is [8 outputs][8 inputs][lane].
+template <int N, int K>
+DEVICE Halves<N> multiply_halves(const Halves<K>& x, const uint4* matrix, bool has_huge_weight) {
+  Halves<N> acc = {};
+  matrix += lane();
+  // No half is an exponent above a weight of 32768.
+  if (ROUTE == ROUTE_WGMMA_EXACT && has_huge_weight) {
+    UNROLL for (int i = 0; i < N / 4; ++i) UNROLL for (int k = 0; k < K / 8; ++k)
+      acc.r[i] = software_half_step(acc.r[i], x.r[2 * k + i % 2], matrix[32 * (i / 2 * (K / 8) + k)].x);
+    return acc;
+  }
+  UNROLL for (int j = 0; j < N / 8; ++j) {
+    const uint4* column = matrix + 32 * j * (K / 8);
+    half_step<true>(acc.r + 2 * j, x.r[0], x.r[1], column[0]);
+    UNROLL for (int k = 1; k < K / 8; ++k) half_step<false>(acc.r + 2 * j, x.r[2 * k], x.r[2 * k + 1], column[32 * k]);
+  }
+  return acc;
+}

@@ -1,0 +1,64 @@
+// Kernels of one matrix product over every token, with what comes before and after it folded in.
+#pragma once
+#include "split_block.cuh"
+
+// A merge or a projection: the output tensor is also the skip, and is pooled if the depth ends here.
+// Weights: N columns of the matrix, and of the skip vector.
+template <int C, int N, int SPAN = C>
+struct SkipKernel : ColumnKernel<C * N + 2 * N, N, SPAN == C ? 80 : 88> {
+  static DEVICE void run(const Args& args) {
+    SkipKernel::template over_tiles<C>(args, [&](auto& stage, const uint4* x, u32 tile, bool inside) {
+      uint4* out = SkipKernel::output(args, tile);
+      Codes skip[N / 32];
+      UNROLL for (int slab = 0; slab < N / 32; ++slab) skip[slab] = load_slab(inside ? out : x, slab);
+      Halves<N> raw;
+      stage.template multiply_tile<C, SPAN>(raw, x, 0, [&] { start_from_skip(raw, skip, stage.at(C * N)); });
+      if (!inside) return;
+      if (SPAN < C) clear_nans(raw);
+      store_codes(out, raw);
+      if (SPAN == C && args.other) {
+        const Point position = {tile % (args.level.width / 4), tile / (args.level.width / 4)};
+        store_pooled(args.other + args.other_level.word(deeper_token(position), C / 32) + blockIdx.x * 4 * N, raw);
+      }
+    });
+  }
+};
+
+// Doubles the channels of pooled tokens. Those beyond the shallower depth (other_level) were never written, and give zero.
+template <int K>
+struct WidenKernel : ColumnKernel<K * 64, 64> {
+  static DEVICE void run(const Args& args) {
+    WidenKernel::template over_tiles<K>(args, [&](auto& stage, const uint4* x, u32 tile, bool inside) {
+      Halves<64> acc;
+      stage.template multiply_tile<K>(acc, x, 0);
+      const Point p = args.level.token(tile, first_slot());
+      if (2 * p.x >= args.other_level.width || 2 * p.y >= args.other_level.height) acc = {};
+      if (inside) store_codes(WidenKernel::output(args, tile), acc);
+    });
+  }
+};
+
+// Halves the channels of the deeper tensor, and merges each token into the four of the lateral under it, in place.
+// Weights: 64 columns of narrow, and of lateral_scale.
+template <int K, int SPAN = K>
+struct NarrowKernel : ColumnKernel<K * 64 + 128, 64, SPAN == K ? 80 : 88> {
+  static DEVICE void run(const Args& args) {
+    NarrowKernel::template over_tiles<K>(args, [&](auto& stage, const uint4* x, u32 tile, bool inside) {
+      Halves<64> u;
+      stage.template multiply_tile<K, SPAN>(u, x, 0);
+      const Point deep = args.level.token(tile, first_slot());
+      const Point corner = {2 * deep.x, 2 * deep.y};
+      if (!inside || corner.x >= args.other_level.width || corner.y >= args.other_level.height) return;
+      // The lane's two deeper tokens cover two lines of one tile. The second is 8 lanes on, and the lower line 16.
+      uint4* out = args.output + args.other_level.word(corner, K / 64) / 4 + blockIdx.x * 64;
+      Codes lateral[4][2];
+      UNROLL for (int i = 0; i < 8; ++i) lateral[i / 2][i % 2] = load_slab(out + i / 2 * 8, i % 2);
+      UNROLL for (int i = 0; i < 8; ++i) {
+        const int slab = i % 2, row = i / 2 % 2;
+        Halves<32> raw = merge_lateral(lateral[i / 2][slab], Factors(stage.at(K * 64), slab), u.r + 8 * slab + row);
+        if (SPAN < K) clear_nans(raw);
+        store_slab(out + i / 2 * 8, slab, quantise(raw));
+      }
+    });
+  }
+};

@@ -1,0 +1,99 @@
+// Tensors in device memory. src/tensor.rs is the host's side of this.
+//
+// A tensor is [tile][slab][lane] of Codes, so a warp moves a slab with one 512-byte access. A tile is 4x4 tokens, a
+// quarter of a window at any shift; at the global depth it is 16 tokens in row-major order. Within a tile, lane 4g + t
+// holds the slots 8 * (g % 2) + (g & 6) and the one after: neighbours in x, which pool and merge together.
+#pragma once
+#include "fragments.cuh"
+
+struct Point {
+  u32 x, y;
+};
+
+// The size of a depth, in tokens.
+struct Level {
+  u32 width, height, row_major;
+
+  DEVICE u32 tiles() const { return width * height / 16; }
+
+  DEVICE Point token(u32 tile, u32 slot) const {
+    if (row_major) return {(16 * tile + slot) % width, (16 * tile + slot) / width};
+    return {tile % (width / 4) * 4 + slot % 4, tile / (width / 4) * 4 + slot / 4};
+  }
+
+  // The index of this lane's first word of a token. Channels 16..32 are 2 words on, and the next slab is 128.
+  DEVICE size_t word(Point p, u32 slabs) const {
+    const u32 index = p.y * width + p.x;
+    const u32 tile = row_major ? index / 16 : p.y / 4 * (width / 4) + p.x / 4;
+    const u32 slot = row_major ? index % 16 : p.y % 4 * 4 + p.x % 4;
+    return size_t(tile) * (slabs * 128) + (((slot & 6) | slot / 8) * 16 + lane() % 4 * 4 + slot % 2);
+  }
+};
+
+// What every kernel is launched with. src/launch.rs mirrors it.
+struct Args {
+  const uint4* weights;
+  const uint4* input;
+  uint4* output;
+  // Pooled codes, the deeper tensor of a merge, keys and values, or partial sums.
+  u32* other;
+  // The head, or the counters of partial sums.
+  u32* extra;
+  Level level, other_level;
+  u32 shift_x, shift_y;
+  // Whether a skip vector holds a zero, which turns an overflowed value into NaN.
+  u32 has_zero_skip;
+  // Whether a half matrix holds a weight of 32768 or more.
+  u32 has_huge_weight;
+  // What the padding keys add to the denominator of a global softmax, as a half.
+  u32 padding_sum;
+  u32 unused;
+};
+
+// Stands in for the tiles outside a tensor.
+__device__ uint4 ZERO_TILE[32 * 32];
+
+DEVICE u32 first_slot() { return lane() / 4 % 2 * 8 + (lane() / 4 & 6); }
+
+template <class T>
+DEVICE T* tile_at(T* tensor, u32 tile, u32 slabs) {
+  return tensor + size_t(tile) * (slabs * 32) + lane();
+}
+
+DEVICE const uint4* tile_or_zeros(const uint4* tensor, u32 tile, u32 slabs, bool inside) {
+  return inside ? tile_at(tensor, tile, slabs) : ZERO_TILE + lane();
+}
+
+// Activations bypass L1: the kernel that wrote them may have run while this one was already resident.
+DEVICE Codes load_slab(const uint4* tile, int slab) {
+  const uint4 v = __ldcg(tile + 32 * slab);
+  return {v.x, v.y, v.z, v.w};
+}
+
+DEVICE void store_slab(uint4* tile, int slab, const Codes& c) {
+  __stcg(tile + 32 * slab, make_uint4(c.r[0], c.r[1], c.r[2], c.r[3]));
+}
+
+template <int N>
+DEVICE void store_codes(uint4* tile, const Halves<N>& h) {
+  UNROLL for (int slab = 0; slab < N / 32; ++slab) store_slab(tile, slab, quantise(h, slab));
+}
+
+// The deeper token over this lane's two, given the tile's position in tiles.
+DEVICE Point deeper_token(Point tile) { return {2 * tile.x + lane() / 8 % 2, 2 * tile.y + lane() / 4 % 2}; }
+
+// Averages 2x2 cells. `pooled` is the first word of deeper_token. Lanes 16 apart hold a cell's two lines.
+template <int N>
+DEVICE void store_pooled(u32* pooled, const Halves<N>& raw) {
+  const bool lower = lane() >= 16;
+  UNROLL for (int slab = 0; slab < N / 32; ++slab) {
+    u32 mean[2];
+    UNROLL for (int j = 0; j < 2; ++j) {
+      const u32* r = raw.r + 8 * slab + 2 * j;
+      const u32 first = add2(r[0], r[1]), second = add2(r[4], r[5]);
+      const u32 sum = add2(lower ? second : first, __shfl_xor_sync(WARP, lower ? first : second, 16));
+      mean[j] = nan_to_zero(mul2(sum, both(0x3400)));
+    }
+    pooled[128 * slab + 2 * lower] = quantise4(mean[0], mean[1]);
+  }
+}

@@ -1,0 +1,113 @@
+//! Finding and opening devices.
+
+use crate::{Error, Result};
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUevent_flags};
+use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// CUDA 12.8, which came with driver 570.
+const LEAST_DRIVER_VERSION: i32 = 12080;
+
+/// What the driver says of a device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GpuInfo {
+    /// Its CUDA ordinal.
+    pub index: usize,
+    /// Its product name.
+    pub name: String,
+    /// Its compute capability.
+    pub capability: (u32, u32),
+    /// Its multiprocessors.
+    pub multiprocessors: u32,
+    /// Shared memory of each multiprocessor.
+    pub shared_bytes: u32,
+    /// Device memory in all.
+    pub memory_bytes: usize,
+}
+
+/// An open device.
+#[derive(Clone)]
+pub struct Gpu {
+    context: Arc<CudaContext>,
+    info: GpuInfo,
+}
+
+impl Gpu {
+    /// Loads the driver and describes each of its devices, without opening any.
+    pub fn list() -> Result<Vec<GpuInfo>> {
+        // SAFETY: this loads the system's CUDA driver, whose initialisers have no preconditions.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(Error::NoDriver);
+        }
+        let mut version = 0;
+        // SAFETY: the driver is present, and writes one integer.
+        unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
+        if version < LEAST_DRIVER_VERSION {
+            return Err(Error::OldDriver(version));
+        }
+        match result::init() {
+            Err(DriverError(sys::CUresult::CUDA_ERROR_NO_DEVICE)) => return Ok(Vec::new()),
+            Err(DriverError(sys::CUresult::CUDA_ERROR_STUB_LIBRARY)) => return Err(Error::NoDriver),
+            other => other?,
+        }
+        (0..result::device::get_count()?).map(describe).collect()
+    }
+
+    /// Opens the primary context of the device with this ordinal.
+    pub fn open(index: usize) -> Result<Self> {
+        let all = Self::list()?;
+        let info = all.get(index).cloned().ok_or(Error::NoDevice { index, count: all.len() })?;
+        Ok(Self { context: CudaContext::new(index)?, info })
+    }
+
+    /// What the driver says of it.
+    pub fn info(&self) -> &GpuInfo {
+        &self.info
+    }
+
+    /// Its context.
+    pub fn context(&self) -> &Arc<CudaContext> {
+        &self.context
+    }
+
+    /// A new stream, which does not wait for the default one.
+    pub fn stream(&self) -> Result<Arc<CudaStream>> {
+        Ok(self.context.new_stream()?)
+    }
+
+    /// Device memory that is free now.
+    pub fn free_bytes(&self) -> Result<usize> {
+        Ok(self.context.mem_get_info()?.0)
+    }
+
+    /// The GPU time of what `enqueue` puts on `stream`. Waits for it.
+    pub fn time(&self, stream: &CudaStream, enqueue: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let event = || self.context.new_event(Some(CUevent_flags::CU_EVENT_DEFAULT));
+        let (start, end) = (event()?, event()?);
+        start.record(stream)?;
+        enqueue()?;
+        end.record(stream)?;
+        end.synchronize()?;
+        Ok(Duration::from_secs_f32(start.elapsed_ms(&end)?.max(0.0) / 1000.0))
+    }
+}
+
+fn describe(ordinal: i32) -> Result<GpuInfo> {
+    let device = result::device::get(ordinal)?;
+    // SAFETY: `device` came from the driver just now.
+    let read = |attribute| unsafe { result::device::get_attribute(device, attribute) }.map(|value| value as u32);
+    Ok(GpuInfo {
+        index: ordinal as usize,
+        name: result::device::get_name(device)?,
+        capability: (
+            read(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+            read(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        ),
+        multiprocessors: read(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        shared_bytes: read(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+        // SAFETY: as above.
+        memory_bytes: unsafe { result::device::total_mem(device) }?,
+    })
+}

@@ -1,0 +1,12 @@
+//! A thin layer over the CUDA driver: devices, memory, modules and graphs.
+
+mod buffer;
+mod gpu;
+mod graph;
+mod module;
+
+pub use buffer::Buffer;
+pub use cudarc::driver::CudaStream;
+pub use gpu::{Gpu, GpuInfo};
+pub use graph::Graph;
+pub use module::{Function, Geometry, Module};

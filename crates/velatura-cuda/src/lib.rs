@@ -1,0 +1,11 @@
+//! The back end for NVIDIA GPUs. It needs the driver at run time, and no CUDA toolkit at any time.
+//!
+//! Applications use `velatura`, whose interface is the stable one.
+
+pub mod driver;
+mod error;
+mod network;
+
+pub use driver::{Gpu, GpuInfo};
+pub use error::{Error, Result};
+pub use network::{CudaEngine, CudaWeights, Kernels, Route, SelfTest};

@@ -1,0 +1,130 @@
+//! The builds of the network's kernels, and the choice among them.
+
+use super::self_test::{self, SelfTest};
+use crate::driver::{Function, Module};
+use crate::{Error, Gpu, GpuInfo, Result};
+use bytemuck::{Pod, Zeroable};
+use std::fmt;
+use std::sync::Arc;
+use velatura_net::Precision;
+
+/// The instruction behind the multiply primitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Route {
+    /// Hopper: two half-empty `wgmma` for each 32 inputs.
+    WgmmaExact,
+    /// Hopper: one whole `wgmma`.
+    WgmmaFast,
+    /// Ada and later: `mma.sync` on codes.
+    Fp8Mma,
+    /// Ampere: `mma.sync` on halves.
+    F16Mma,
+}
+
+impl Route {
+    /// The route for a device. Whether it is exact there is for the self-test to say.
+    pub fn choose(gpu: &GpuInfo, precision: Precision) -> Result<Self> {
+        match (gpu.capability, precision) {
+            ((9, 0), Precision::Exact) => Ok(Self::WgmmaExact),
+            ((9, 0), Precision::Fast) => Ok(Self::WgmmaFast),
+            (capability, _) if capability >= (8, 9) => Ok(Self::Fp8Mma),
+            ((8, _), _) => Ok(Self::F16Mma),
+            ((major, minor), _) => Err(Error::OldDevice(major, minor)),
+        }
+    }
+
+    fn image(self) -> &'static [u8] {
+        match self {
+            Self::WgmmaExact => include_bytes!("../../kernels/built/wgmma-exact.fatbin"),
+            Self::WgmmaFast => include_bytes!("../../kernels/built/wgmma-fast.fatbin"),
+            Self::Fp8Mma => include_bytes!("../../kernels/built/fp8-mma.fatbin"),
+            Self::F16Mma => include_bytes!("../../kernels/built/f16-mma.fatbin"),
+        }
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::WgmmaExact => "half-zero wgmma",
+            Self::WgmmaFast => "wgmma",
+            Self::Fp8Mma => "FP8 mma.sync",
+            Self::F16Mma => "f16 mma.sync",
+        })
+    }
+}
+
+/// What a kernel says of itself; `Shape` in kernels/network/schedule.cuh.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Shape {
+    pub weight_bytes: u32,
+    pub shared_bytes: u32,
+    pub warpgroups: u32,
+    pub registers: u32,
+    pub outputs: u32,
+    pub starts_early: u32,
+}
+
+#[derive(Clone)]
+pub(super) struct Kernel {
+    pub function: Function,
+    pub shape: Shape,
+}
+
+/// One build of the kernels, loaded on a device.
+#[derive(Clone)]
+pub struct Kernels {
+    gpu: Gpu,
+    module: Arc<Module>,
+}
+
+impl Kernels {
+    /// Loads the kernels for this device and precision. Exact is refused where the self-test finds a difference.
+    pub fn load(gpu: &Gpu, precision: Precision) -> Result<Self> {
+        // SAFETY: the embedded images are whole builds of kernels/network.
+        let kernels = unsafe { Self::from_image(gpu, Route::choose(gpu.info(), precision)?.image()) }?;
+        if precision == Precision::Exact {
+            let verdict = kernels.self_test()?;
+            if !verdict.is_exact() {
+                return Err(Error::NotExact(verdict.to_string()));
+            }
+        }
+        Ok(kernels)
+    }
+
+    /// Loads another build, to check one generation's kernels on another's hardware.
+    ///
+    /// # Safety
+    /// `image` must be a whole build of this version's kernels/network.
+    pub unsafe fn from_image(gpu: &Gpu, image: &[u8]) -> Result<Self> {
+        // SAFETY: the caller vouches for the image.
+        Ok(Self { gpu: gpu.clone(), module: unsafe { Module::load(gpu, image) }? })
+    }
+
+    /// Compares this device's arithmetic with the reference's. Takes a few milliseconds.
+    pub fn self_test(&self) -> Result<SelfTest> {
+        self_test::run(self, 8)
+    }
+
+    /// The same over `rounds` sets of 2048 outputs.
+    pub fn long_self_test(&self, rounds: usize) -> Result<SelfTest> {
+        self_test::run(self, rounds)
+    }
+
+    /// The device that they are loaded on.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub(super) fn shape(&self, name: &str) -> Result<Shape> {
+        self.module.constant(&format!("{name}_shape"))
+    }
+
+    pub(super) fn get(&self, name: &str) -> Result<Kernel> {
+        let (function, shape) = (self.module.function(name)?, self.shape(name)?);
+        function.allow_shared_bytes(shape.shared_bytes)?;
+        Ok(Kernel { function, shape })
+    }
+}

@@ -1,0 +1,82 @@
+//! A call's arguments and grid for one field.
+
+use super::kernels::Shape;
+use super::program::{Call, TensorId, Walk};
+use super::tensor::Level;
+use crate::GpuInfo;
+use crate::driver::Geometry;
+use bytemuck::{Pod, Zeroable};
+use velatura_net::Field;
+use velatura_net::scalar::global_padding;
+
+/// Shared memory that the driver keeps for each block.
+const RESERVED_SHARED_BYTES: u32 = 1024;
+/// Registers of a multiprocessor.
+const REGISTERS: u32 = 65536;
+/// From this many turns a warpgroup, a second block on each multiprocessor is worth more than room for the next kernel.
+const TURNS_THAT_FILL: u32 = 4;
+
+/// `Args` in kernels/network/tensor.cuh.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Args {
+    pub weights: u64,
+    pub input: u64,
+    pub output: u64,
+    other: u64,
+    extra: u64,
+    level: Level,
+    other_level: Level,
+    shift: [u32; 2],
+    has_zero_skip: u32,
+    has_huge_weight: u32,
+    padding_sum: u32,
+    unused: u32,
+}
+
+impl Args {
+    pub fn bare(weights: u64, input: u64, output: u64) -> Self {
+        Self { weights, input, output, ..Self::default() }
+    }
+
+    pub fn new(call: &Call, field: Field, weights: u64, address: impl Fn(TensorId) -> u64) -> Self {
+        let [input, output, other, extra] =
+            [call.input, call.output, call.other, call.extra].map(|t| t.map_or(0, &address));
+        let level = Level::new(field, call.depth);
+        Self {
+            other,
+            extra,
+            level,
+            other_level: Level::new(field, call.other_depth),
+            shift: if let Walk::Windows((x, y)) = call.walk { [x as u32, y as u32] } else { [0; 2] },
+            has_zero_skip: call.has_zero_skip.into(),
+            has_huge_weight: call.has_huge_weight.into(),
+            padding_sum: global_padding(level.tokens()).to_bits().into(),
+            ..Self::bare(weights, input, output)
+        }
+    }
+}
+
+/// Spreads a call's turns of 64 tokens evenly over as many blocks as are resident at once.
+pub fn geometry(call: &Call, field: Field, shape: Shape, gpu: &GpuInfo) -> Geometry {
+    let size = field.at(call.depth);
+    let turns = match call.walk {
+        Walk::Windows((x, y)) => (size.width + x).div_ceil(8) * (size.height + y).div_ceil(8),
+        Walk::Tiles | Walk::Queries => size.area().div_ceil(64),
+    } as u32;
+    let columns = call.columns as u32;
+    let rows_for = |blocks_per_sm: u32| (gpu.multiprocessors * blocks_per_sm / columns).clamp(1, turns);
+    let resident = (REGISTERS / (128 * shape.warpgroups * shape.registers))
+        .min(gpu.shared_bytes / (shape.shared_bytes + RESERVED_SHARED_BYTES));
+    let leaves_room = shape.starts_early != 0 && turns < rows_for(1) * shape.warpgroups * TURNS_THAT_FILL;
+    let rows = match call.walk {
+        Walk::Queries => rows_for(1).max(turns.div_ceil(shape.warpgroups)),
+        _ => rows_for(if leaves_room { 1 } else { resident }),
+    };
+    Geometry {
+        grid: (columns, rows),
+        block: (128 * shape.warpgroups.min(turns.div_ceil(rows)), 1),
+        shared_bytes: shape.shared_bytes,
+        starts_early: shape.starts_early != 0,
+    }
+}

@@ -1,0 +1,16 @@
+//! The network on the GPU: its steps become calls of kernels, and those become launches for one field.
+
+mod arena;
+mod engine;
+mod kernels;
+mod launch;
+mod pack;
+mod program;
+mod self_test;
+mod tensor;
+mod weights;
+
+pub use engine::CudaEngine;
+pub use kernels::{Kernels, Route};
+pub use self_test::SelfTest;
+pub use weights::CudaWeights;

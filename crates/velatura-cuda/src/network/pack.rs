@@ -1,0 +1,95 @@
+//! Parameters in the order that each kernel reads them.
+
+use super::tensor::{channel_at, first_slot};
+use std::ops::Range;
+use velatura_net::{Block, CodeMatrix, Expert, HalfMatrix, f16};
+
+/// The weights of one launch, column of the grid after column.
+#[derive(Default)]
+pub struct Pack(pub Vec<u8>);
+
+impl Pack {
+    /// Packs `count` columns of the grid.
+    pub fn columns(count: usize, mut column: impl FnMut(&mut Self, usize)) -> Self {
+        let mut pack = Self::default();
+        (0..count).for_each(|index| column(&mut pack, index));
+        pack
+    }
+
+    /// Part of a matrix, as `[group of 16 inputs][output][16]`.
+    pub fn part<'a>(&mut self, column: impl Fn(usize) -> &'a [u8], inputs: Range<usize>, outputs: Range<usize>) {
+        self.0.reserve(inputs.len() * outputs.len());
+        for first in inputs.step_by(16) {
+            for output in outputs.clone() {
+                let group = &column(output)[first..first + 16];
+                self.0.extend(std::array::from_fn::<_, 16, _>(|k| group[channel_at(k)]));
+            }
+        }
+    }
+
+    /// The `index`th run of `width` outputs of a matrix.
+    pub fn outputs(&mut self, matrix: &CodeMatrix, width: usize, index: usize) {
+        self.part(|n| matrix.column(n), 0..matrix.inputs(), index * width..(index + 1) * width);
+    }
+
+    pub fn matrix(&mut self, matrix: &CodeMatrix) {
+        self.outputs(matrix, matrix.outputs(), 0);
+    }
+
+    /// Expand and then contract, for each 128 hidden channels.
+    pub fn expert(&mut self, Expert { expand, contract }: &Expert) {
+        for part in 0..expand.outputs() / 128 {
+            self.outputs(expand, 128, part);
+            self.part(|n| contract.column(n), 128 * part..128 * (part + 1), 0..contract.outputs());
+        }
+    }
+
+    /// One factor a channel, as `[slab][lane % 4][8 channels][pair]`.
+    pub fn vector(&mut self, vector: &[f16]) {
+        self.halves((0..vector.len()).map(|i| vector[i / 32 * 32 + i / 2 % 4 * 8 + i / 8 % 4 * 2 + i % 2]));
+    }
+
+    /// Up to 32 scales, each in both halves of a word.
+    pub fn scales(&mut self, scales: &[f16]) {
+        self.halves((0..64).map(|i| scales.get(i / 2).copied().unwrap_or_default()));
+    }
+
+    /// One head's prior as the accumulators of a warpgroup: `[4 registers][thread][register][pair]`.
+    pub fn prior(&mut self, prior: &[f16]) {
+        self.halves((0..4096).map(|i| {
+            let (thread, register) = (i / 8 % 128, i / 1024 * 4 + i / 2 % 4);
+            let query = thread / 32 * 16 + first_slot(thread % 32) + register % 2;
+            prior[64 * query + register / 2 * 8 + thread % 4 * 2 + i % 2]
+        }));
+    }
+
+    pub fn half_matrix(&mut self, matrix: &HalfMatrix) {
+        let weight = |c, n| if n < matrix.outputs() { matrix.column(n)[c] } else { f16::ZERO };
+        self.half_weights(matrix.inputs(), matrix.outputs().next_multiple_of(8), weight);
+    }
+
+    /// `[8 outputs][8 inputs][lane]` of two weights and the cancelling pairs of kernels/network/half_step.cuh.
+    pub fn half_weights(&mut self, inputs: usize, outputs: usize, weight: impl Fn(usize, usize) -> f16) {
+        let above = |w: f16| if w == f16::ZERO { w } else { f16::from_bits((w.to_bits() & 0x7c00).max(0x400) + 0x400) };
+        for i in 0..outputs * inputs / 2 {
+            let (lane, group, tile) = (i % 32, i / 32 % (inputs / 8), i / 32 / (inputs / 8));
+            let [a, b] = [0, 1].map(|c| weight(8 * group + lane % 4 * 2 + c, 8 * tile + lane / 4));
+            self.halves([a, b, above(a), -above(a), above(b), -above(b), f16::ZERO, f16::ZERO]);
+        }
+    }
+
+    /// What every whole-block kernel starts with.
+    pub fn block_body(&mut self, block: &Block, experts: &[Expert], merge: Option<&CodeMatrix>) {
+        experts.iter().for_each(|expert| self.expert(expert));
+        merge.into_iter().for_each(|merge| self.matrix(merge));
+        (0..block.scales.len()).for_each(|head| self.outputs(&block.qkv, 96, head));
+        self.matrix(&block.project);
+        self.vector(&block.ffn_skip);
+        self.vector(&block.attn_skip);
+        self.scales(&block.scales);
+    }
+
+    fn halves(&mut self, halves: impl IntoIterator<Item = f16>) {
+        self.0.extend(halves.into_iter().flat_map(f16::to_le_bytes));
+    }
+}

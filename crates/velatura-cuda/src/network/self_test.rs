@@ -1,0 +1,160 @@
+//! Decides whether a device is exact, by comparing its steps and scalar functions with the reference's.
+
+use super::kernels::Kernels;
+use super::launch::Args;
+use super::pack::Pack;
+use super::tensor::channel_at;
+use crate::Result;
+use crate::driver::{Buffer, Geometry};
+use rayon::prelude::*;
+use std::fmt;
+use velatura_net::f16;
+use velatura_net::number::{dot, quantise, widen};
+use velatura_net::scalar::{global_exp, recip, rsqrt, silu, window_exp};
+
+/// Tokens times outputs in a round of the step test.
+const OUTPUTS: usize = 64 * 32;
+
+/// How many results differed from the reference.
+#[derive(Clone, Copy, Debug)]
+pub struct SelfTest {
+    products: usize,
+    wrong_code_products: usize,
+    wrong_half_products: usize,
+    wrong_scalars: usize,
+}
+
+impl SelfTest {
+    /// Whether none did.
+    pub fn is_exact(&self) -> bool {
+        self.wrong_code_products + self.wrong_half_products + self.wrong_scalars == 0
+    }
+}
+
+impl fmt::Display for SelfTest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { products, wrong_code_products: codes, wrong_half_products: halves, wrong_scalars: scalars } = self;
+        write!(f, "the self-test differed from the reference in {codes} of {products} FP8 products, ")?;
+        write!(f, "{halves} of {products} half products and {scalars} scalar results")
+    }
+}
+
+pub(super) fn run(kernels: &Kernels, rounds: usize) -> Result<SelfTest> {
+    let rounds: Vec<Round> = (0..rounds).map(Round::new).collect();
+    let weights = Pack::columns(rounds.len(), |pack, i| rounds[i].pack_weights(pack));
+    let input: Vec<u8> = rounds.iter().flat_map(Round::input).collect();
+    let results = launch(kernels, "step_test", rounds.len(), &weights.0, &input, rounds.len() * 2 * OUTPUTS)?;
+    let wrong = rounds.par_iter().zip(results.par_chunks(2 * OUTPUTS)).map(|(round, found)| round.count_wrong(found));
+    let [wrong_code_products, wrong_half_products] = wrong.reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+
+    let scalars = launch(kernels, "scalar_test", 65536 / 128, &[], &[], 65536 * 8)?;
+    let wrong_scalars = scalars.par_chunks(8).enumerate().map(|(bits, found)| wrong_scalars(bits as u16, found)).sum();
+    Ok(SelfTest { products: rounds.len() * OUTPUTS, wrong_code_products, wrong_half_products, wrong_scalars })
+}
+
+fn launch(
+    kernels: &Kernels,
+    name: &str,
+    blocks: usize,
+    weights: &[u8],
+    input: &[u8],
+    halves: usize,
+) -> Result<Vec<f16>> {
+    let (gpu, kernel) = (kernels.gpu(), kernels.get(name)?);
+    let (stream, buffer) = (gpu.stream()?, Buffer::new(gpu, weights.len() + input.len() + 2 * halves)?);
+    let [input_at, output_at] = [weights.len(), weights.len() + input.len()];
+    buffer.write(&stream, 0, &[weights, input].concat())?;
+    let args = Args::bare(buffer.address(), buffer.address() + input_at as u64, buffer.address() + output_at as u64);
+    let shared_bytes = kernel.shape.shared_bytes;
+    let geometry = Geometry { grid: (blocks as u32, 1), block: (128, 1), shared_bytes, starts_early: false };
+    // SAFETY: both test kernels take `Args`, and `run` sizes the three regions for this many blocks.
+    unsafe { kernel.function.launch(&stream, geometry, args) }?;
+    let mut results = vec![f16::ZERO; halves];
+    buffer.read(&stream, output_at, &mut results)?;
+    Ok(results)
+}
+
+/// Each function is compared wherever the network can call it, and as far as its result is used.
+fn wrong_scalars(bits: u16, found: &[f16]) -> usize {
+    let h = f16::from_bits(bits);
+    let same = |index: usize, expected: f16| h.is_nan() || found[index].to_bits() == expected.to_bits();
+    let checks = [
+        same(0, recip(h)),
+        h.is_sign_negative() || same(1, rsqrt(h)),
+        h.is_nan() || widen(quantise(found[2])) == widen(quantise(silu(h))) && !found[2].is_nan(),
+        same(3, window_exp(h)),
+        same(4, global_exp(h)),
+        found[5].to_bits() == u16::from(quantise(h)),
+        same(6, widen(quantise(h))),
+    ];
+    checks.iter().filter(|&&right| !right).count()
+}
+
+/// The operands of one block of the step test: rows 0..64 are tokens, and 64..96 the columns of the weights.
+struct Round {
+    codes: Vec<[u8; 64]>,
+    halves: Vec<[f16; 16]>,
+}
+
+impl Round {
+    fn new(index: usize) -> Self {
+        // The least and the span of the magnitudes' bits, for codes and for halves, and how many in 16 are zero.
+        const KINDS: [(u32, u32, u32, u32, u32); 8] = [
+            (0x10, 0x30, 0x2000, 0x2000, 1),
+            (0x00, 0x7f, 0x0000, 0x7800, 1),
+            (0x00, 0x10, 0x0000, 0x1800, 3),
+            (0x00, 0x60, 0x0000, 0x5000, 12),
+            (0x60, 0x1f, 0x4800, 0x1800, 2),
+            (0x30, 0x10, 0x3000, 0x1000, 0),
+            (0x00, 0x48, 0x1800, 0x2800, 0),
+            (0x20, 0x30, 0x2800, 0x1800, 6),
+        ];
+        let (least_code, codes, least_half, halves, zeros) = KINDS[index % KINDS.len()];
+        let mut state = index as u64;
+        let mut draw = |least: u32, span: u32, sign: u32| {
+            state = state.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(0x1405_7B7E_F767_814F);
+            let random = (state >> 32) as u32;
+            (if random % 16 < zeros { 0 } else { least + (random >> 5) % span }) | ((random >> 4 & 1) * sign)
+        };
+        Self {
+            codes: (0..96).map(|_| std::array::from_fn(|_| draw(least_code, codes, 0x80) as u8)).collect(),
+            halves: (0..96)
+                .map(|_| [(); 16].map(|()| f16::from_bits(draw(least_half, halves, 0x8000) as u16)))
+                .collect(),
+        }
+    }
+
+    fn pack_weights(&self, pack: &mut Pack) {
+        pack.part(|n| &self.codes[64 + n], 0..64, 0..32);
+        pack.half_weights(16, 32, |c, n| self.halves[64 + n][c]);
+    }
+
+    /// `[tile][3 slabs][lane][4 words]`.
+    fn input(&self) -> impl Iterator<Item = u8> {
+        (0..4 * 3 * 32 * 4).flat_map(|i| {
+            let (word, lane, slab, tile) = (i % 4, i / 4 % 32, i / 128 % 3, i / 384);
+            let token = 16 * tile + lane / 4 * 2 + word % 2;
+            std::array::from_fn::<_, 4, _>(|byte| match slab {
+                2 => self.halves[token][word / 2 * 8 + lane % 4 * 2 + byte / 2].to_le_bytes()[byte % 2],
+                _ => self.codes[token][32 * slab + word / 2 * 16 + channel_at(lane % 4 * 4 + byte)],
+            })
+        })
+    }
+
+    /// `found` is `[tile][codes, halves][16 outputs][lane][4 words][pair]`.
+    fn count_wrong(&self, found: &[f16]) -> [usize; 2] {
+        let mut wrong = [0; 2];
+        for (i, &found) in found.iter().enumerate() {
+            let (word, lane, kind, tile) = (i / 2 % 4, i / 8 % 32, i / 512 % 2, i / 1024);
+            let token = 16 * tile + lane / 4 * 2 + word % 2;
+            let column = 64 + i / 256 % 2 * 16 + word / 2 * 8 + lane % 4 * 2 + i % 2;
+            let right = match kind {
+                0 => found.to_bits() == dot(f16::ZERO, &self.codes[token], &self.codes[column]).to_bits(),
+                // The kernels never use the sign of a zero from the half step.
+                _ => found == dot(f16::ZERO, &self.halves[token], &self.halves[column]),
+            };
+            wrong[kind] += usize::from(!right);
+        }
+        wrong
+    }
+}
