@@ -3,7 +3,10 @@
 //! Back ends build on this crate. Applications use `velatura`, whose interface is the stable one.
 #![forbid(unsafe_code)]
 
+pub mod bound;
 mod engine;
+#[cfg(test)]
+mod exhaustive;
 pub mod files;
 pub mod fixture;
 pub mod generate;
@@ -18,7 +21,9 @@ mod records;
 pub mod reference;
 pub mod scalar;
 mod size;
+pub mod stress;
 mod topology;
+mod trace;
 
 pub use engine::{Boundary, Engine, EngineError, HEAD_LANES, LANES, Precision, Probe};
 pub use half::f16;

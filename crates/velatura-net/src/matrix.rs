@@ -16,6 +16,13 @@ pub type CodeMatrix = Matrix<u8>;
 pub type HalfMatrix = Matrix<f16>;
 
 impl<T> Matrix<T> {
+    /// Replaces each weight by a function of its input and its output.
+    pub(crate) fn fill(&mut self, weight: impl Fn(usize, usize) -> T) {
+        for (output, column) in self.weights.chunks_exact_mut(self.inputs).enumerate() {
+            column.iter_mut().enumerate().for_each(|(input, slot)| *slot = weight(input, output));
+        }
+    }
+
     /// Input channels.
     pub fn inputs(&self) -> usize {
         self.inputs

@@ -1,3 +1,5 @@
 //! The CPU back end against the digests, the reference and the bounds.
 
+mod fast;
 mod golden;
+mod stress;

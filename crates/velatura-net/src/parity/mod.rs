@@ -1,6 +1,6 @@
 //! Checking an engine against a fixture, the golden digests or another engine.
 
-mod compare;
+pub(crate) mod compare;
 pub(crate) mod picture;
 
 use crate::fixture::{Fixture, FixtureWriter, Output};

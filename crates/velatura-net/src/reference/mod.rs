@@ -1,10 +1,13 @@
 //! The network in its plainest form, to read beside docs/network.md and to test the back ends against.
 
+mod arithmetic;
 mod attention;
 mod block;
 mod tensor;
 
-use crate::number::{self, add, fma, quantise, round, widen};
+pub(crate) use arithmetic::{Arithmetic, Specified, Variant};
+
+use crate::number::{self, add, quantise, round, widen};
 use crate::{Engine, EngineError, Field, LANES, Network, Op, Probe, Size, f16};
 use block::{mul, mul_spans};
 use std::sync::Arc;
@@ -29,30 +32,38 @@ impl Engine for Reference {
     }
 
     fn capture(&mut self, lanes: &[f16], head: &mut [f16], probe: Probe<'_>) -> Result<(), EngineError> {
+        self.evaluate::<Specified>(lanes, head, probe)
+    }
+}
+
+impl Reference {
+    fn evaluate<A: Arithmetic>(&self, lanes: &[f16], head: &mut [f16], probe: Probe<'_>) -> Result<(), EngineError> {
         let mut raw = Tensor::new(self.field.size(), LANES, lanes.to_vec());
         let mut out = Tensor::new(self.field.size(), 0, Vec::new());
         let mut laterals = Vec::new();
         for step in &self.network.steps {
             raw = match &step.op {
-                Op::Entry { adapter: matrix } | Op::Head { head: matrix } => raw.map(|token| mul(token, matrix, None)),
-                Op::Block(parameters) => block::run(parameters, &out, &raw),
+                Op::Entry { adapter: matrix } | Op::Head { head: matrix } => {
+                    raw.map(|token| mul::<A, _>(token, matrix, None))
+                }
+                Op::Block(parameters) => block::run::<A>(parameters, &out, &raw),
                 Op::Down { widen: matrix } => {
                     laterals.push(out);
                     let pooled = pool(&raw, self.field.at(step.depth));
                     match matrix {
-                        Some(matrix) => pooled.map(|token| mul(&codes(token), matrix, None)),
+                        Some(matrix) => pooled.map(|token| mul::<A, _>(&codes(token), matrix, None)),
                         None => pooled,
                     }
                 }
                 Op::Up { narrow, span, lateral_scale } => {
-                    let u = out.map(|token| mul_spans(token, narrow, None, *span));
-                    merge(&laterals.pop().ok_or(NO_LATERAL)?, lateral_scale, |x, y, c| u.at(x / 2, y / 2)[c])
+                    let u = out.map(|token| mul_spans::<A, _>(token, narrow, None, *span));
+                    merge::<A>(&laterals.pop().ok_or(NO_LATERAL)?, lateral_scale, |x, y, c| u.at(x / 2, y / 2)[c])
                 }
-                Op::Rejoin { lateral_scale } => merge(&out, lateral_scale, |_, _, _| f16::ZERO),
+                Op::Rejoin { lateral_scale } => merge::<A>(&out, lateral_scale, |_, _, _| f16::ZERO),
                 Op::Surface { deep_scale, lateral_scale } => {
                     let deep =
                         |x: usize, y: usize, c: usize| number::mul(widen(out.at(x / 2, y / 2)[c]), deep_scale[c]);
-                    merge(&laterals.pop().ok_or(NO_LATERAL)?, lateral_scale, deep)
+                    merge::<A>(&laterals.pop().ok_or(NO_LATERAL)?, lateral_scale, deep)
                 }
             };
             out = raw.map(codes);
@@ -81,8 +92,12 @@ fn pool(raw: &Tensor<f16>, size: Size) -> Tensor<f16> {
     })
 }
 
-fn merge(lateral: &Tensor<u8>, scale: &[f16], deep: impl Fn(usize, usize, usize) -> f16 + Sync) -> Tensor<f16> {
+fn merge<A: Arithmetic>(
+    lateral: &Tensor<u8>,
+    scale: &[f16],
+    deep: impl Fn(usize, usize, usize) -> f16 + Sync,
+) -> Tensor<f16> {
     Tensor::from_fn(lateral.size, |x, y| {
-        lateral.at(x, y).iter().enumerate().map(|(c, &code)| fma(widen(code), scale[c], deep(x, y, c))).collect()
+        lateral.at(x, y).iter().enumerate().map(|(c, &code)| A::merge(widen(code), scale[c], deep(x, y, c))).collect()
     })
 }

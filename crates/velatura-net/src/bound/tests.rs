@@ -1,0 +1,60 @@
+//! The bound admits a GPU's way of summing, and catches planted faults.
+
+use super::*;
+use crate::number::{dot, step};
+use crate::{Boundary, Op, Size, Topology, generate, number};
+use std::sync::LazyLock;
+
+/// The small test model, with one of its global blocks.
+static YARDSTICK: LazyLock<Yardstick> = LazyLock::new(|| {
+    let mut network = Network::from_records(&generate::records(Topology::Small, generate::DEFAULT_SEED));
+    network.steps.retain(|step| !matches!(step.boundary, Some(Boundary::Block(12..=18))));
+    let (network, field) = (Arc::new(network), Field::for_tests(Size::new(32, 32)));
+    Yardstick::new(network.clone(), field, generate::lanes(field, 1), &mut Reference::new(network, field)).unwrap()
+});
+
+/// A half accumulator over 32 products at once.
+struct Whole;
+
+impl Arithmetic for Whole {
+    fn dot<T: Operand>(start: f16, a: &[T], b: &[T]) -> f16 {
+        a.chunks(2 * T::GROUP).zip(b.chunks(2 * T::GROUP)).fold(start, |acc, (a, b)| step(acc, a, b))
+    }
+}
+
+/// The tensors that are beyond their bounds.
+fn broken(network: Arc<Network>, arithmetic: impl Arithmetic, accumulator: Accumulator) -> Vec<String> {
+    let distances = YARDSTICK.blocks(&mut Variant(Reference::new(network, YARDSTICK.field), arithmetic), accumulator);
+    distances.unwrap().into_iter().filter(|distance| distance.found > distance.bound).map(|far| far.name).collect()
+}
+
+/// The network with one channel of block 3's skip connection multiplied by `factor`.
+fn with_a_wrong_channel(factor: f64) -> Arc<Network> {
+    let mut network = Network::clone(&YARDSTICK.network);
+    let step = network.steps.iter_mut().find(|step| step.boundary == Some(Boundary::Block(3))).unwrap();
+    let Op::Block(block) = &mut step.op else { panic!("block 3 is a block") };
+    block.ffn_skip[9] = number::mul(block.ffn_skip[9], round(factor));
+    Arc::new(network)
+}
+
+#[test]
+fn with_a_half_accumulator_only_the_block_with_a_wrong_channel_breaks_it() {
+    assert_eq!(broken(with_a_wrong_channel(-1.0), Whole, Accumulator::Half), ["block-3"]);
+}
+
+#[test]
+fn with_single_sums_a_channel_that_is_3_percent_off_breaks_it() {
+    assert_eq!(broken(with_a_wrong_channel(0.97), Ideal, Accumulator::Single), ["block-3"]);
+}
+
+#[test]
+fn sums_of_seven_bits_break_it() {
+    struct Coarse;
+    impl Arithmetic for Coarse {
+        fn dot<T: Operand>(start: f16, a: &[T], b: &[T]) -> f16 {
+            f16::from_bits(dot(start, a, b).to_bits() & !15)
+        }
+    }
+    let broken = broken(YARDSTICK.network.clone(), Coarse, Accumulator::Half);
+    assert!(broken.len() > YARDSTICK.exact.boundaries.len() * 3 / 4, "{broken:?}");
+}
