@@ -119,16 +119,33 @@ fn write_picture(path: &Path, (width, height): (u32, u32)) -> Result<()> {
 
 /// The GPU time and the wall time in what the peer printed, in milliseconds.
 fn peer_times(output: &str) -> Option<(f64, f64)> {
-    let time = |label: &str| {
-        let clause = output
-            .split(['\n', ',', ';', '('])
-            .find(|clause| clause.to_lowercase().contains(label) && clause.contains("ms"))?;
-        clause.split_once("ms")?.0.split_whitespace().next_back()?.parse().ok()
-    };
-    time("gpu").zip(time("wall"))
+    let before = |label: &str| output.split_once(label)?.0.split_whitespace().next_back()?.parse().ok();
+    before("ms on the GPU").zip(before("ms end to end"))
 }
 
 fn parse_size(text: &str) -> Result<(u32, u32), &'static str> {
     let side = |side: &str| side.parse().ok().filter(|side| (1..=16384).contains(side));
     text.split_once('x').and_then(|(width, height)| side(width).zip(side(height))).ok_or("write it like 1920x1080")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_times_that_the_peer_prints() {
+        let output = "1920x1080 (field 1920x1152): 269 launches in one CUDA graph, ready in 22.7 s\n\
+            frame: 6.23 ms on the GPU (image up, network, composition, image down), 7.74 ms end to end (best of 40)\n";
+        assert_eq!(peer_times(output), Some((6.23, 7.74)));
+        assert_eq!(peer_times("ready in 22.7 s"), None);
+    }
+
+    #[test]
+    fn only_the_copy_is_mended() {
+        let folder = TempDir::new().unwrap();
+        let (peer, text) = (folder.path().join("original"), ".version 9.4 .version 8.7 .version 9.4");
+        fs::write(&peer, text).unwrap();
+        let copy = runnable_copy(&peer, folder.path()).unwrap();
+        assert_eq!([peer, copy].map(|path| fs::read_to_string(path).unwrap()), [text, &text.replace("9.4", "9.0")]);
+    }
 }

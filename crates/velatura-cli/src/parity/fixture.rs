@@ -27,7 +27,7 @@ pub fn check(args: &Args, directory: &Path, runners: &[Runner]) -> Result<usize>
         failed +=
             args.check(&args.title(&model, case.image, built), built, &model, &case, Expected::Fixture(&fixture))?;
     }
-    if let Some(maker) = fixture.model.filter(|_| failed > 0) {
+    if let Some(maker) = fixture.model.filter(|maker| failed > 0 && !maker.contains(model.name())) {
         eprintln!("note: the fixture says that it was made with the model {maker}");
     }
     Ok(failed)

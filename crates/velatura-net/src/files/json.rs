@@ -86,13 +86,14 @@ impl<'a> Node<'a> {
 
     /// Text or a number that names something.
     pub fn label(&self) -> Result<String, String> {
-        self.whole().map(|number| number.to_string()).or_else(|_| self.text().map(Into::into))
+        self.text().map(Into::into).or_else(|not_text| self.whole().map(|number| number.to_string()).or(Err(not_text)))
     }
 
-    /// A count, a length or an offset; `12.0` is as good as `12`.
+    /// A count, a length or an offset; `12.0` and `"12"` are as good as `12`.
     pub fn whole(&self) -> Result<u64, String> {
         let float = self.value.as_f64().filter(|x| x.fract() == 0.0 && (0.0..9e15).contains(x));
-        self.value.as_u64().or(float.map(|x| x as u64)).ok_or_else(|| self.should_be("a whole number"))
+        let text = self.value.as_str().and_then(|text| text.trim().parse().ok());
+        self.value.as_u64().or(float.map(|x| x as u64)).or(text).ok_or_else(|| self.should_be("a whole number"))
     }
 
     pub fn number(&self) -> Result<f64, String> {

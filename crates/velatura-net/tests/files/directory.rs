@@ -60,6 +60,7 @@ fn manifests_as_people_save_them() {
     let (folder, manifest) = one_stage("model/sub folder/all.bin");
     let mut manifest = with(&manifest, "/stages/0/file", json!(".\\sub folder\\all.bin"));
     (manifest["comment"], manifest["totals"]["blockCount"]) = (json!("café"), json!(31.0));
+    manifest["stages"][0]["packedByteLength"] = json!(LEN.to_string());
     let text = format!("\u{feff}{manifest:#}\n").replace('\n', "\r\n");
     let wide = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect::<Vec<_>>();
     let latin1 = text.chars().skip(1).map(|c| c as u8).collect();
