@@ -100,7 +100,7 @@ pub struct Flags {
 
     /// Add each frame's number to the seed
     #[arg(long, help_heading = HISTORY)]
-    advance_seed: bool,
+    pub advance_seed: bool,
     /// What a pixel gets that was outside the previous frame
     #[arg(long, value_enum, value_name = "RULE", default_value = "reject", help_heading = HISTORY)]
     off_screen: OffScreen,

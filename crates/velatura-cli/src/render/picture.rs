@@ -78,6 +78,9 @@ pub fn render(
         args.controls.encoding.map_or(if image.linear { Encoding::Hdr } else { Encoding::Srgb }, Into::into);
     let premultiplied = (image.alpha == Alpha::Premultiplied).then_some(velatura::Alpha::Premultiplied);
     frame.alpha = args.controls.alpha.map(Into::into).or(premultiplied).unwrap_or_default();
+    if args.controls.alpha.is_some() && image.alpha == Alpha::None {
+        session.console.idle("--alpha", "the picture has no alpha");
+    }
     frame.reset = !history;
     overlays.attach(&mut frame)?;
     guides.attach(&mut frame, rect)?;

@@ -34,10 +34,21 @@ pub fn plan(args: &Args, sources: &Sources, console: &Console) -> Result<Vec<Job
     }
     let mut jobs: Vec<Job> = inputs.into_iter().map(|input| destination.job(args, input)).collect();
     guard(args, sources, &mut jobs);
-    if args.quality.is_some() && jobs.iter().all(|job| Format::from_name(&job.output) != Some(Format::Jpeg)) {
-        console.idle("--quality", "no output is a JPEG");
-    }
+    warn_of_idle_flags(args, &jobs, console);
     Ok(jobs)
+}
+
+fn warn_of_idle_flags(args: &Args, jobs: &[Job], console: &Console) {
+    let reads = |format| jobs.iter().any(|job| Format::of_file(&job.input.path).is_ok_and(|found| found == format));
+    let writes = |format| jobs.iter().any(|job| Format::from_name(&job.output) == Some(format));
+    let numbered = args.passes.wants_history();
+    console.idle_if(&[
+        ("--quality", args.quality.is_some() && !writes(Format::Jpeg), "no output is a JPEG"),
+        ("--layer", args.layer.is_some() && !reads(Format::Exr), "no input is an OpenEXR file"),
+        ("--page", args.page.is_some() && !reads(Format::Tiff) && !reads(Format::WebP), "no input has pages"),
+        ("--recursive", args.recursive && !args.inputs.iter().any(|path| path.is_dir()), "no input is a folder"),
+        ("--advance-seed", args.controls.advance_seed && !numbered, "without --motion there is no sequence"),
+    ]);
 }
 
 fn destination<'a>(args: &'a Args, console: &Console) -> Result<Destination<'a>> {

@@ -53,6 +53,11 @@ impl Console {
         }
     }
 
+    /// Warns of each flag whose condition holds, with its reason.
+    pub fn idle_if(&self, rules: &[(&str, bool, &str)]) {
+        rules.iter().filter(|(_, idle, _)| *idle).for_each(|(flag, _, reason)| self.idle(flag, reason));
+    }
+
     pub fn idle(&self, flag: &str, reason: &str) {
         self.warn(format!("{flag} has no effect: {reason}"));
     }

@@ -32,9 +32,10 @@ impl<'a> Session<'a> {
         Ok(self.model.insert(model))
     }
 
-    /// At intensity 0 the network's result is multiplied away, so any will do, unless a GPU was asked for.
+    /// Disabled or at intensity 0, the network's result is not used, so any will do, unless a GPU was asked for.
     fn skips_network(&self) -> bool {
-        let shown = self.controls.intensity > 0.0 || self.controls.noise != velatura::Noise::Portable;
+        let shown = (self.controls.enabled && self.controls.intensity > 0.0)
+            || self.controls.noise != velatura::Noise::Portable;
         self.args.stand_in || (!shown && self.args.engine.backend != BackendChoice::Cuda)
     }
 
@@ -66,7 +67,7 @@ impl<'a> Session<'a> {
     fn announce(&self, selection: &Selection) {
         let Some(model) = &self.model else { return };
         if self.skips_network() {
-            let why = if self.args.stand_in { "--stand-in takes its place" } else { "the intensity is 0" };
+            let why = if self.args.stand_in { "--stand-in takes its place" } else { "its result would not be shown" };
             return self.console.note(&format!("the network is not run: {why}"));
         }
         let backend = format!("{} ({})", selection.backend, selection.device);

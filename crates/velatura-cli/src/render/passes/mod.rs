@@ -147,13 +147,12 @@ pub struct Guides {
 impl<'a> Sources<'a> {
     pub fn find(flags: &'a Flags, console: &Console) -> Result<Self> {
         let in_files = flags.has_motion_pass() && flags.own_preset().is_none();
-        let idle = [
+        console.idle_if(&[
             ("--motion-preset", flags.motion_preset.is_some() && !in_files, "--motion names no other files"),
             ("--motion-channels", flags.motion_channels.is_some() && !flags.has_motion_pass(), "no motion is read"),
             ("--motion-scale", flags.motion_scale.is_some() && !flags.has_motion_pass(), "no motion is read"),
             ("--depth", flags.depth.is_some() && !flags.wants_history(), "there is no history without --motion"),
-        ];
-        idle.iter().filter(|(_, idle, _)| *idle).for_each(|(flag, _, reason)| console.idle(flag, reason));
+        ]);
         let motion = flags.motion.as_ref().filter(|_| in_files).map(|path| Files::find("--motion", path));
         let depth = flags.depth.as_ref().filter(|path| inputs::is_many(path)).map(|path| Files::find("--depth", path));
         Ok(Self { flags, motion: motion.transpose()?, depth: depth.transpose()? })

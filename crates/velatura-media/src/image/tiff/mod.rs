@@ -20,9 +20,17 @@ fn descriptive_fields(structure: Vec<u8>) -> Option<Vec<Field>> {
     let carried = parsed.fields().filter(|field| {
         field.ifd_num == In::PRIMARY
             && !matches!(field.value, Value::Unknown(..))
+            && !describes_storage(field)
             && (field.tag.context() != Context::Tiff || DESCRIPTIVE.contains(&field.tag.number()))
     });
     Some(carried.cloned().collect())
+}
+
+/// Scientific programs keep the layout of their pages in the description.
+fn describes_storage(field: &Field) -> bool {
+    let Value::Ascii(lines) = &field.value else { return false };
+    let starts = [&b"{\"shape\""[..], b"ImageJ=", b"<?xml"];
+    field.tag == exif::Tag::ImageDescription && lines.iter().any(|line| starts.iter().any(|s| line.starts_with(s)))
 }
 
 /// A TIFF structure in this machine's byte order.

@@ -1,0 +1,72 @@
+use super::painted;
+use crate::user::User;
+use velatura_media::Depth;
+
+#[test]
+fn one_bad_file_does_not_stop_a_folder() {
+    let user = User::new();
+    ["in/a10.png", "in/a9.JPG", "in/z.webp", "in/deeper/b.tif", "in/.hidden.png"].iter().for_each(|name| user.put_photo(name));
+    user.put("in/other_size.png", painted(1, 1, Depth::U16, super::texture));
+    std::fs::write(user.path("in/broken.png"), b"\x89PNG\r\n").unwrap();
+    std::fs::write(user.path("in/notes.txt"), "hello").unwrap();
+    std::fs::copy(user.path("in/a10.png"), user.path("in/really_png.jpg")).unwrap();
+    let seen = user.render(1, "in -o in/done --json");
+    seen.says(&["broken.png: this PNG file is damaged", "notes.txt", "--recursive", "1 of 6 files failed"]);
+    assert_eq!(user.names("in/done"), ["a10.png", "a9.JPG", "other_size.png", "really_png.png", "z.webp"]);
+    let json = seen.json();
+    assert_eq!((json["done"].as_u64(), json["failed"].as_u64()), (Some(5), Some(1)));
+    assert!(json["files"][5]["mean_change"].as_f64().unwrap() > 1.0);
+
+    std::fs::remove_file(user.path("in/broken.png")).unwrap();
+    assert_eq!(user.render(0, "in -o in/done -r --format exr --json").json()["done"], 6);
+    assert_eq!(user.names("in/done/deeper"), ["b.exr"]);
+}
+
+#[test]
+fn inputs_are_never_replaced_and_outputs_only_when_told() {
+    let user = User::new();
+    ["a.png", "mask.png", "old.png", "b/a.png", "b/a.jpg"].iter().for_each(|name| user.put_photo(name));
+    let before = std::fs::read(user.path("a.png")).unwrap();
+    std::fs::hard_link(user.path("a.png"), user.path("hard.png")).unwrap();
+    let mut outputs = vec!["a.png", "./b/../a.png", "missing/../a.png", ".", "hard.png", "mask.png --mask mask.png"];
+    #[cfg(unix)]
+    for (target, link) in [("a.png", "soft.png"), (".", "here")] {
+        std::os::unix::fs::symlink(target, user.path(link)).unwrap();
+        outputs.push(link);
+    }
+    for output in outputs {
+        user.render(1, &format!("a.png --overwrite -o {output}")).says(&["never replaced"]);
+    }
+    user.render(1, "b/a.jpg a.png -o . --format png --overwrite").says(&["2 of 2 files failed"]);
+    user.render(1, "a.png -o old.png").says(&["already exists; pass --overwrite"]);
+    for name in ["a.png", "mask.png", "old.png"] {
+        assert_eq!(std::fs::read(user.path(name)).unwrap(), before);
+    }
+    user.render(0, "a.png -o old.png --overwrite");
+    assert_ne!(std::fs::read(user.path("old.png")).unwrap(), before);
+    user.render(1, "a.png b/a.png -o c --overwrite").says(&["is also that of a.png", "1 of 2"]);
+    user.render(0, "a.png ./a.png -o d");
+}
+
+#[test]
+fn wrong_usage_and_missing_files_say_what_to_do() {
+    let user = User::new();
+    ["a.png", "b.png"].iter().for_each(|name| user.put_photo(name));
+    user.render(2, "a.png -o out.bmp").says(&["end it in png"]);
+    user.render(2, "a.png b.png -o out.png").says(&["give a folder"]);
+    user.render(2, "a.png -o out --format gif").says(&["--format gif"]);
+    user.render(2, "a.png -o out.png --tone nan").says(&["--tone is NaN"]);
+    user.render(2, "a.png -o out.png --scale 2").says(&["up to 1"]);
+    user.render(1, "nowhere.png -o out.png").says(&["nowhere.png: "]);
+    user.render(1, "shot_##.png -o out").says(&["has nothing to render"]);
+    user.render(1, "a.png -o out.png --rect 40,0,9,9").says(&["inside the 48x32 picture"]);
+    user.run(1, "render a.png b.png -o out --model nowhere").says(&["nowhere"]);
+    assert_eq!(user.names("."), ["a.png", "b.png"]);
+}
+
+#[test]
+fn a_picture_past_the_limit_is_refused() {
+    let user = User::new();
+    user.put("long.png", painted(40000, 1, Depth::U8, super::texture));
+    user.render(1, "long.png -o out.png").says(&["long.png", "40000x1", "past the limit"]);
+}
