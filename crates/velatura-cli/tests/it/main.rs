@@ -4,4 +4,5 @@ mod bench;
 mod doctor;
 mod model;
 mod parity;
+mod render;
 mod user;

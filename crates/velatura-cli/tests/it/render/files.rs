@@ -5,7 +5,9 @@ use velatura_media::Depth;
 #[test]
 fn one_bad_file_does_not_stop_a_folder() {
     let user = User::new();
-    ["in/a10.png", "in/a9.JPG", "in/z.webp", "in/deeper/b.tif", "in/.hidden.png"].iter().for_each(|name| user.put_photo(name));
+    ["in/a10.png", "in/a9.JPG", "in/z.webp", "in/deeper/b.tif", "in/.hidden.png"]
+        .iter()
+        .for_each(|name| user.put_photo(name));
     user.put("in/other_size.png", painted(1, 1, Depth::U16, super::texture));
     std::fs::write(user.path("in/broken.png"), b"\x89PNG\r\n").unwrap();
     std::fs::write(user.path("in/notes.txt"), "hello").unwrap();
