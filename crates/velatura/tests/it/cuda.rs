@@ -1,0 +1,1 @@
+//! CUDA against the CPU.

@@ -1,0 +1,6 @@
+//! The library as its users see it.
+
+mod cuda;
+mod pixels;
+mod renderer;
+mod scene;

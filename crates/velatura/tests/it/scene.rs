@@ -1,0 +1,170 @@
+//! Seeded pictures, frames and controls.
+
+use std::sync::LazyLock;
+use velatura::{
+    Alpha, Builder, Controls, Encoding, Format, Frame, Image, ImageMut, MaskBlend, Model, Motion, OffScreen, Renderer,
+    Style, Transfer, tools,
+};
+use velatura_net::f16;
+
+pub static MODEL: LazyLock<Model> = LazyLock::new(|| Model::open("test-small").unwrap());
+
+pub const COLOR_FORMATS: [Format; 9] = {
+    use Format::*;
+    [Rgb8, Rgba8, Bgra8, Rgb16, Rgba16, RgbF16, RgbaF16, RgbF32, RgbaF32]
+};
+pub const ENCODINGS: [Encoding; 3] = [Encoding::Srgb, Encoding::Linear, Encoding::Hdr];
+
+pub fn stand_in((width, height): (u32, u32)) -> Builder {
+    tools::with_stand_in(Renderer::builder(&MODEL, width, height))
+}
+
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % bound
+    }
+
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
+        low + (high - low) * self.below(1 << 24) as f32 / (1 << 24) as f32
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    /// `usual` half of the time.
+    fn or(&mut self, usual: f32, low: f32, high: f32) -> f32 {
+        if self.below(2) == 0 { usual } else { self.between(low, high) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    pub size: (u32, u32),
+    pub format: Format,
+    pub bytes: Vec<u8>,
+}
+
+impl Picture {
+    pub fn blank(size: (u32, u32), format: Format) -> Self {
+        Self { size, format, bytes: vec![0; (size.0 * size.1) as usize * format.bytes_per_pixel()] }
+    }
+
+    /// Any bits at all: as floats, NaNs, infinities and subnormals too.
+    pub fn any_bits(size: (u32, u32), format: Format, random: &mut Random) -> Self {
+        let mut picture = Self::blank(size, format);
+        picture.bytes.fill_with(|| random.below(256) as u8);
+        picture
+    }
+
+    /// Integers of any value, or floats in a range.
+    pub fn within(size: (u32, u32), format: Format, (low, high): (f32, f32), random: &mut Random) -> Self {
+        let mut picture = Self::any_bits(size, format, random);
+        let bytes = &mut picture.bytes;
+        if format!("{format:?}").ends_with("F32") {
+            bytes.as_chunks_mut().0.fill_with(|| random.between(low, high).to_ne_bytes());
+        } else if format!("{format:?}").ends_with("F16") {
+            bytes.as_chunks_mut().0.fill_with(|| f16::from_f32(random.between(low, high)).to_ne_bytes());
+        }
+        picture
+    }
+
+    pub fn image(&self) -> Image<'_> {
+        Image::new(&self.bytes, self.size.0, self.size.1, self.format).unwrap()
+    }
+
+    pub fn output(&mut self) -> ImageMut<'_> {
+        ImageMut::new(&mut self.bytes, self.size.0, self.size.1, self.format).unwrap()
+    }
+}
+
+pub fn render(renderer: &mut Renderer, frame: &Frame, controls: &Controls, format: Format) -> Picture {
+    let mut result = Picture::blank(renderer.size(), format);
+    renderer.render(frame, controls, &mut result.output()).unwrap();
+    result
+}
+
+/// A frame with a random choice of everything. The network's inputs come from `steady`, so that history can live.
+pub struct Scene {
+    pub controls: Controls,
+    pub format: Format,
+    color: Picture,
+    encoding: Encoding,
+    alpha: Alpha,
+    guides: [Option<Picture>; 7],
+}
+
+impl Scene {
+    pub fn new(size: (u32, u32), steady: u64, random: &mut Random) -> Self {
+        use Format::*;
+        let encoding = random.pick(&ENCODINGS);
+        let range = if encoding == Encoding::Hdr { (-0.1, 4.0) } else { (-0.05, 1.05) };
+        let mut picture = |size, formats: &[Format], range| {
+            let format = random.pick(formats);
+            let wild = random.below(8) == 0;
+            if wild { Picture::any_bits(size, format, random) } else { Picture::within(size, format, range, random) }
+        };
+        let color = picture(size, &COLOR_FORMATS, range);
+        let guides = [
+            picture((7, 50), &[R8, R16, Rgb8, RgbaF32], (0.0, 1.2)),
+            picture(size, &[RgF16, RgF32, RgbaF32], (-3.0, 3.0)),
+            picture((size.0 + 3, size.1), &[R8, RF16, RF32], (-0.5, 1.5)),
+            picture(size, &[RF32, RF16], (1.0, 1.3)),
+            picture(size, &[Rgba8, RgbaF16], (-1.0, 1.5)),
+            picture((5, 5), &[R8], (0.0, 1.0)),
+            picture(size, &COLOR_FORMATS, range),
+        ]
+        .map(|picture| (random.below(2) == 0).then_some(picture));
+        let (format, alpha) = (random.pick(&COLOR_FORMATS), random.pick(&[Alpha::Straight, Alpha::Premultiplied]));
+        Self { controls: controls(&mut Random(steady), random), format, color, encoding, alpha, guides }
+    }
+
+    pub fn frame(&self) -> Frame<'_> {
+        let (mut f, motion) = (Frame::new(self.color.image()), &mut None);
+        [f.mask, *motion, f.confidence, f.depth, f.ui, f.ui_alpha, f.back_buffer] =
+            self.guides.each_ref().map(|guide| guide.as_ref().map(Picture::image));
+        (f.encoding, f.alpha, f.motion) =
+            (self.encoding, self.alpha, Some(motion.map_or(Motion::still(), Motion::pixels)));
+        f
+    }
+
+    pub fn render(&self, renderer: &mut Renderer) -> Picture {
+        render(renderer, &self.frame(), &self.controls, self.format)
+    }
+}
+
+fn controls(steady: &mut Random, random: &mut Random) -> Controls {
+    let mut c = Controls::default();
+    (c.style, c.auto_mask) = (Style::from_index(steady.below(3) as u32), steady.below(2) == 0);
+    [c.tone, c.structure, c.skin, c.later_tone] = [1.0, 1.0, -1.0, 0.0].map(|usual| steady.or(usual, -0.5, 2.0));
+    c.mask_blend = steady.pick(&[MaskBlend::None, MaskBlend::Mean, MaskBlend::Min, MaskBlend::Max]);
+    (c.enabled, c.ui_correction, c.seed) = (random.below(16) > 0, random.below(3) == 0, random.below(1 << 30) as u32);
+    [c.intensity, c.color_strength, c.paper_white] = [(); 3].map(|()| random.or(1.0, 0.0, 1.2));
+    c.off_screen = random.pick(&[OffScreen::Reject, OffScreen::Clamp]);
+    c.transfer = random.pick(&[Transfer::Guided, Transfer::Oklab]);
+    if random.below(2) == 0 {
+        let g = &mut c.grade;
+        [g.black, g.temperature, g.tint, g.exposure, g.contrast, g.gamma, g.saturation, g.vibrance, c.hdr_exposure] =
+            [(); 9].map(|()| random.or(0.0, -0.4, 0.4));
+        (g.white, g.zones) = (random.or(1.0, 0.7, 1.3), [(); 5].map(|()| random.or(0.0, -0.5, 0.5)));
+        c.gain = [(); 3].map(|()| random.or(1.0, 0.5, 1.5));
+    }
+    c
+}
+
+/// Renders with as many frames in flight as there can be.
+pub fn stream(renderer: &mut Renderer, scenes: &[Scene]) -> Vec<Picture> {
+    let mut waiting = scenes.iter();
+    let next = |scene: &Scene| {
+        for scene in waiting.by_ref().take(Renderer::MAX_IN_FLIGHT - renderer.in_flight()) {
+            renderer.submit(&scene.frame(), &scene.controls, scene.format).unwrap();
+        }
+        let mut result = Picture::blank(renderer.size(), scene.format);
+        renderer.finish(&mut result.output()).unwrap();
+        result
+    };
+    scenes.iter().map(next).collect()
+}
