@@ -2,7 +2,7 @@
 
 use crate::controls::{Controls, Noise};
 use crate::format::{Format, Scalar};
-use crate::frame::Frame;
+use crate::frame::{Alpha, Encoding, Frame};
 use crate::image::{Image, InputError};
 use crate::params::Params;
 use crate::shape::Shape;
@@ -68,6 +68,17 @@ impl Job<'_> {
     /// Whether only CUDA can run it.
     pub fn needs_hardware_noise(&self) -> bool {
         self.enabled && self.params.noise == Noise::Hardware
+    }
+
+    /// Whether it is the commonest kind, for which kernels have a short way: `plain` in their job.cuh.
+    pub fn is_plain(&self) -> bool {
+        let p = &self.params;
+        matches!(self.format, Format::Rgb8 | Format::Rgba8)
+            && self.images.color.format() == self.format
+            && self.images.all().iter().flatten().count() == 1
+            && (p.encoding, p.alpha, p.noise) == (Encoding::Srgb, Alpha::Straight, Noise::Portable)
+            && (p.intensity, p.color_strength, p.gain) == (1.0, 1.0, [1.0; 3])
+            && !(p.history || p.graded || self.ungraded)
     }
 }
 

@@ -70,10 +70,9 @@ pub fn restore(p: &Params, base: &Source, out: Rgb, gain: Rgb) -> Rgba {
         Encoding::Hdr => {
             let (original, seen) = (relative(p, base.scene), base.proxy.map(srgb_decode));
             let edit = restore_range(p, original, seen, out.map(srgb_decode)) - restore_range(p, original, seen, seen);
-            let scene =
-                (base.scene + edit * p.white).zip(base.scene, |x, old| limit(x, limit(old, old, 0.0), f32::MAX));
-            (scene * gain).map(|x| limit(x, f32::MIN, f32::MAX))
+            (base.scene + edit * p.white).zip(base.scene, |x, old| limit(x, limit(old, old, 0.0), f32::MAX)) * gain
         }
     };
-    Rgba { rgb: if p.alpha == Alpha::Premultiplied { color * base.alpha } else { color }, alpha: base.alpha }
+    let color = if p.alpha == Alpha::Premultiplied { color * base.alpha } else { color };
+    Rgba { rgb: color.map(|x| limit(x, f32::MIN, f32::MAX)), alpha: base.alpha }
 }
