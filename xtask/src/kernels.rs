@@ -22,6 +22,15 @@ const EMBEDDED: &[Build] = &[
     network("wgmma-fast", &["-DROUTE=ROUTE_WGMMA_FAST", HOPPER]),
     network("fp8-mma", &["-DROUTE=ROUTE_FP8_MMA", "-gencode=arch=compute_89,code=[sm_89,sm_120,compute_89]"]),
     network("f16-mma", &["-DROUTE=ROUTE_F16_MMA", "-gencode=arch=compute_80,code=sm_80"]),
+    Build { name: "frame", folder: "frame", flags: FRAME },
+];
+
+/// The frame's formulas give the CPU's bits only if no product is fused with a sum.
+const FRAME: &[&str] = &[
+    "-fmad=false",
+    "-gencode=arch=compute_80,code=[sm_80,compute_80]",
+    "-gencode=arch=compute_90,code=sm_90",
+    "-gencode=arch=compute_120,code=sm_120",
 ];
 
 /// The other generations' PTX assembled for an H100, for the `cross_check` example.

@@ -4,8 +4,10 @@
 
 pub mod driver;
 mod error;
+mod frame;
 mod network;
 
 pub use driver::{Gpu, GpuInfo};
 pub use error::{Error, Result};
+pub use frame::{CudaPipeline, FrameKernels};
 pub use network::{CudaEngine, CudaWeights, Kernels, Route, SelfTest};

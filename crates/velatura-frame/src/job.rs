@@ -65,6 +65,13 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// Whether it was made for this shape, and so stays inside a pipeline's memory.
+    pub fn is_for(&self, shape: &Shape) -> bool {
+        let sizes = [shape.size, shape.working, shape.field.size()].map(|size| [size.width as u32, size.height as u32]);
+        sizes == [self.params.size, self.params.working, self.params.field]
+            && self.images.color.layout.size == shape.size
+    }
+
     /// Whether only CUDA can run it.
     pub fn needs_hardware_noise(&self) -> bool {
         self.enabled && self.params.noise == Noise::Hardware
@@ -164,8 +171,14 @@ impl Sequence {
             return refuse("the scale of the motion is not finite".into());
         }
         let guides = [frame.mask, motion, frame.confidence, frame.depth, frame.ui, frame.ui_alpha];
-        match guides.into_iter().flatten().find(|image| image.width().max(image.height()) > MAX_GUIDE_SIDE) {
-            Some(image) => refuse(format!("{image:?} has a side of more than {MAX_GUIDE_SIDE} pixels: shrink it")),
+        let too_large = |image: &Image| {
+            image.width().max(image.height()) > MAX_GUIDE_SIDE || image.layout.size.area() > Shape::MAX_PIXELS
+        };
+        match guides.into_iter().flatten().find(too_large) {
+            Some(image) => refuse(format!(
+                "{image:?} is past the limit of {MAX_GUIDE_SIDE} a side and {} pixels in all: shrink it",
+                Shape::MAX_PIXELS
+            )),
             None => Ok(()),
         }
     }

@@ -24,6 +24,8 @@ pub struct Timings {
 pub struct Memory {
     /// The network's activations.
     pub activations: u64,
+    /// The weights, which renderers of one model share.
+    pub weights: u64,
     /// Activations, weights, history and images.
     pub total: u64,
 }

@@ -14,13 +14,20 @@ pub struct Builder {
     device: Option<usize>,
     scale: f32,
     passes: u32,
-    pub(crate) stand_in: bool,
+    pub(crate) rig: Option<Rig>,
+}
+
+/// What tests put in the place of part of a renderer.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Rig {
+    StandIn,
+    FrameOnCpu,
 }
 
 impl Builder {
     pub(crate) fn new(model: &Model, width: u32, height: u32) -> Self {
         let (model, (backend, precision)) = (model.clone(), Default::default());
-        Self { model, size: (width, height), backend, precision, device: None, scale: 1.0, passes: 1, stand_in: false }
+        Self { model, size: (width, height), backend, precision, device: None, scale: 1.0, passes: 1, rig: None }
     }
 
     /// Where the network runs. Default: auto.
@@ -51,11 +58,14 @@ impl Builder {
     /// Chooses a device and sets memory aside.
     pub fn build(self) -> Result<Renderer, Error> {
         let request = Request::new(self.size, self.scale, self.passes)?;
-        let (target, selection) = if self.stand_in {
+        let (mut target, selection) = if self.rig == Some(Rig::StandIn) {
             target::stand_in()
         } else {
             target::choose(&self.model, self.backend, self.precision, self.device)?
         };
+        if self.rig == Some(Rig::FrameOnCpu) {
+            target = Box::new(target::FrameOnCpu(target));
+        }
         Renderer::over(target, selection, request, self.model.blend_scale())
     }
 }

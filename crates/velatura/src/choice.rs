@@ -69,6 +69,6 @@ pub struct Selection {
     pub precision: Precision,
     /// The device, in words.
     pub device: String,
-    /// One sentence for each device that was passed over, with the reason.
+    /// One sentence for each device or precision that was passed over, with the reason.
     pub passed_over: Vec<String>,
 }

@@ -48,7 +48,8 @@ impl Renderer {
     }
 
     fn rebuild(&mut self, request: Request) -> Result<(), Error> {
-        let free = self.target.free_bytes().map_err(Error::Device)?.saturating_add(self.memory().total);
+        let own = self.memory().total - self.memory().weights;
+        let free = self.target.free_bytes().map_err(Error::Device)?.saturating_add(own);
         request.admit(&self.selection.device, free, |shape| self.target.needed_bytes(shape))?;
         // The old memory goes first, so that both never need to fit.
         self.pipeline = None;

@@ -3,6 +3,7 @@
 pub use crate::target::{Device, devices};
 pub use velatura_frame::{Memory, Timings};
 
+use crate::builder::Rig;
 use crate::limits::Request;
 use crate::{
     Backend, Builder, Controls, Error, Format, Frame, ImageMut, Model, Precision, Renderer, Selection, target,
@@ -36,11 +37,17 @@ pub fn lanes(frame: &Frame, controls: &Controls) -> Result<(Field, Vec<f16>), Er
 
 /// Makes the builder's renderer use a cheap stand-in for the network, on the CPU. Its edit depends on every lane.
 pub fn with_stand_in(mut builder: Builder) -> Builder {
-    builder.stand_in = true;
+    builder.rig = Some(Rig::StandIn);
     builder
 }
 
-/// Renders a frame as `Renderer::render` does, and times it.
+/// Makes the builder's renderer run only the network on its back end, and the rest of the frame on the CPU.
+pub fn with_frame_on_cpu(mut builder: Builder) -> Builder {
+    builder.rig = Some(Rig::FrameOnCpu);
+    builder
+}
+
+/// Renders a frame as `Renderer::render` does, and times it. A GPU then runs it again for its own clock.
 pub fn time(
     renderer: &mut Renderer,
     frame: &Frame,

@@ -1,6 +1,6 @@
 //! The CPU as a device.
 
-use super::{Device, Target, weight_bytes};
+use super::{Device, Target};
 use crate::{Backend, Model, Precision, Selection};
 use sysinfo::System;
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
@@ -32,13 +32,19 @@ pub(crate) fn stand_in() -> (Box<dyn Target>, Selection) {
     (Box::new(Cpu(None)), Selection { backend, precision, device, passed_over: Vec::new() })
 }
 
+/// About what the weights take.
+fn weight_bytes(model: &Model) -> u64 {
+    net::layout::records(model.network().topology).iter().map(|record| record.byte_len() as u64).sum()
+}
+
 impl Cpu {
     fn engine_memory(&self, field: Field) -> Memory {
         let Some((model, _)) = &self.0 else { return Memory::default() };
         // Each depth holds its own codes, and for the depth above a code and an f32 a channel.
         let token = |depth: usize| channels(depth) + [0, 1, 5][depth.min(2)] * channels(depth.saturating_sub(1));
         let activations = (0..DEPTHS).map(|depth| (field.at(depth).area() * token(depth)) as u64).sum();
-        Memory { activations, total: activations + weight_bytes(model) }
+        let weights = weight_bytes(model);
+        Memory { activations, weights, total: activations + weights }
     }
 }
 
@@ -66,5 +72,26 @@ impl Target for Cpu {
         let Some((model, precision)) = &self.0 else { return Ok(Box::new(StandIn)) };
         let prepare = || Ok(CpuWeights::new(&model.network(), *precision, Route::best()));
         Ok(Box::new(CpuEngine::new(model.prepared.cpu.get(*precision, prepare)?, field)))
+    }
+}
+
+/// Another target's network inside the CPU's frame, so that tests can compare two frames on the same head.
+pub(crate) struct FrameOnCpu(pub Box<dyn Target>);
+
+impl Target for FrameOnCpu {
+    fn free_bytes(&self) -> Result<u64, EngineError> {
+        self.0.free_bytes()
+    }
+
+    fn needed_bytes(&self, shape: &Shape) -> u64 {
+        self.0.needed_bytes(shape)
+    }
+
+    fn pipeline(&self, shape: Shape) -> Result<Box<dyn Pipeline>, EngineError> {
+        Ok(Box::new(CpuPipeline::new(shape, self.engine(shape.field)?, Memory::default())))
+    }
+
+    fn engine(&self, field: Field) -> Result<Box<dyn Engine>, EngineError> {
+        self.0.engine(field)
     }
 }

@@ -1,8 +1,9 @@
 //! The devices, the choice among them, and the weights that each has been given.
 
 mod cpu;
+mod cuda;
 
-pub(crate) use cpu::stand_in;
+pub(crate) use cpu::{FrameOnCpu, stand_in};
 
 use crate::{Backend, Error, Model, Precision, Selection};
 use std::collections::HashMap;
@@ -25,6 +26,7 @@ pub(crate) trait Target: Send {
 #[derive(Default)]
 pub(crate) struct Prepared {
     cpu: Cache<net::Precision, velatura_cpu::CpuWeights>,
+    cuda: Cache<(usize, net::Precision), cuda::Loaded>,
 }
 
 struct Cache<K, V>(Mutex<HashMap<K, Arc<V>>>);
@@ -47,11 +49,6 @@ impl<K: Eq + Hash, V> Cache<K, V> {
     }
 }
 
-/// About what a back end needs for the weights.
-fn weight_bytes(model: &Model) -> u64 {
-    net::layout::records(model.network().topology).iter().map(|record| record.byte_len() as u64).sum()
-}
-
 /// A device, and whether it can be used.
 #[derive(Clone, Debug)]
 pub struct Device {
@@ -70,24 +67,34 @@ pub struct Device {
 }
 
 impl Device {
-    /// The precision that `wanted` comes to here, or why this device will not do. Exact is a way of being fast.
-    fn offer(&self, wanted: Precision) -> Result<Precision, String> {
-        match (&self.problem, self.precisions.first()) {
-            (Some(problem), _) => Err(problem.clone()),
-            _ if self.precisions.contains(&wanted) => Ok(wanted),
-            (_, Some(&usual)) if wanted != Precision::Exact => Ok(usual),
-            _ => Err(format!("it does not offer {wanted} precision")),
+    /// Opens it in the first precision that `wanted` allows and that works, or says why none does.
+    fn open<T>(
+        &self,
+        wanted: Precision,
+        notes: &mut Vec<String>,
+        open: impl Fn(&Self, Precision) -> Result<T, EngineError>,
+    ) -> Option<(T, Precision)> {
+        let allowed = self.precisions.iter().filter(|&&precision| wanted == Precision::Auto || wanted == precision);
+        let mut refusal = None;
+        for &precision in allowed {
+            match open(self, precision) {
+                Ok(target) => {
+                    notes
+                        .extend(refusal.map(|reason| format!("{} runs in {precision} precision: {reason}", self.name)));
+                    return Some((target, precision));
+                }
+                Err(error) => refusal = Some(error.to_string()),
+            }
         }
+        let reason = self.problem.clone().or(refusal).unwrap_or(format!("it does not offer {wanted} precision"));
+        notes.push(format!("{} cannot be used: {reason}", self.name));
+        None
     }
 }
 
-/// Every device, best first. A back end with none has one entry that says why.
+/// Every device, best first, each tried as far as its self-test. A back end with none has one entry that says why.
 pub fn devices() -> Vec<Device> {
-    devices_of(Backend::Auto)
-}
-
-fn devices_of(backend: Backend) -> Vec<Device> {
-    (backend != Backend::Cuda).then(cpu::device).into_iter().collect()
+    cuda::devices().into_iter().map(cuda::tried).chain([cpu::device()]).collect()
 }
 
 pub(crate) fn choose(
@@ -98,14 +105,19 @@ pub(crate) fn choose(
 ) -> Result<(Box<dyn Target>, Selection), Error> {
     // Whoever names a GPU does not want the CPU in its place.
     let backend = if backend == Backend::Auto && index.is_some() { Backend::Cuda } else { backend };
-    first_usable(devices_of(backend), precision, index, |_, precision| {
+    let gpus = if backend == Backend::Cpu { Vec::new() } else { cuda::devices() };
+    let devices: Vec<_> = gpus.into_iter().chain((backend != Backend::Cuda).then(cpu::device)).collect();
+    first_usable(&devices, precision, index, |device, precision| {
         let precision = if precision == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
-        Ok(cpu::open(model, precision))
+        match device.backend {
+            Backend::Cuda => cuda::open(model, device.index, precision),
+            _ => Ok(cpu::open(model, precision)),
+        }
     })
 }
 
 fn first_usable<T>(
-    devices: Vec<Device>,
+    devices: &[Device],
     precision: Precision,
     index: Option<usize>,
     open: impl Fn(&Device, Precision) -> Result<T, EngineError>,
@@ -113,13 +125,9 @@ fn first_usable<T>(
     let wanted = |device: &&Device| device.backend == Backend::Cpu || index.is_none_or(|index| index == device.index);
     let mut passed_over = Vec::new();
     for device in devices.iter().filter(wanted) {
-        let opened = |precision| Ok((open(device, precision).map_err(|error| error.to_string())?, precision));
-        match device.offer(precision).and_then(opened) {
-            Ok((target, precision)) => {
-                let (backend, device) = (device.backend, device.name.clone());
-                return Ok((target, Selection { backend, precision, device, passed_over }));
-            }
-            Err(reason) => passed_over.push(format!("{} cannot be used: {reason}", device.name)),
+        if let Some((target, precision)) = device.open(precision, &mut passed_over, &open) {
+            let (backend, device) = (device.backend, device.name.clone());
+            return Ok((target, Selection { backend, precision, device, passed_over }));
         }
     }
     if passed_over.is_empty() {
@@ -142,8 +150,12 @@ mod tests {
     }
 
     fn pick(devices: &[Device], precision: Precision, index: Option<usize>) -> Result<Selection, Error> {
-        let open = |device: &Device, _| if device.index == 9 { Err("it is busy".into()) } else { Ok(()) };
-        first_usable(devices.into(), precision, index, open).map(|(_, selection)| selection)
+        let open = |device: &Device, precision| match (device.index, precision) {
+            (9, _) => Err("it is busy".into()),
+            (7, Exact) => Err("the self-test differs".into()),
+            _ => Ok(()),
+        };
+        first_usable(devices, precision, index, open).map(|(_, selection)| selection)
     }
 
     #[test]
@@ -160,11 +172,14 @@ mod tests {
 
     #[test]
     fn a_named_gpu_is_used_or_refused() {
-        let all = [gpu(0, &[Exact], None), gpu(1, &[Exact, Fast], None)];
+        let all = [gpu(7, &[Exact, Fast], None), gpu(1, &[Exact, Fast], None)];
         let chosen = pick(&all, Auto, Some(1)).unwrap();
         assert_eq!((chosen.device.as_str(), chosen.precision), ("card 1", Exact));
-        assert_eq!(pick(&all, Fast, Some(0)).unwrap().precision, Exact);
-        assert_eq!(pick(&all, Auto, Some(5)).unwrap_err().to_string(), "there is no GPU 5: 0 is card 0, 1 is card 1");
+        let chosen = pick(&all, Auto, Some(7)).unwrap();
+        assert_eq!(chosen.precision, Fast);
+        assert_eq!(chosen.passed_over, ["card 7 runs in fast precision: the self-test differs"]);
+        assert_eq!(pick(&all, Exact, Some(7)).unwrap_err().to_string(), "card 7 cannot be used: the self-test differs");
+        assert_eq!(pick(&all, Auto, Some(5)).unwrap_err().to_string(), "there is no GPU 5: 7 is card 7, 1 is card 1");
     }
 
     #[test]

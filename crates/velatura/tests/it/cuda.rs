@@ -1,1 +1,148 @@
-//! CUDA against the CPU.
+//! The frame on CUDA against its twin on the CPU. Without a GPU each test says that it was skipped.
+
+use crate::scene::*;
+use std::io::Write;
+use velatura::{Backend, Builder, Controls, Error, Format, Frame, Motion, Noise, Precision, Renderer, tools};
+use velatura_net::f16;
+
+/// A builder for the GPU, if there is one.
+fn on_gpu(test: &str, size: (u32, u32)) -> Option<Builder> {
+    let gpu = tools::devices().remove(0);
+    if let Some(problem) = gpu.problem {
+        // Past the harness, which would swallow it.
+        writeln!(std::io::stderr(), "SKIPPED {test}: {problem}").unwrap();
+        return None;
+    }
+    Some(Renderer::builder(&MODEL, size.0, size.1).backend(Backend::Cuda))
+}
+
+/// Every bit, but for which NaN a change of format gives.
+#[track_caller]
+fn assert_same(found: &Picture, expected: &Picture, what: &str) {
+    let width = expected.format.bytes_per_pixel() / expected.format.channels();
+    let is_nan = |sample: &[u8]| match *sample {
+        [a, b] => format!("{:?}", expected.format).ends_with("F16") && f16::from_ne_bytes([a, b]).is_nan(),
+        [a, b, c, d] => f32::from_ne_bytes([a, b, c, d]).is_nan(),
+        _ => false,
+    };
+    let samples = found.bytes.chunks(width).zip(expected.bytes.chunks(width)).enumerate();
+    let mut wrong = samples.filter(|(_, (a, b))| a != b && !(is_nan(a) && is_nan(b)));
+    if let Some((at, (a, b))) = wrong.next() {
+        panic!("{what}: {} samples differ, first sample {at}: {a:02x?} for {b:02x?}", 1 + wrong.count());
+    }
+}
+
+#[test]
+fn every_kind_of_frame_has_the_bits_of_the_twin() {
+    let shapes = [((67, 45), 1.0, 1), ((1, 1), 1.0, 1), ((130, 35), 1.0, 3), ((150, 90), 0.43, 1), ((3, 400), 0.1, 2)];
+    let Some(_) = on_gpu("every_kind_of_frame_has_the_bits_of_the_twin", (1, 1)) else { return };
+    for (size, scale, passes) in shapes {
+        let builder = on_gpu("", size).unwrap().scale(scale).passes(passes);
+        let [mut gpu, mut twin] = [builder.clone(), tools::with_frame_on_cpu(builder)].map(|b| b.build().unwrap());
+        for seed in 0..40 {
+            let scene = Scene::new(size, seed / 4, &mut Random(seed * 1000 + u64::from(size.0)));
+            let [found, expected] = [&mut gpu, &mut twin].map(|renderer| {
+                let [mut graded, mut ungraded] = [(); 2].map(|()| Picture::blank(size, scene.format));
+                let (mut first, mut second) = (graded.output(), ungraded.output());
+                renderer.render_with_ungraded(&scene.frame(), &scene.controls, &mut first, &mut second).unwrap();
+                [graded, ungraded]
+            });
+            for (found, expected) in found.iter().zip(&expected) {
+                assert_same(found, expected, &format!("{size:?}, {:?}, {:?}", scene.frame(), scene.controls));
+            }
+        }
+    }
+}
+
+#[test]
+fn plain_frames_and_their_history_have_the_bits_of_the_twin() {
+    let size = (1301, 1099);
+    let Some(builder) = on_gpu("plain_frames_and_their_history_have_the_bits_of_the_twin", size) else { return };
+    let [mut gpu, mut twin] = [builder.clone(), tools::with_frame_on_cpu(builder)].map(|b| b.build().unwrap());
+    for (format, moves) in [(Format::Rgb8, false), (Format::Rgba8, false), (Format::Rgb16, true)] {
+        let source = Picture::any_bits(size, format, &mut Random(7));
+        let mut frame = Frame::new(source.image());
+        frame.motion = moves.then(Motion::still);
+        let [found, expected] = [&mut gpu, &mut twin].map(|r| render(r, &frame, &Controls::default(), format));
+        assert_same(&found, &expected, &format!("{format:?}"));
+    }
+}
+
+#[test]
+fn an_exact_frame_is_the_same_as_on_the_cpu() {
+    let Some(builder) = on_gpu("an_exact_frame_is_the_same_as_on_the_cpu", (90, 70)) else { return };
+    let source = Picture::any_bits((90, 70), Format::Rgb8, &mut Random(8));
+    let render = |backend| {
+        let mut renderer = builder.clone().backend(backend).precision(Precision::Exact).build()?;
+        Ok(render(&mut renderer, &Frame::new(source.image()), &Controls::default(), Format::Rgb8))
+    };
+    match render(Backend::Cuda) {
+        Err(Error::Unavailable(why)) => writeln!(std::io::stderr(), "SKIPPED the exact frame: {why}").unwrap(),
+        found => assert_same(&found.unwrap(), &render(Backend::Cpu).unwrap(), "exact"),
+    }
+}
+
+#[test]
+fn frames_in_flight_timed_or_profiled_are_those_of_render() {
+    let size = (400, 300);
+    let Some(builder) = on_gpu("frames_in_flight_timed_or_profiled_are_those_of_render", size) else { return };
+    let scenes: Vec<_> = (0..14).map(|seed| Scene::new(size, 3, &mut Random(seed))).collect();
+    let [mut plain, mut other] = [(); 2].map(|()| builder.clone().passes(2).build().unwrap());
+    let expected: Vec<_> = scenes.iter().map(|scene| scene.render(&mut plain)).collect();
+    let mut found: Vec<_> = scenes[..3].iter().map(|scene| Picture::blank(size, scene.format)).collect();
+    for (index, (scene, picture)) in scenes.iter().zip(&mut found).enumerate() {
+        let (frame, output) = (scene.frame(), &mut picture.output());
+        if index == 1 {
+            assert!(tools::profile(&mut other, &frame, &scene.controls, output).unwrap().len() > 10);
+        } else {
+            let times = tools::time(&mut other, &frame, &scene.controls, output).unwrap();
+            assert!(!times.network.is_zero() && !times.with_transfers.is_zero());
+        }
+    }
+    found.extend(stream(&mut other, &scenes[3..]));
+    assert!(found == expected);
+    other.submit(&scenes[0].frame(), &scenes[0].controls, Format::Rgb8).unwrap();
+    drop(other);
+}
+
+#[test]
+fn intensity_zero_returns_every_bit() {
+    let Some(builder) = on_gpu("intensity_zero_returns_every_bit", (256, 256)) else { return };
+    let (mut renderer, mut controls) = (builder.build().unwrap(), Controls::default());
+    controls.intensity = 0.0;
+    for (format, encoding) in COLOR_FORMATS.into_iter().flat_map(|format| ENCODINGS.map(|e| (format, e))) {
+        let source = Picture::any_bits((256, 256), format, &mut Random(9));
+        let mut frame = Frame::new(source.image());
+        frame.encoding = encoding;
+        assert!(render(&mut renderer, &frame, &controls, format) == source, "{format:?} {encoding:?}");
+    }
+}
+
+#[test]
+fn hardware_noise_is_portable_noise_but_for_its_last_bits() {
+    let Some(builder) = on_gpu("hardware_noise_is_portable_noise_but_for_its_last_bits", (200, 200)) else { return };
+    let (mut renderer, source) =
+        (builder.build().unwrap(), Picture::any_bits((200, 200), Format::Rgb16, &mut Random(10)));
+    let [portable, hardware, other] = [(Noise::Portable, 0), (Noise::Hardware, 0), (Noise::Hardware, 1)].map(|kind| {
+        let mut controls = Controls::default();
+        (controls.noise, controls.seed) = kind;
+        render(&mut renderer, &Frame::new(source.image()), &controls, Format::Rgb8).bytes
+    });
+    let distance = |from: &[u8]| from.iter().zip(&hardware).map(|(a, b)| u64::from(a.abs_diff(*b))).sum::<u64>();
+    assert!(4 * distance(&portable) < distance(&other), "{} and {}", distance(&portable), distance(&other));
+}
+
+#[test]
+fn a_renderer_outlives_fifty_changes_of_size_and_a_change_of_thread() {
+    let size = (64, 64);
+    let Some(builder) = on_gpu("a_renderer_outlives_fifty_changes_of_size_and_a_change_of_thread", size) else {
+        return;
+    };
+    let (mut renderer, scene) = (builder.build().unwrap(), Scene::new(size, 0, &mut Random(11)));
+    let (first, memory) = (scene.render(&mut renderer), tools::memory(&renderer));
+    for change in 1..=50 {
+        renderer.resize(64 + change % 10 * 101, 64 + change % 5 * 133).unwrap();
+    }
+    std::thread::scope(|scope| scope.spawn(|| assert!(scene.render(&mut renderer) == first)).join().unwrap());
+    assert_eq!(tools::memory(&renderer), memory);
+}

@@ -18,7 +18,7 @@ fn the_real_network_edits_a_picture_by_a_quarter_of_its_head() {
     let result = render(&mut renderer, &frame, &controls, Format::RgbF32);
     let (field, lanes) = tools::lanes(&frame, &controls).unwrap();
     let mut head = lanes[..lanes.len() / 4].to_vec();
-    tools::engine(&MODEL, Backend::Cpu, Precision::Fast, field).unwrap().0.run(&lanes, &mut head).unwrap();
+    tools::engine(&MODEL, Backend::Cpu, Precision::Fast, None, field).unwrap().0.run(&lanes, &mut head).unwrap();
     for (i, (&old, &new)) in source.bytes.as_chunks().0.iter().zip(result.bytes.as_chunks().0).enumerate() {
         let edit = head[(i / 60 * field.size().width + i / 3 % 20) * 4 + i % 3].to_f32() / 4.0;
         assert!(((f32::from_ne_bytes(old) + edit).clamp(0.0, 1.0) - f32::from_ne_bytes(new)).abs() < 1e-6);

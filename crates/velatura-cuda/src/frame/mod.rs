@@ -1,0 +1,10 @@
+//! The whole frame on the GPU: only the user's pixels cross the bus.
+
+mod block;
+mod pinned;
+mod pipeline;
+mod slot;
+mod stages;
+
+pub use pipeline::CudaPipeline;
+pub use stages::FrameKernels;

@@ -1,0 +1,86 @@
+//! The launches of a frame, and the images that stay on the device between them.
+
+use super::block::Args;
+use crate::driver::{Buffer, CudaStream, Function, Geometry, Module};
+use crate::{CudaEngine, CudaWeights, Error, Gpu, Result};
+use std::collections::HashMap;
+use std::sync::Arc;
+use velatura_frame::{RADII, Shape, Stage};
+
+/// Threads of a block, and the pixels that it covers; as in kernels/frame/frame.cu.
+const BLOCK: (u32, u32) = (64, 4);
+const BLOCK_PIXELS: (usize, usize) = (64, 16);
+const TEXEL_BYTES: u64 = 8;
+
+/// The frame's kernels, loaded on a device. Pipelines of every shape share them.
+pub struct FrameKernels {
+    functions: HashMap<&'static str, Function>,
+    radii: Buffer,
+}
+
+impl FrameKernels {
+    /// Loads them.
+    pub fn load(gpu: &Gpu) -> Result<Self> {
+        use Stage::*;
+        // SAFETY: the embedded image is a whole build of kernels/frame.
+        let module = unsafe { Module::load(gpu, include_bytes!("../../kernels/built/frame.fatbin")) }?;
+        let names = [Shrink, Lanes(0), Keep(0), Compose(0), Fit, Enlarge, Copy].map(Stage::name);
+        let functions = names.into_iter().map(|name| Ok((name, module.function(name)?))).collect::<Result<_>>()?;
+        let radii = Buffer::new(gpu, size_of_val(&*RADII))?;
+        radii.write(&*gpu.stream()?, 0, &*RADII)?;
+        Ok(Self { functions, radii })
+    }
+}
+
+pub struct Stages {
+    pub shape: Shape,
+    pub engine: CudaEngine,
+    kernels: Arc<FrameKernels>,
+    /// Two kept images for each pass; then, with a working scale, the shrunk source and the edits.
+    working: Buffer,
+}
+
+impl Stages {
+    pub fn new(kernels: Arc<FrameKernels>, weights: Arc<CudaWeights>, shape: Shape) -> Result<Self> {
+        if !shape.frame_fits() || !shape.working_fits() {
+            return Err(Error::Unsupported(format!("{} is past the size limit", shape.size)));
+        }
+        let working = Buffer::new(weights.gpu(), shape.working_bytes() as usize)?;
+        Ok(Self { shape, engine: CudaEngine::new(weights, shape.field)?, kernels, working })
+    }
+
+    fn args(&self, stage: Stage, block: u64) -> Args {
+        let image = |index: usize| self.working.address() + (index * self.shape.working.area()) as u64 * TEXEL_BYTES;
+        let kept = |pass: usize| [image(2 * pass), image(2 * pass + 1)];
+        let (passes, pass) = (self.shape.passes, stage.pass());
+        let shrunk = if self.shape.is_scaled() { image(2 * passes) } else { 0 };
+        Args {
+            block,
+            radii: self.kernels.radii.address(),
+            lanes: self.engine.lanes_address(),
+            head: self.engine.head_address(),
+            color: if pass > 0 { kept(pass - 1) } else { [shrunk; 2] },
+            kept: kept(if stage == Stage::Fit { passes - 1 } else { pass }),
+            edits: image(2 * passes + 1),
+            later: (pass > 0).into(),
+            unused: 0,
+        }
+    }
+
+    /// Puts one stage of the shape on `stream`, which may be recording.
+    ///
+    /// # Safety
+    /// When it runs, `block` must hold the block of a job of this shape, whose images are on the device.
+    pub unsafe fn launch(&self, stream: &CudaStream, stage: Stage, block: u64) -> Result<()> {
+        let size = match stage {
+            Stage::Network => return self.engine.enqueue(stream),
+            Stage::Lanes(_) => self.shape.field.size(),
+            Stage::Shrink | Stage::Keep(_) | Stage::Fit => self.shape.working,
+            Stage::Compose(_) | Stage::Enlarge | Stage::Copy => self.shape.size,
+        };
+        let grid = (size.width.div_ceil(BLOCK_PIXELS.0) as u32, size.height.div_ceil(BLOCK_PIXELS.1) as u32);
+        let geometry = Geometry { grid, block: BLOCK, ..Geometry::default() };
+        // SAFETY: every kernel takes `Args`, whose images have the shape's sizes; the caller vouches for the block.
+        unsafe { self.kernels.functions[stage.name()].launch(stream, geometry, self.args(stage, block)) }
+    }
+}
