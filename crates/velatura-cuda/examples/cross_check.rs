@@ -1,32 +1,46 @@
 //! Checks and times other builds of the kernels on this GPU.
 //!
-//! `cross_check IMAGE[,IMAGE...] TASK...`, where a task is `self-test`, or `golden`, `time` or `profile` followed by
-//! `:WxH`. `cargo xtask kernels --for-hopper DIR` builds the other generations' kernels for an H100.
+//! `cross_check IMAGE[,IMAGE...] TASK...`, where a task is `self-test`, `directed`, or one of `golden`, `bounds`,
+//! `time` and `profile` followed by `:WxH`.
+//! `cargo xtask kernels --for-hopper DIR` builds the other generations' kernels for an H100.
 
 use std::sync::Arc;
 use velatura_cuda::{CudaEngine, CudaWeights, Gpu, Kernels};
+use velatura_net::bound::{Accumulator, Yardstick};
 use velatura_net::golden::{self, Golden};
-use velatura_net::{Engine, EngineError, Field, HEAD_LANES, Network, Size, Topology, f16, generate};
+use velatura_net::{Engine, EngineError, Field, HEAD_LANES, Network, Precision, Size, Topology, f16, generate, stress};
 
 fn main() -> Result<(), EngineError> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (images, tasks) = arguments.split_first().ok_or("usage: cross_check IMAGE[,IMAGE...] TASK...")?;
     let gpu = Gpu::open(0)?;
-    let network = Network::from_records(&generate::records(Topology::Large, generate::DEFAULT_SEED));
+    let network = Arc::new(Network::from_records(&generate::records(Topology::Large, generate::DEFAULT_SEED)));
     for image in images.split(',') {
         // SAFETY: the developer names builds of these kernels.
         let kernels = unsafe { Kernels::from_image(&gpu, &std::fs::read(image)?) }?;
         let weights = Arc::new(CudaWeights::new(&kernels, &network)?);
         for task in tasks {
-            println!("{image} {task}: {}", perform(task, &kernels, &weights)?);
+            println!("{image} {task}: {}", perform(task, &kernels, &network, &weights)?);
         }
     }
     Ok(())
 }
 
-fn perform(task: &str, kernels: &Kernels, weights: &Arc<CudaWeights>) -> Result<String, EngineError> {
+fn perform(
+    task: &str,
+    kernels: &Kernels,
+    network: &Arc<Network>,
+    weights: &Arc<CudaWeights>,
+) -> Result<String, EngineError> {
     if task == "self-test" {
         return Ok(kernels.long_self_test(2048)?.to_string());
+    }
+    if task == "directed" {
+        for case in stress::cases() {
+            let mut engine = CudaEngine::new(Arc::new(CudaWeights::new(kernels, &case.network)?), case.field)?;
+            case.check(&mut engine, &case.reference()?)?;
+        }
+        return Ok("every case matches".into());
     }
     let (task, size) = task.split_once(':').ok_or("a task needs a size")?;
     let (width, height) = size.split_once('x').ok_or("a size is WxH")?;
@@ -38,6 +52,13 @@ fn perform(task: &str, kernels: &Kernels, weights: &Arc<CudaWeights>) -> Result<
         "golden" => {
             let wrong = digests.ok_or("there are no digests for this size")?.mismatches(&mut engine)?;
             Ok(format!("{} digests differ {:?}", wrong.len(), &wrong[..wrong.len().min(4)]))
+        }
+        "bounds" => {
+            let exact = CudaWeights::new(&Kernels::load(kernels.gpu(), Precision::Exact)?, network)?;
+            let yardstick = Yardstick::new(network.clone(), field, lanes, &mut CudaEngine::new(exact.into(), field)?)?;
+            let distances = yardstick.check(&mut engine, Accumulator::Half)?;
+            let nearest = distances.iter().map(|distance| distance.found / distance.bound).fold(0.0, f64::max);
+            Ok(format!("at most {nearest:.2} of a bound; {:?}", distances.last()))
         }
         "time" => {
             let mut head = vec![f16::ZERO; field.size().area() * HEAD_LANES];

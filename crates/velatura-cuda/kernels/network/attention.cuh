@@ -32,27 +32,27 @@ DEVICE void scale_query(Halves<96>& z, u32 scale) {
   UNROLL for (int i = 0; i < 8; ++i) z.r[i] = mul2(z.r[i], scale);
 }
 
-// The values of channels 8j..8j + 8, with both rows of a channel side by side: transposed, that is a row of keys.
-DEVICE u32 value_pairs(const Halves<96>& z, int j) {
-  return __byte_perm(quantise4(z.r[16 + 2 * j], z.r[17 + 2 * j]), 0, 0x3120);
+// r[j] is of channels 8j..8j + 8, with both rows of a channel side by side: transposed, that is a run of keys.
+DEVICE Codes quantise_values(const Halves<96>& z) {
+  Codes v;
+  UNROLL for (int j = 0; j < 4; ++j) v.r[j] = __byte_perm(quantise4(z.r[16 + 2 * j], z.r[17 + 2 * j]), 0, 0x3120);
+  return v;
 }
 
 // Writes the warp's keys and values where the products over them expect them, in any kind of memory.
-DEVICE void store_keys_and_values(u32* exchange, const Halves<96>& z) {
-  const Codes k = quantise(z, 1);
+DEVICE void store_keys_and_values(u32* exchange, const Codes& k, const Codes& v) {
   UNROLL for (int i = 0; i < 4; ++i) {
     exchange[i / 2 * 256 + (16 * quarter() + first_slot() + i % 2) * 4 + lane() % 4] = k.r[i];
     u32 transposed;
-    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(transposed) : "r"(value_pairs(z, i)));
+    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(transposed) : "r"(v.r[i]));
     exchange[KEY_BYTES / 4 + 128 * quarter() + 32 * i + lane()] = transposed;
   }
 }
 
 // The same into shared memory.
 template <u32 BYTES>
-DEVICE void share_keys_and_values(const Stage<BYTES>& stage, u32 exchange, const Halves<96>& z) {
+DEVICE void share_keys_and_values(const Stage<BYTES>& stage, u32 exchange, const Codes& k, const Codes& v) {
 #if WGMMA
-  const Codes k = quantise(z, 1);
   const u32 slot = lane() % 2 * 8 + (lane() & 6) + lane() / 8 % 2;
   asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
                    stage.address(exchange) + lane() / 16 * 1024 + (16 * quarter() + slot) * 16),
@@ -60,10 +60,10 @@ DEVICE void share_keys_and_values(const Stage<BYTES>& stage, u32 exchange, const
                : "memory");
   asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
                    stage.address(exchange) + KEY_BYTES + threadIdx.x % 128 * 16),
-               "r"(value_pairs(z, 0)), "r"(value_pairs(z, 1)), "r"(value_pairs(z, 2)), "r"(value_pairs(z, 3))
+               "r"(v.r[0]), "r"(v.r[1]), "r"(v.r[2]), "r"(v.r[3])
                : "memory");
 #else
-  store_keys_and_values(reinterpret_cast<u32*>(stage.at(exchange)), z);
+  store_keys_and_values(reinterpret_cast<u32*>(stage.at(exchange)), k, v);
 #endif
   publish_shared();
 }
@@ -89,36 +89,25 @@ DEVICE void divide_rows(Halves<N>& h, u32 sums) {
   UNROLL for (int i = 0; i < N / 4; ++i) h.r[i] = mul2(h.r[i], factor[i % 2]);
 }
 
-// A warpgroup's two exchange buffers. Taking them in turn makes one barrier a head enough.
-class Exchange {
-  u32 buffer, both_buffers;
-
- public:
-  static constexpr u32 BYTES = 2 * EXCHANGE_BYTES;
-  const u32 group = warpgroup();
-  DEVICE Exchange(u32 offset) {
-    buffer = offset + group * BYTES;
-    both_buffers = 2 * buffer + EXCHANGE_BYTES;
-  }
-  DEVICE u32 next() { return buffer = both_buffers - buffer; }
-};
-
-// One head of window attention. Tokens outside the tensor are all zeros, and so are their keys and values.
+// One head of window attention, with an exchange buffer for each warpgroup from `exchange` on. Tokens outside the
+// tensor are all zeros, and so are their keys and values.
 template <u32 BYTES>
-DEVICE Codes attend_window(const Stage<BYTES>& stage, Exchange& exchange, Halves<96>& z, u32 scale, const uint4* prior) {
+DEVICE Codes attend_window(const Stage<BYTES>& stage, u32 exchange, u32 group, Halves<96>& z, u32 scale, const uint4* prior) {
+  // Every warp is done with the previous head's keys and values.
+  warpgroup_barrier(group);
   const bool degenerate = normalise(z);
   scale_query(z, scale);
-  if (degenerate) UNROLL for (int i = 0; i < 16; ++i) z.r[i] = nan_to_zero(z.r[i]);
-  const u32 keys = exchange.next();
-  share_keys_and_values(stage, keys, z);
-  Codes q = quantise(z, 0);
+  Codes q = quantise(z, 0), k = quantise(z, 1);
+  if (degenerate) q = without_nans(q), k = without_nans(k);
+  const u32 keys = exchange + group * EXCHANGE_BYTES;
+  share_keys_and_values(stage, keys, k, quantise_values(z));
 
   Halves<64> e;
   UNROLL for (int i = 0; i < 4; ++i) {
     const uint4 p = prior[128 * i + threadIdx.x % 128];
     e.r[4 * i] = p.x, e.r[4 * i + 1] = p.y, e.r[4 * i + 2] = p.z, e.r[4 * i + 3] = p.w;
   }
-  warpgroup_barrier(exchange.group);
+  warpgroup_barrier(group);
   stage.template multiply<1>(e, &q, keys, FROM_ACCUMULATOR);
 
   UNROLL for (u32& r : e.r) r = window_exp2(r);

@@ -26,6 +26,12 @@ struct Codes {
   u32 r[4];
 };
 
+// Keeps the compiler from moving a fragment's producers or consumers across an asynchronous product.
+template <class Fragment>
+DEVICE void settle(Fragment& fragment) {
+  UNROLL for (u32& r : fragment.r) asm volatile("" : "+r"(r));
+}
+
 #if ROUTE == ROUTE_F16_MMA
 // The halves of bytes 1 and 3.
 DEVICE u32 widen_odd_bytes(u32 codes) {
@@ -36,6 +42,7 @@ DEVICE u32 widen_high(u32 codes) { return widen_odd_bytes(__byte_perm(codes, 0, 
 
 // Codes in bytes 1 and 3. Adding 128 times the leading power of two rounds away all but three fraction bits.
 DEVICE u32 quantise_to_odd_bytes(u32 x) {
+  x &= neither_nan2(x, x);
   const u32 magnitude = min2(abs2(x), both(0x5f00));
   const u32 large = mul2(max2(magnitude & both(0x7c00), both(0x2400)), both(0x5800));
   return mul2(sub2(add2(magnitude, large), large), both(0x1c00)) << 1 | (x & both(0x8000));
@@ -54,18 +61,28 @@ DEVICE u32 widen_high(u32 codes) {
   asm("{.reg .b16 l, h; mov.b32 {l, h}, %1; cvt.rn.f16x2.e4m3x2 %0, h;}" : "=r"(d) : "r"(codes));
   return d;
 }
-// Taking `low` apart and together again costs nothing, and makes ptxas merge the two results without a permute.
 DEVICE u32 quantise4(u32 low, u32 high) {
   u32 d;
-  asm("{.reg .b16 l, h; .reg .f16 x, y; .reg .b32 a; mov.b32 {x, y}, %1; mov.b32 a, {x, y};"
-      "cvt.rn.satfinite.e4m3x2.f16x2 l, a; cvt.rn.satfinite.e4m3x2.f16x2 h, %2; mov.b32 %0, {l, h};}"
+  asm("{.reg .b16 l, h; cvt.rn.satfinite.e4m3x2.f16x2 l, %1; cvt.rn.satfinite.e4m3x2.f16x2 h, %2; mov.b32 %0, {l, h};}"
       : "=r"(d)
       : "r"(low), "r"(high));
   return d;
 }
 #endif
 
-// Q of one slab. It must hold no NaN: call clear_nans first wherever one can arise.
+// The instruction turns NaN into a NaN code, where Q gives zero. This follows it wherever a NaN can arise.
+DEVICE u32 without_nans(u32 codes) {
+  u32 nans;
+  asm("prmt.b32 %0, %1, 0, 0xba98;" : "=r"(nans) : "r"((codes & 0x7f7f7f7f) + 0x01010101));
+  return codes & ~nans;
+}
+
+DEVICE Codes without_nans(Codes c) {
+  UNROLL for (u32& r : c.r) r = without_nans(r);
+  return c;
+}
+
+// Q of one slab, but for NaN.
 template <int N>
 DEVICE Codes quantise(const Halves<N>& h, int slab = 0) {
   const u32* r = h.r + 8 * slab;
@@ -77,15 +94,12 @@ DEVICE void quantise_all(const Halves<N>& h, Codes* out) {
   UNROLL for (int slab = 0; slab < N / 32; ++slab) out[slab] = quantise(h, slab);
 }
 
+// Q(silu(h)).
 template <int N>
-DEVICE void clear_nans(Halves<N>& h) {
-  UNROLL for (u32& r : h.r) r = nan_to_zero(r);
-}
-
-template <int N>
-DEVICE void activate(Halves<N>& h, Codes* out) {
+DEVICE void activate(Halves<N>& h, Codes* out, bool may_overflow) {
   UNROLL for (u32& r : h.r) r = silu2(r);
   quantise_all(h, out);
+  if (may_overflow) UNROLL for (int slab = 0; slab < N / 32; ++slab) out[slab] = without_nans(out[slab]);
 }
 
 DEVICE Halves<32> widen(const Codes& c) {

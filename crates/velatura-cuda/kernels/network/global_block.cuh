@@ -9,8 +9,9 @@ struct GlobalExpandKernel : ColumnKernel<GLOBAL_CHANNELS * 64, 64> {
     over_tiles<GLOBAL_CHANNELS>(args, [&](auto& stage, const uint4* x, u32 tile, bool inside) {
       Halves<64> hidden;
       stage.template multiply_tile<GLOBAL_CHANNELS>(hidden, x, 0);
-      UNROLL for (u32& r : hidden.r) r = silu2(r);
-      if (inside) store_codes(output(args, tile), hidden);
+      Codes h[2];
+      activate(hidden, h, args.hidden_may_overflow);
+      if (inside) UNROLL for (int slab = 0; slab < 2; ++slab) store_slab(output(args, tile), slab, h[slab]);
     });
   }
 };
@@ -46,8 +47,7 @@ struct GlobalContractKernel : ColumnKernel<1024 * 64 + 128, 64> {
         const Codes part = load_slab(partial, i);
         UNROLL for (int j = 0; j < 4; ++j) acc.r[i % 4 * 4 + j] = i < 4 ? part.r[j] : add2(acc.r[i % 4 * 4 + j], part.r[j]);
       }
-      clear_nans(acc);
-      store_codes(out, acc);
+      store_codes(out, acc, true);
     });
   }
 };
@@ -56,7 +56,7 @@ DEVICE u32 key_runs(const Level& level) { return (level.tiles() + 3) / 4; }
 
 // Writes a head's queries to the output, and its keys and values to `other` as [head][run of 64], padded with zeros.
 // Weights: the head's columns of qkv, its scale.
-struct GlobalQkvKernel : ColumnKernel<GLOBAL_CHANNELS * 96 + 128, 32, 88> {
+struct GlobalQkvKernel : ColumnKernel<GLOBAL_CHANNELS * 96 + 128, 32> {
   static DEVICE void run(const Args& args) {
     over_tiles<GLOBAL_CHANNELS>(args, [&](auto& stage, const uint4* x, u32 tile, bool inside) {
       Halves<96> z;
@@ -64,9 +64,9 @@ struct GlobalQkvKernel : ColumnKernel<GLOBAL_CHANNELS * 96 + 128, 32, 88> {
       normalise(z);
       scale_query(z, both(0x45a8));  // H(sqrt 32)
       scale_query(z, stage.at(GLOBAL_CHANNELS * 96)->x);
-      clear_nans(z);
-      store_keys_and_values(args.other + size_t(blockIdx.x * key_runs(args.level) + tile / 4) * (EXCHANGE_BYTES / 4), z);
-      if (inside) store_slab(output(args, tile), 0, quantise(z, 0));
+      u32* run = args.other + size_t(blockIdx.x * key_runs(args.level) + tile / 4) * (EXCHANGE_BYTES / 4);
+      store_keys_and_values(run, without_nans(quantise(z, 1)), without_nans(quantise_values(z)));
+      if (inside) store_slab(output(args, tile), 0, without_nans(quantise(z, 0)));
     });
   }
 };
@@ -85,7 +85,7 @@ struct GlobalAttentionKernel {
     const auto buffer_of = [](u32 first) { return first / RUNS % BUFFERS * BUFFER_BYTES; };
     const auto fetch = [&](u32 first) {
       if (first < runs)
-        stage.copy(buffer_of(first), source + first * (EXCHANGE_BYTES / 16), min(RUNS, runs - first) * EXCHANGE_BYTES);
+        copy_async(stage.address(buffer_of(first)), source + first * (EXCHANGE_BYTES / 16), min(RUNS, runs - first) * EXCHANGE_BYTES);
       commit_copies();
     };
     await_previous_kernel();
@@ -111,7 +111,6 @@ struct GlobalAttentionKernel {
       }
     }
     divide_rows(acc, sub2(total, args.padding_sum));
-    clear_nans(acc);
-    if (inside) store_slab(tile_at(args.output, tile, GLOBAL_HEADS), blockIdx.x, quantise(acc));
+    if (inside) store_slab(tile_at(args.output, tile, GLOBAL_HEADS), blockIdx.x, without_nans(quantise(acc)));
   }
 };

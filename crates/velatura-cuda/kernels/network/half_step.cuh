@@ -24,7 +24,7 @@ DEVICE void half_step(u32* acc, u32 a0, u32 a1, uint4 b) {
     return;
   }
   // The start value of the even outputs, then of the odd ones. Each is the plain result for the others.
-  const auto finite = [](u32 x) { return min2(max2(x, both(0xfbff)), both(0x7bff)); };
+  const auto finite = [](u32 x) { return clamp_magnitude2(x, both(0x7bff)); };
   const u32 c0 = finite(acc[0]), c1 = finite(acc[1]), plus_minus_two = 0xc0004000, own = 2 * (lane() % 4);
   const Halves<8> low = variant(low_twice(c0), low_twice(c1), lane() / 4 == own ? plus_minus_two : 0);
   const Halves<8> high = variant(high_twice(c0), high_twice(c1), lane() / 4 == own + 1 ? plus_minus_two : 0);

@@ -2,6 +2,7 @@
 #pragma once
 
 using u32 = unsigned;
+using u64 = unsigned long long;
 #define DEVICE __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
 
@@ -42,7 +43,17 @@ DEVICE u32 abs2(u32 a) {
   return d;
 }
 
-DEVICE u32 nan_to_zero(u32 a) { return a & neither_nan2(a, a); }
+// Clamps to -limit..limit.
+DEVICE u32 clamp_magnitude2(u32 a, u32 limit) {
+#if __CUDA_ARCH__ >= 860
+  u32 d;
+  asm("min.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(d) : "r"(a), "r"(limit));
+  return d;
+#else
+  return min2(max2(a, limit | both(0x8000)), limit);
+#endif
+}
+
 DEVICE u32 low_twice(u32 a) { return __byte_perm(a, a, 0x1010); }
 DEVICE u32 high_twice(u32 a) { return __byte_perm(a, a, 0x3232); }
 
@@ -78,10 +89,9 @@ DEVICE u32 rsqrt_of_low(u32 a) {
   return round_both(d);
 }
 
-// Below -4 the polynomial is zero, so the last factor may be clamped there too. That keeps NaN out of -infinity.
+// Gives NaN for -infinity, whose code should be zero.
 DEVICE u32 silu2(u32 x) {
-  x = max2(x, both(0xc400));
-  const u32 c = min2(x, both(0x4400));
+  const u32 c = clamp_magnitude2(x, both(0x4400));
   const u32 p = fma2(abs2(c), both(0xab28), both(0x3728));
   return mul2(x, fma2(c, p, both(0x3b28)));
 }
@@ -91,7 +101,8 @@ template <u32 SLOPE, u32 OFFSET, u32 LEAST, u32 MOST, u32 SHIFT, u32 BIAS>
 DEVICE u32 shifted_exp2(u32 s) {
   const u32 t = fma2_relu(s, both(SLOPE), both(OFFSET));
 #if __CUDA_ARCH__ == 900
-  const u32 above_least = __viaddmin_s16x2_relu(t, both(0x10000 - LEAST), both(MOST - LEAST));
+  // blockIdx.z is 0. It keeps the addend in one register, where ptxas would load the constant again for each use.
+  const u32 above_least = __viaddmin_s16x2_relu(t, both(0x10000 - LEAST) + blockIdx.z, both(MOST - LEAST));
 #else
   const u32 above_least = min2(max2(t, both(LEAST)), both(MOST)) - both(LEAST);
 #endif

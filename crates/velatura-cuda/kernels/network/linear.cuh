@@ -5,7 +5,7 @@
 // A merge or a projection: the output tensor is also the skip, and is pooled if the depth ends here.
 // Weights: N columns of the matrix, and of the skip vector.
 template <int C, int N, int SPAN = C>
-struct SkipKernel : ColumnKernel<C * N + 2 * N, N, SPAN == C ? 80 : 88> {
+struct SkipKernel : ColumnKernel<C * N + 2 * N, N> {
   static DEVICE void run(const Args& args) {
     SkipKernel::template over_tiles<C>(args, [&](auto& stage, const uint4* x, u32 tile, bool inside) {
       uint4* out = SkipKernel::output(args, tile);
@@ -14,8 +14,7 @@ struct SkipKernel : ColumnKernel<C * N + 2 * N, N, SPAN == C ? 80 : 88> {
       Halves<N> raw;
       stage.template multiply_tile<C, SPAN>(raw, x, 0, [&] { start_from_skip(raw, skip, stage.at(C * N)); });
       if (!inside) return;
-      if (SPAN < C) clear_nans(raw);
-      store_codes(out, raw);
+      store_codes(out, raw, SPAN < C);
       if (SPAN == C && args.other) {
         const Point position = {tile % (args.level.width / 4), tile / (args.level.width / 4)};
         store_pooled(args.other + args.other_level.word(deeper_token(position), C / 32) + blockIdx.x * 4 * N, raw);
@@ -41,7 +40,7 @@ struct WidenKernel : ColumnKernel<K * 64, 64> {
 // Halves the channels of the deeper tensor, and merges each token into the four of the lateral under it, in place.
 // Weights: 64 columns of narrow, and of lateral_scale.
 template <int K, int SPAN = K>
-struct NarrowKernel : ColumnKernel<K * 64 + 128, 64, SPAN == K ? 80 : 88> {
+struct NarrowKernel : ColumnKernel<K * 64 + 128, 64> {
   static DEVICE void run(const Args& args) {
     NarrowKernel::template over_tiles<K>(args, [&](auto& stage, const uint4* x, u32 tile, bool inside) {
       Halves<64> u;
@@ -55,9 +54,8 @@ struct NarrowKernel : ColumnKernel<K * 64 + 128, 64, SPAN == K ? 80 : 88> {
       UNROLL for (int i = 0; i < 8; ++i) lateral[i / 2][i % 2] = load_slab(out + i / 2 * 8, i % 2);
       UNROLL for (int i = 0; i < 8; ++i) {
         const int slab = i % 2, row = i / 2 % 2;
-        Halves<32> raw = merge_lateral(lateral[i / 2][slab], Factors(stage.at(K * 64), slab), u.r + 8 * slab + row);
-        if (SPAN < K) clear_nans(raw);
-        store_slab(out + i / 2 * 8, slab, quantise(raw));
+        const Halves<32> raw = merge_lateral(lateral[i / 2][slab], Factors(stage.at(K * 64), slab), u.r + 8 * slab + row);
+        store_codes(out + i / 2 * 8 + 32 * slab, raw, SPAN < K);
       }
     });
   }

@@ -13,15 +13,17 @@
   }                                                                                                         \
   }
 
-KERNEL(block_32, WholeBlock<32, PLAIN, 3, 80>)
-KERNEL(entry_block_32, WholeBlock<32, ENTRY, 3, 80>)
-KERNEL(merge_block_32, WholeBlock<32, MERGE, 3, 80>)
-KERNEL(surface_block_32, WholeBlock<32, SURFACE, 3, 80>)
-KERNEL(block_64, WholeBlock<64, PLAIN, 4, 128>)
+// The last two arguments are the warpgroups of a block and the registers of a thread, which fill a multiprocessor.
+constexpr int NARROW_GROUPS = WGMMA ? 7 : 6, NARROW_REGISTERS = WGMMA ? 72 : 80;
+KERNEL(block_32, WholeBlock<32, PLAIN, NARROW_GROUPS, NARROW_REGISTERS>)
+KERNEL(entry_block_32, WholeBlock<32, ENTRY, NARROW_GROUPS, NARROW_REGISTERS>)
+KERNEL(merge_block_32, WholeBlock<32, MERGE, NARROW_GROUPS, NARROW_REGISTERS>)
+KERNEL(surface_block_32, WholeBlock<32, SURFACE, NARROW_GROUPS, NARROW_REGISTERS>)
+KERNEL(block_64, WholeBlock<64, PLAIN, WGMMA ? 6 : 5, WGMMA ? 80 : 96>)
 
 // Only Hopper has the shared memory for a whole block of 128 channels.
 #if WGMMA
-KERNEL(block_128, WholeBlock<128, PLAIN, 4, 128>)
+KERNEL(block_128, WholeBlock<128, PLAIN, 5, 96>)
 #else
 KERNEL(experts_128, ExpertKernel<128>)
 KERNEL(heads_128, WindowHeadKernel<128>)
@@ -30,7 +32,7 @@ KERNEL(skip_128, SkipKernel<128, 128>)
 
 KERNEL(experts_256, ExpertKernel<256>)
 KERNEL(heads_256, WindowHeadKernel<256>)
-KERNEL(skip_256, SkipKernel<256, 64>)
+KERNEL(skip_256, SkipKernel<256, 128>)
 
 KERNEL(branches_512, BranchKernel)
 KERNEL(heads_512, WindowHeadKernel<512>)

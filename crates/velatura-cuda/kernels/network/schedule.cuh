@@ -2,7 +2,7 @@
 #pragma once
 #include "stage.cuh"
 
-// What the host needs to know of a kernel. src/kernels.rs mirrors it.
+// What the host needs to know of a kernel. src/network/kernels.rs mirrors it.
 struct Shape {
   // Packed bytes for each column of the grid.
   u32 weight_bytes;
@@ -31,29 +31,31 @@ struct Quarter {
   bool inside;
 };
 
-// Walks this warpgroup's windows.
+// Walks this warp's quarters of its warpgroup's windows. Positions are in tiles, and may be -1.
 class Windows {
-  const Args& args;
-  u32 across, down;
-  Point window, stride;
+  const Level& level;
+  int x, y, end_x, end_y;
+  u32 across, step_x, step_y;
 
  public:
-  DEVICE Windows(const Args& args)
-      : args(args), across((args.level.width + args.shift_x + 7) / 8), down((args.level.height + args.shift_y + 7) / 8) {
-    const u32 first = warpgroup() * gridDim.y + blockIdx.y, step = warpgroups() * gridDim.y;
-    window = {first % across, first / across};
-    stride = {step % across, step / across};
+  DEVICE Windows(const Args& args) : level(args.level) {
+    const u32 columns = (level.width + args.shift_x + 7) / 8, rows = (level.height + args.shift_y + 7) / 8;
+    const u32 first = warpgroup() * gridDim.y + blockIdx.y, step = warpgroups() * gridDim.y, own = uniform(quarter());
+    const int left = own % 2 - args.shift_x / 4, top = own / 2 - args.shift_y / 4;
+    x = left + 2 * (first % columns), y = top + 2 * (first / columns);
+    across = 2 * columns, end_x = left + across, end_y = top + 2 * rows;
+    step_x = 2 * (step % columns), step_y = 2 * (step / columns);
   }
 
-  DEVICE bool more() const { return window.y < down; }
+  DEVICE bool more() const { return y < end_y; }
 
   DEVICE void advance() {
-    window.x += stride.x, window.y += stride.y;
-    if (window.x >= across) window.x -= across, ++window.y;
+    x += step_x, y += step_y;
+    if (x >= end_x) x -= across, y += 2;
   }
 
   DEVICE Quarter own() const {
-    const Point p = {2 * window.x + quarter() % 2 - args.shift_x / 4, 2 * window.y + quarter() / 2 - args.shift_y / 4};
-    return {p, p.y * (args.level.width / 4) + p.x, p.x < args.level.width / 4 && p.y < args.level.height / 4};
+    const Point p = {u32(x), u32(y)};
+    return {p, p.y * (level.width / 4) + p.x, p.x < level.width / 4 && p.y < level.height / 4};
   }
 };

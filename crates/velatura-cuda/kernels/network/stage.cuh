@@ -6,48 +6,24 @@
 #include <type_traits>
 
 #include "mma.cuh"
-#include "tensor.cuh"
+#include "weights.cuh"
 #if WGMMA
 #include "wgmma.cuh"
 #endif
 
 extern __shared__ __align__(128) uint4 SHARED[];
 
+// Tells the compiler that every lane has the same value.
+DEVICE u32 uniform(u32 value) { return __shfl_sync(WARP, value, 0); }
+
 // A warpgroup is 4 warps, which hold 64 tokens between them.
-DEVICE u32 warpgroup() { return __shfl_sync(WARP, threadIdx.x / 128, 0); }
+DEVICE u32 warpgroup() { return uniform(threadIdx.x / 128); }
 DEVICE u32 warpgroups() { return blockDim.x / 128; }
 DEVICE u32 quarter() { return threadIdx.x / 32 % 4; }
 DEVICE void warpgroup_barrier(u32 group) { asm volatile("bar.sync %0, 128;" ::"r"(group + 1) : "memory"); }
 
-// Lets the tensor cores see what this thread has written to shared memory, once a barrier has passed.
-DEVICE void publish_shared() {
-#if WGMMA
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-#endif
-}
-
-// A kernel may start, and fetch its weights, while the one before it still runs. It touches no activation before this.
-constexpr bool STARTS_EARLY = WGMMA;
-DEVICE void await_previous_kernel() {
-#if WGMMA
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
-DEVICE void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
-
-// Waits for all of the block's groups of copies but the last PENDING.
-template <int PENDING>
-DEVICE void await_copies() {
-  asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
-  publish_shared();
-  __syncthreads();
-}
-
-#ifndef OPERAND_REGISTERS
-#define OPERAND_REGISTERS 48
-#endif
+// Registers of a thread for accumulators and for inputs on their way.
+constexpr int OPERAND_REGISTERS = 64;
 
 enum Start { FROM_ZERO, FROM_ACCUMULATOR };
 struct NoStart {
@@ -59,45 +35,48 @@ template <u32 BYTES>
 struct Stage {
   // Exactness on Hopper: each wgmma sees 16 real inputs, and reads the other 16 from zeros before or after the weights.
   static constexpr u32 ZEROS = ROUTE == ROUTE_WGMMA_EXACT ? 128 * 16 : 0;
-  static constexpr u32 TOTAL = BYTES + 2 * ZEROS;
+  static constexpr u32 TOTAL = BYTES + 2 * ZEROS + ARRIVAL_BYTES;
 
   DEVICE Stage() {
-    for (u32 i = threadIdx.x; i < ZEROS / 16; i += blockDim.x) SHARED[i] = SHARED[(ZEROS + BYTES) / 16 + i] = {};
+    if (ZEROS && threadIdx.x < 128) SHARED[threadIdx.x] = *at(BYTES + 16 * threadIdx.x) = {};
   }
 
   DEVICE uint4* at(u32 offset) const { return SHARED + (ZEROS + offset) / 16; }
   DEVICE u32 address(u32 offset) const { return u32(__cvta_generic_to_shared(SHARED)) + ZEROS + offset; }
 
-  // Starts a copy into the stage by the whole block.
-  DEVICE void copy(u32 offset, const uint4* source, u32 bytes) const {
-    for (u32 i = threadIdx.x; i < bytes / 16; i += blockDim.x)
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address(offset + 16 * i)), "l"(source + i) : "memory");
-  }
-
-  // Fetches the weights of this block's column of the grid, then waits for the activations.
-  DEVICE void load_weights(const Args& args, u32 bytes) const {
-    copy(0, args.weights + blockIdx.x * (bytes / 16), bytes);
-    commit_copies();
+  // Fetches the weights of this block's column of the grid, and waits for the activations. The weights come as EARLY
+  // pieces of `early_bytes` and then the rest; only the first piece is awaited here.
+  template <int EARLY = 0>
+  DEVICE void load_weights(const Args& args, u32 bytes, u32 early_bytes = 0) const {
+    UNROLL for (int piece = 0; piece <= EARLY; ++piece) {
+      const u32 first = piece * early_bytes, length = piece < EARLY ? early_bytes : bytes - first;
+      fetch_piece(address(first), args.weights + (blockIdx.x * bytes + first) / 16, length, arrival(piece));
+    }
     await_copies<0>();
     await_previous_kernel();
+    await_weights(0);
   }
+
+  DEVICE u32 arrival(int piece) const { return address(BYTES + ZEROS + 8 * piece); }
+  DEVICE void await_weights(int piece) const { await_piece(arrival(piece)); }
 
   // Starts folding SLABS slabs of `a` into `acc`, by the whole warpgroup. Neither may be touched before `finish`.
   template <int SLABS, int N>
   DEVICE void begin(Halves<N>& acc, Codes* a, u32 matrix, Start start) const {
 #if WGMMA
-    UNROLL for (int slab = 0; slab < SLABS; ++slab) UNROLL for (u32& r : a[slab].r) pin(r);
-    if (start == FROM_ACCUMULATOR) UNROLL for (u32& r : acc.r) pin(r);
+    UNROLL for (int slab = 0; slab < SLABS; ++slab) settle(a[slab]);
+    if (start == FROM_ACCUMULATOR) settle(acc);
     wgmma_fence();
-    const u32 base = u32(__cvta_generic_to_shared(SHARED)) % (1 << 18) / 16;
+    const int first = (ZEROS + matrix) / 16;
+    const u64 base = descriptor_base(u32(__cvta_generic_to_shared(SHARED)));
     UNROLL for (int slab = 0; slab < SLABS; ++slab) {
-      const u32 first = ZEROS / 16 + matrix / 16 + slab * 2 * N;
+      const int on = slab * 2 * N;
       const bool accumulate = slab > 0 || start == FROM_ACCUMULATOR;
       if (ROUTE == ROUTE_WGMMA_EXACT) {
-        wgmma(acc, a[slab], base + first + (((ZEROS + BYTES) / 16 - first) << 16), accumulate);
-        wgmma(acc, a[slab], base + ((first + N) << 16), true);
+        wgmma(acc, a[slab], base + descriptor(first, -first) + descriptor(on, (ZEROS + BYTES) / 16 - on), accumulate);
+        wgmma(acc, a[slab], base + descriptor(0, first) + descriptor(0, on + N), true);
       } else {
-        wgmma(acc, a[slab], base + first + (N << 16), accumulate);
+        wgmma(acc, a[slab], base + descriptor(first, 0) + descriptor(on, N), accumulate);
       }
     }
     wgmma_commit();
@@ -117,7 +96,6 @@ struct Stage {
   DEVICE void finish(Halves<N>&... accumulators) const {
 #if WGMMA
     wgmma_wait();
-    const auto settle = [](auto& acc) { UNROLL for (u32& r : acc.r) pin(r); };
     (settle(accumulators), ...);
 #endif
   }
@@ -133,23 +111,30 @@ struct Stage {
   template <int K, int SPAN = K, int N, class SetStart = NoStart>
   DEVICE void multiply_tile(Halves<N>& acc, const uint4* tile, u32 matrix, SetStart set_start = {}) const {
     constexpr Start start = std::is_same_v<SetStart, NoStart> ? FROM_ZERO : FROM_ACCUMULATOR;
-    // Accumulators and inputs in flight have OPERAND_REGISTERS between them.
-    constexpr int SLABS = K / 32, ROOM = (OPERAND_REGISTERS - N / 4 * (SPAN < K ? 2 : 1)) / 4;
-    constexpr int BATCH = SLABS == 1 || ROOM < 4 ? 1 : SLABS == 2 || ROOM < 8 ? 2 : 4, BATCHES = SLABS / BATCH;
-    constexpr int AHEAD = BATCHES < ROOM / BATCH ? BATCHES : ROOM < 2 ? 2 : ROOM / BATCH;
+    // Inputs in flight get the registers that the accumulators leave.
+    constexpr int ROOM = (OPERAND_REGISTERS - N / 4 * (SPAN < K ? 2 : 1)) / 4;
+    constexpr int BATCH = K <= 64 ? K / 32 : ROOM < 8 ? 2 : 4, BATCHES = SPAN / 32 / BATCH;
+    constexpr int AHEAD = BATCHES < ROOM / BATCH ? BATCHES : ROOM / BATCH;
+    static_assert(SPAN == K || BATCHES % AHEAD == 0);
     Codes a[AHEAD][BATCH];
     const auto fetch = [&](int batch) {
       UNROLL for (int i = 0; i < BATCH; ++i) a[batch % AHEAD][i] = load_slab(tile, batch * BATCH + i);
     };
+    const auto span = [&](Halves<N>& sum, Start first, bool more) {
+      UNROLL for (int batch = 0; batch < BATCHES; ++batch) {
+        multiply<BATCH>(sum, a[batch % AHEAD], matrix + 32 * BATCH * N * batch, batch ? FROM_ACCUMULATOR : first);
+        if (batch + AHEAD < BATCHES || more) fetch(batch + AHEAD);
+      }
+      tile += SPAN, matrix += SPAN * N;
+    };
     UNROLL for (int batch = 0; batch < AHEAD; ++batch) fetch(batch);
     set_start();
-    Halves<N> run;
-    UNROLL for (int batch = 0; batch < BATCHES; ++batch) {
-      const int k = 32 * BATCH * batch;
-      if (k < SPAN) multiply<BATCH>(acc, a[batch % AHEAD], matrix + k * N, k ? FROM_ACCUMULATOR : start);
-      else multiply<BATCH>(run, a[batch % AHEAD], matrix + k * N, k % SPAN ? FROM_ACCUMULATOR : FROM_ZERO);
-      if (batch + AHEAD < BATCHES) fetch(batch + AHEAD);
-      if (k >= SPAN && (k + 32 * BATCH) % SPAN == 0) UNROLL for (int i = 0; i < N / 4; ++i) acc.r[i] = add2(acc.r[i], run.r[i]);
+    span(acc, start, SPAN < K);
+#pragma unroll 1
+    for (int k = SPAN; k < K; k += SPAN) {
+      Halves<N> run;
+      span(run, FROM_ZERO, k + SPAN < K);
+      UNROLL for (int i = 0; i < N / 4; ++i) acc.r[i] = add2(acc.r[i], run.r[i]);
     }
   }
 };

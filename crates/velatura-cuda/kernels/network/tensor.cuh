@@ -1,4 +1,4 @@
-// Tensors in device memory. src/tensor.rs is the host's side of this.
+// Tensors in device memory. src/network/tensor.rs is the host's side of this.
 //
 // A tensor is [tile][slab][lane] of Codes, so a warp moves a slab with one 512-byte access. A tile is 4x4 tokens, a
 // quarter of a window at any shift; at the global depth it is 16 tokens in row-major order. Within a tile, lane 4g + t
@@ -30,7 +30,7 @@ struct Level {
   }
 };
 
-// What every kernel is launched with. src/launch.rs mirrors it.
+// What every kernel is launched with. src/network/launch.rs mirrors it.
 struct Args {
   const uint4* weights;
   const uint4* input;
@@ -47,7 +47,8 @@ struct Args {
   u32 has_huge_weight;
   // What the padding keys add to the denominator of a global softmax, as a half.
   u32 padding_sum;
-  u32 unused;
+  // Whether the weights are large enough for a hidden channel to overflow.
+  u32 hidden_may_overflow;
 };
 
 // Stands in for the tiles outside a tensor.
@@ -75,8 +76,12 @@ DEVICE void store_slab(uint4* tile, int slab, const Codes& c) {
 }
 
 template <int N>
-DEVICE void store_codes(uint4* tile, const Halves<N>& h) {
-  UNROLL for (int slab = 0; slab < N / 32; ++slab) store_slab(tile, slab, quantise(h, slab));
+DEVICE void store_codes(uint4* tile, const Halves<N>& h, bool may_be_nan = false) {
+  UNROLL for (int slab = 0; slab < N / 32; ++slab) {
+    Codes c = quantise(h, slab);
+    if (may_be_nan) c = without_nans(c);
+    store_slab(tile, slab, c);
+  }
 }
 
 // The deeper token over this lane's two, given the tile's position in tiles.
@@ -92,8 +97,8 @@ DEVICE void store_pooled(u32* pooled, const Halves<N>& raw) {
       const u32* r = raw.r + 8 * slab + 2 * j;
       const u32 first = add2(r[0], r[1]), second = add2(r[4], r[5]);
       const u32 sum = add2(lower ? second : first, __shfl_xor_sync(WARP, lower ? first : second, 16));
-      mean[j] = nan_to_zero(mul2(sum, both(0x3400)));
+      mean[j] = mul2(sum, both(0x3400));
     }
-    pooled[128 * slab + 2 * lower] = quantise4(mean[0], mean[1]);
+    pooled[128 * slab + 2 * lower] = without_nans(quantise4(mean[0], mean[1]));
   }
 }

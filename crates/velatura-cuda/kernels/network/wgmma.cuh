@@ -2,8 +2,6 @@
 #pragma once
 #include "fragments.cuh"
 
-// Keeps the compiler from moving a register's producers or consumers across the asynchronous instruction.
-DEVICE void pin(u32& r) { asm volatile("" : "+r"(r)); }
 DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 DEVICE void wgmma_wait() { asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory"); }
@@ -18,16 +16,24 @@ DEVICE void wgmma_wait() { asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "
 #define LIST96 LIST64 ",%16,%17,%18,%19,%20,%21,%22,%23"
 #define LIST128 LIST96 ",%24,%25,%26,%27,%28,%29,%30,%31"
 #define ISSUE(N, constraint, accumulate, left, right)                                                          \
-  asm volatile("{.reg .b64 b; mov.b64 b, {" right ", 8};"                                                      \
-               "wgmma.mma_async.sync.aligned.m64n" #N "k32.f16.e4m3.e4m3 {" LIST##N "}, {" left "}, b, " accumulate \
-               ", 1, 1;}"                                                                                      \
+  asm volatile("wgmma.mma_async.sync.aligned.m64n" #N "k32.f16.e4m3.e4m3 {" LIST##N "}, {" left "}, " right   \
+               ", " accumulate ", 1, 1;"                                                                                    \
                : REGS##N(constraint)                                                                           \
-               : "r"(a.r[0]), "r"(a.r[1]), "r"(a.r[2]), "r"(a.r[3]), "r"(weights))
+               : "r"(a.r[0]), "r"(a.r[1]), "r"(a.r[2]), "r"(a.r[3]), "l"(weights))
 
-// `weights` is the low word of the descriptor: the address of inputs 0..16, and above it the distance to inputs 16..32,
-// both in units of 16 bytes. The high word says that the next 8 outputs are 128 bytes on.
+// A descriptor says where a slab of weights is, in units of 16 bytes: the address of inputs 0..16, and the distance
+// from there to inputs 16..32. Descriptors are sums of these two parts and of descriptor_base.
+DEVICE constexpr u64 descriptor(int address, int distance) { return (long long)address + (long long)distance * 65536; }
+
+// The next 8 outputs are always 128 bytes on. Hiding the value leaves the compiler one addition for each descriptor.
+DEVICE u64 descriptor_base(u32 shared_address) {
+  u64 base = u64(8) << 32 | shared_address % (1 << 18) / 16;
+  asm("" : "+l"(base));
+  return base;
+}
+
 #define DEFINE_WGMMA(N, left, right)                                               \
-  DEVICE void wgmma(Halves<N>& d, const Codes& a, u32 weights, bool accumulate) { \
+  DEVICE void wgmma(Halves<N>& d, const Codes& a, u64 weights, bool accumulate) { \
     if (accumulate) ISSUE(N, "+r", "1", left, right);                              \
     else ISSUE(N, "=r", "0", left, right);                                         \
   }

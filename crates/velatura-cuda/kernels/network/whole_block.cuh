@@ -33,10 +33,10 @@ struct WholeBlock {
   static constexpr u32 DEEP_SCALE = LATERAL_SCALE + VECTOR_BYTES;
   static constexpr u32 PRIORS = LATERAL_SCALE + (INPUT == MERGE || INPUT == SURFACE ? 2 * VECTOR_BYTES : 0);
   static constexpr u32 WEIGHT_BYTES = PRIORS + HEADS * PRIOR_BYTES;
-  // At 128 channels the priors do not fit, and are read through L1.
-  static constexpr u32 STAGED = C < 128 ? WEIGHT_BYTES : PRIORS;
+  // Experts that arrive in pieces of their own.
+  static constexpr int EARLY = C > 32 ? HEADS : 0;
 
-  using Shared = Stage<STAGED + GROUPS * Exchange::BYTES>;
+  using Shared = Stage<WEIGHT_BYTES + GROUPS * EXCHANGE_BYTES>;
   static constexpr Shape SHAPE = {WEIGHT_BYTES, Shared::TOTAL, GROUPS, REGISTERS, C, STARTS_EARLY};
 
   // What a window reads from memory.
@@ -96,11 +96,23 @@ struct WholeBlock {
     return merge_lateral(s.x[0], Factors(stage.at(LATERAL_SCALE), 0), deep.r);
   }
 
+  // Fills `slabs` one by one. Four turns stay a loop, or the compiler puts off their rounding and runs out of registers.
+  template <class Make>
+  static DEVICE void each_slab(Codes (&slabs)[HEADS], Make make) {
+    constexpr int TURNS_UNROLLED = HEADS > 2 ? 1 : HEADS;
+    UNROLL for (Codes& slab : slabs) slab = {};
+#pragma unroll TURNS_UNROLLED
+    for (int i = 0; i < HEADS; ++i) {
+      const Codes made = make(i);
+      UNROLL for (int j = 0; j < HEADS; ++j) slabs[j] = j + 1 < HEADS ? slabs[j + 1] : made;
+    }
+  }
+
   DEVICE void expert(Halves<32>& acc, Codes* x, int index, Start start) const {
     Halves<128> hidden;
     stage.template multiply<HEADS>(hidden, x, index * EXPERT_BYTES);
     Codes h[4];
-    activate(hidden, h);
+    activate(hidden, h, args.hidden_may_overflow);
     stage.template multiply<4>(acc, h, index * EXPERT_BYTES + 128 * C, start);
   }
 
@@ -113,11 +125,12 @@ struct WholeBlock {
       expert(f, s.x, 0, FROM_ACCUMULATOR);
     } else {
       Codes m[HEADS];
-      UNROLL for (int i = 0; i < HEADS; ++i) {
+      each_slab(m, [&](int i) {
         Halves<32> acc;
         expert(acc, s.x, i, FROM_ZERO);
-        m[i] = quantise(acc);
-      }
+        stage.await_weights(i + 1);
+        return quantise(acc);
+      });
       start_from_skip(f, s.x, stage.at(FFN_SKIP));
       stage.template multiply<HEADS>(f, m, MERGE_MATRIX, FROM_ACCUMULATOR);
     }
@@ -125,21 +138,16 @@ struct WholeBlock {
   }
 
   // Attention and the projection: turns `f` into `raw`.
-  DEVICE void attend(Halves<C>& f, Exchange& exchange) const {
+  DEVICE void attend(Halves<C>& f, u32 group) const {
     Codes rounded[HEADS], a[HEADS];
     quantise_all(f, rounded);
-    if (INPUT != PLAIN && args.has_zero_skip) {
-      Halves<C> cleared = f;
-      clear_nans(cleared);
-      quantise_all(cleared, rounded);
-    }
-    const uint4* priors = STAGED > PRIORS ? stage.at(PRIORS) : args.weights + PRIORS / 16;
-    UNROLL for (int head = 0; head < HEADS; ++head) {
+    if (INPUT != PLAIN && args.has_zero_skip) rounded[0] = without_nans(rounded[0]);
+    each_slab(a, [&](int head) {
       Halves<96> z;
       stage.template multiply<HEADS>(z, rounded, QKV + head * 96 * C);
       const u32 scale = reinterpret_cast<const u32*>(stage.at(SCALES))[head];
-      a[head] = attend_window(stage, exchange, z, scale, priors + head * (PRIOR_BYTES / 16));
-    }
+      return attend_window(stage, WEIGHT_BYTES, group, z, scale, stage.at(PRIORS + head * PRIOR_BYTES));
+    });
     if constexpr (C == 32) start_from_skip(f, 0, f, stage.at(ATTN_SKIP));
     else start_from_skip(f, rounded, stage.at(ATTN_SKIP));
     stage.template multiply<HEADS>(f, a, PROJECT, FROM_ACCUMULATOR);
@@ -152,8 +160,7 @@ struct WholeBlock {
       if (lane() % 4 < 2) out[0] = add2(head.r[0], 0), out[2] = add2(head.r[1], 0);
     } else {
       if (INPUT != MERGE && args.other) store_pooled(args.other + deeper_word(q, HEADS), raw);
-      if (C == 32 && args.has_zero_skip) clear_nans(raw);
-      store_codes(codes_at(args.output, q), raw);
+      store_codes(codes_at(args.output, q), raw, C == 32 && args.has_zero_skip);
     }
   }
 
@@ -161,15 +168,19 @@ struct WholeBlock {
 
   DEVICE void over_windows() {
     Windows windows(args);
-    Exchange exchange(STAGED);
-    stage.load_weights(args, STAGED);
-    Source source = fetch(windows.own());
+    const u32 group = warpgroup();
+    stage.template load_weights<EARLY>(args, WEIGHT_BYTES, EXPERT_BYTES);
+    Quarter next = windows.own();
+    Source source = fetch(next);
     while (windows.more()) {
-      const Quarter own = windows.own();
+      const Quarter own = next;
       Halves<C> f = feed_forward(source);
       windows.advance();
-      source = fetch(windows.own());
-      attend(f, exchange);
+      next = windows.own();
+      // The next window's input is fetched as early as there are registers for it.
+      if (C < 128) source = fetch(next);
+      attend(f, group);
+      if (C == 128) source = fetch(next);
       if (own.inside) store(f, own);
     }
   }

@@ -67,7 +67,8 @@ impl CudaEngine {
 
     /// The GPU time of the network alone, for each of `frames` runs.
     pub fn time(&mut self, lanes: &[f16], frames: usize) -> Result<Vec<Duration>> {
-        self.time_without(&self.spare_lanes(lanes)?, frames, "")
+        let (lanes, graph) = (self.spare_lanes(lanes)?, self.graph_without(None)?);
+        (0..frames).map(|_| self.time_graph(&graph, &lanes)).collect()
     }
 
     /// Each kernel's name, its launches, and the time that a frame saves without them.
@@ -75,14 +76,19 @@ impl CudaEngine {
     /// Launches overlap, so this says more than timing each alone; the figures need not add up to the whole.
     pub fn profile(&mut self, lanes: &[f16]) -> Result<Vec<(String, usize, Duration)>> {
         let lanes = self.spare_lanes(lanes)?;
-        let least = |omitted: &str| -> Result<Duration> {
-            Ok(self.time_without(&lanes, PROFILE_FRAMES, omitted)?.into_iter().min().unwrap_or_default())
+        let whole = self.graph_without(None)?;
+        // Frames with and without the kernel take turns, so that a drifting clock affects both alike.
+        let saving = |kernel: &str| -> Result<Duration> {
+            let without = self.graph_without(Some(kernel))?;
+            let pair = |_| Ok(self.time_graph(&whole, &lanes)?.saturating_sub(self.time_graph(&without, &lanes)?));
+            let mut savings = (0..PROFILE_FRAMES).map(pair).collect::<Result<Vec<_>>>()?;
+            Ok(*savings.select_nth_unstable(PROFILE_FRAMES / 2).1)
         };
         let mut rows: Vec<(String, usize, Duration)> = Vec::new();
         for call in &self.weights.program.calls {
             match rows.iter_mut().find(|row| row.0 == call.kernel) {
                 Some(row) => row.1 += 1,
-                None => rows.push((call.kernel.clone(), 1, least("")?.saturating_sub(least(&call.kernel)?))),
+                None => rows.push((call.kernel.clone(), 1, saving(&call.kernel)?)),
             }
         }
         Ok(rows)
@@ -95,15 +101,15 @@ impl CudaEngine {
         Ok(buffer)
     }
 
-    fn time_without(&self, lanes: &Buffer, frames: usize, omitted_kernel: &str) -> Result<Vec<Duration>> {
-        let mut kept = self.weights.program.calls.iter().enumerate().filter(|(_, call)| call.kernel != omitted_kernel);
-        let graph = Graph::record(&self.stream, || kept.try_for_each(|(index, _)| self.launch(&self.stream, index)))?;
-        let frame = |_| {
-            self.arena.copy_from(&self.stream, self.offsets[program::LANES], lanes)?;
-            // SAFETY: the graph refers to the arena and the weights, which `self` holds.
-            self.weights.gpu.time(&self.stream, || unsafe { graph.launch(&self.stream) })
-        };
-        (0..frames).map(frame).collect()
+    fn graph_without(&self, kernel: Option<&str>) -> Result<Graph> {
+        let mut kept = self.weights.program.calls.iter().enumerate().filter(|(_, call)| kernel != Some(&call.kernel));
+        Graph::record(&self.stream, || kept.try_for_each(|(index, _)| self.launch(&self.stream, index)))
+    }
+
+    fn time_graph(&self, graph: &Graph, lanes: &Buffer) -> Result<Duration> {
+        self.arena.copy_from(&self.stream, self.offsets[program::LANES], lanes)?;
+        // SAFETY: the graph refers to the arena and the weights, which `self` holds.
+        self.weights.gpu.time(&self.stream, || unsafe { graph.launch(&self.stream) })
     }
 
     fn launch(&self, stream: &CudaStream, index: usize) -> Result<()> {
@@ -131,7 +137,7 @@ impl CudaEngine {
     fn launch_graph(&mut self) -> Result<()> {
         let graph = match self.graph.take() {
             Some(graph) => graph,
-            None => Graph::record(&self.stream, || self.enqueue(&self.stream))?,
+            None => self.graph_without(None)?,
         };
         // SAFETY: the graph refers to the arena and the weights, which `self` holds.
         unsafe { self.graph.insert(graph).launch(&self.stream) }

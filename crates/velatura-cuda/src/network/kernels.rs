@@ -1,5 +1,6 @@
 //! The builds of the network's kernels, and the choice among them.
 
+use super::launch::most_shared_bytes;
 use super::self_test::{self, SelfTest};
 use crate::driver::{Function, Module};
 use crate::{Error, Gpu, GpuInfo, Result};
@@ -124,7 +125,7 @@ impl Kernels {
 
     pub(super) fn get(&self, name: &str) -> Result<Kernel> {
         let (function, shape) = (self.module.function(name)?, self.shape(name)?);
-        function.allow_shared_bytes(shape.shared_bytes)?;
+        function.allow_shared_bytes(most_shared_bytes(shape, self.gpu.info()))?;
         Ok(Kernel { function, shape })
     }
 }

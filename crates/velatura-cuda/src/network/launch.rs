@@ -13,16 +13,14 @@ use velatura_net::scalar::global_padding;
 const RESERVED_SHARED_BYTES: u32 = 1024;
 /// Registers of a multiprocessor.
 const REGISTERS: u32 = 65536;
-/// From this many turns a warpgroup, a second block on each multiprocessor is worth more than room for the next kernel.
-const TURNS_THAT_FILL: u32 = 4;
 
 /// `Args` in kernels/network/tensor.cuh.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Args {
-    pub weights: u64,
-    pub input: u64,
-    pub output: u64,
+    weights: u64,
+    input: u64,
+    output: u64,
     other: u64,
     extra: u64,
     level: Level,
@@ -31,7 +29,7 @@ pub struct Args {
     has_zero_skip: u32,
     has_huge_weight: u32,
     padding_sum: u32,
-    unused: u32,
+    hidden_may_overflow: u32,
 }
 
 impl Args {
@@ -51,6 +49,7 @@ impl Args {
             shift: if let Walk::Windows((x, y)) = call.walk { [x as u32, y as u32] } else { [0; 2] },
             has_zero_skip: call.has_zero_skip.into(),
             has_huge_weight: call.has_huge_weight.into(),
+            hidden_may_overflow: call.hidden_may_overflow.into(),
             padding_sum: global_padding(level.tokens()).to_bits().into(),
             ..Self::bare(weights, input, output)
         }
@@ -66,17 +65,23 @@ pub fn geometry(call: &Call, field: Field, shape: Shape, gpu: &GpuInfo) -> Geome
     } as u32;
     let columns = call.columns as u32;
     let rows_for = |blocks_per_sm: u32| (gpu.multiprocessors * blocks_per_sm / columns).clamp(1, turns);
-    let resident = (REGISTERS / (128 * shape.warpgroups * shape.registers))
-        .min(gpu.shared_bytes / (shape.shared_bytes + RESERVED_SHARED_BYTES));
-    let leaves_room = shape.starts_early != 0 && turns < rows_for(1) * shape.warpgroups * TURNS_THAT_FILL;
+    let resident = REGISTERS / (128 * shape.warpgroups * shape.registers);
+    let resident = resident.min(gpu.shared_bytes / (shape.shared_bytes + RESERVED_SHARED_BYTES));
     let rows = match call.walk {
-        Walk::Queries => rows_for(1).max(turns.div_ceil(shape.warpgroups)),
-        _ => rows_for(if leaves_room { 1 } else { resident }),
+        Walk::Queries => turns.div_ceil(shape.warpgroups).next_multiple_of(rows_for(1)).min(turns),
+        _ => rows_for(if turns > rows_for(1) * shape.warpgroups { resident } else { 1 }),
     };
+    // Blocks that start early go wherever there is room, even beside each other. Those meant to be alone leave none.
+    let alone = shape.starts_early != 0 && columns * rows <= gpu.multiprocessors;
     Geometry {
         grid: (columns, rows),
         block: (128 * shape.warpgroups.min(turns.div_ceil(rows)), 1),
-        shared_bytes: shape.shared_bytes,
+        shared_bytes: if alone { most_shared_bytes(shape, gpu) } else { shape.shared_bytes },
         starts_early: shape.starts_early != 0,
     }
+}
+
+/// The shared memory of a block that is alone on its multiprocessor.
+pub fn most_shared_bytes(shape: Shape, gpu: &GpuInfo) -> u32 {
+    shape.shared_bytes.max(gpu.shared_bytes / 2)
 }

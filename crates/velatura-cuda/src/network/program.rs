@@ -3,6 +3,8 @@
 use super::kernels::Shape;
 use super::pack::Pack;
 use crate::{Error, Result};
+use rayon::prelude::*;
+use velatura_net::number::value;
 use velatura_net::{
     Attention, Block, Boundary, CodeMatrix, Expert, Feed, HalfMatrix, Network, Op, Step, channels, f16,
 };
@@ -47,6 +49,7 @@ pub struct Call {
     pub extra: Option<TensorId>,
     pub has_zero_skip: bool,
     pub has_huge_weight: bool,
+    pub hidden_may_overflow: bool,
     /// What is complete after it.
     pub boundaries: Vec<(Boundary, TensorId)>,
 }
@@ -88,7 +91,9 @@ impl Planner<'_> {
             Op::Block(block) => {
                 let c = block.channels();
                 self.pooled = matches!(after, Some(Op::Down { .. })).then(|| self.tensor(step.depth + 1, c));
+                let first = self.program.calls.len();
                 self.block(block, step.depth, before, after)?;
+                self.program.calls[first].hidden_may_overflow = hidden_may_overflow(&block.feed);
             }
             Op::Down { widen } => self.down(widen.as_ref(), step.depth)?,
             Op::Up { .. } | Op::Rejoin { .. } | Op::Entry { .. } | Op::Surface { .. } if into_narrow_block => {
@@ -306,6 +311,16 @@ fn call(
 ) -> Call {
     let weights = Pack::columns(columns, pack_column);
     Call { kernel: kernel.into(), weights, columns, depth, input: Some(input), output: Some(output), ..Call::default() }
+}
+
+/// Whether any input could take a column of `expand` past the largest half. Rounding adds under 4% over 64 steps.
+fn hidden_may_overflow(feed: &Feed) -> bool {
+    let experts = match feed {
+        Feed::Narrow(expert) | Feed::Global(expert) => std::slice::from_ref(expert),
+        Feed::Experts { experts, .. } | Feed::Branches { branches: experts, .. } => experts,
+    };
+    let reach = |column: &[u8]| 448.0 * column.iter().map(|&weight| value(weight & 0x7f)).sum::<f64>();
+    experts.iter().any(|expert| expert.expand.columns().par_bridge().any(|column| reach(column) > 60_000.0))
 }
 
 fn unsupported(rule: &str) -> Error {

@@ -81,7 +81,7 @@ fn wrong_scalars(bits: u16, found: &[f16]) -> usize {
     let checks = [
         same(0, recip(h)),
         h.is_sign_negative() || same(1, rsqrt(h)),
-        h.is_nan() || widen(quantise(found[2])) == widen(quantise(silu(h))) && !found[2].is_nan(),
+        same(2, f16::from_bits(quantise(silu(h)).into())),
         same(3, window_exp(h)),
         same(4, global_exp(h)),
         found[5].to_bits() == u16::from(quantise(h)),
