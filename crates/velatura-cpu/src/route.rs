@@ -1,15 +1,19 @@
 //! The instruction sets that the kernels are compiled for, and the choice among them.
 
 use crate::kernels::Kernels;
-use crate::simd;
+use crate::simd::{self, Row};
 use std::fmt;
+use std::hint::black_box;
+use std::time::Instant;
 use velatura_net::Precision;
 
 /// An instruction set. All give the same bytes in exact precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Route {
-    /// x86-64 with AVX-512 F, BW, DQ and VL.
+    /// As `Avx512`, with BF16 and VBMI for fast precision, on AMD processors.
+    Avx512Bf16,
+    /// x86-64 with AVX-512 F, BW, CD, DQ and VL.
     Avx512,
     /// x86-64 with AVX2, FMA and F16C.
     Avx2,
@@ -20,7 +24,7 @@ pub enum Route {
 impl Route {
     /// The routes that this processor can run, fastest first.
     pub fn available() -> Vec<Self> {
-        let all = [Self::Avx512, Self::Avx2, Self::Portable];
+        let all = [Self::Avx512Bf16, Self::Avx512, Self::Avx2, Self::Portable];
         all.into_iter().filter(|route| route.kernels(Precision::Exact).is_some()).collect()
     }
 
@@ -29,15 +33,42 @@ impl Route {
         Self::available()[0]
     }
 
+    /// Measures the most `f32` operations a second that this route's multiply-adds reach on all of the current rayon
+    /// pool's threads together. Takes about a tenth of a second, and gives 0 for a route that this processor lacks.
+    pub fn peak_flops(self) -> f64 {
+        const PRODUCTS: usize = 3 << 24;
+        let Some(kernels) = self.kernels(Precision::Fast) else { return 0.0 };
+        let burst = |_| {
+            let start = Instant::now();
+            (kernels.spin)(PRODUCTS, black_box(&mut [Row::ZERO; 12]));
+            2.0 * PRODUCTS as f64 / start.elapsed().as_secs_f64()
+        };
+        // A thread's median burst leaves out both its interruptions and the moments when it had a core's pipes to itself.
+        let median = |_: rayon::BroadcastContext<'_>| {
+            let mut rates: [f64; 63] = std::array::from_fn(burst);
+            *rates.select_nth_unstable_by(31, f64::total_cmp).1
+        };
+        rayon::broadcast(median).into_iter().sum()
+    }
+
     /// The route's kernels, if this processor can run them.
     pub(crate) fn kernels(self, precision: Precision) -> Option<Kernels> {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512 => Kernels::of::<simd::Avx512>(precision),
+            Self::Avx512Bf16 | Self::Avx512 => {
+                use crate::kernels::{floor, pairs};
+                let kernels =
+                    Kernels::of::<simd::Avx512>(precision).filter(|_| self == Self::Avx512 || pairs::worthwhile())?;
+                Some(match (precision, self) {
+                    (Precision::Exact, _) => Kernels { mul: floor::mul, ..kernels },
+                    (Precision::Fast, Self::Avx512Bf16) => Kernels { mul: pairs::mul, ..kernels },
+                    (Precision::Fast, _) => kernels,
+                })
+            }
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => Kernels::of::<simd::Avx2>(precision),
             #[cfg(not(target_arch = "x86_64"))]
-            Self::Avx512 | Self::Avx2 => None,
+            Self::Avx512Bf16 | Self::Avx512 | Self::Avx2 => None,
             Self::Portable => Kernels::of::<simd::Portable>(precision),
         }
     }
@@ -46,6 +77,7 @@ impl Route {
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
+            Self::Avx512Bf16 => "avx512-bf16",
             Self::Avx512 => "avx512",
             Self::Avx2 => "avx2",
             Self::Portable => "portable",

@@ -106,11 +106,11 @@ impl Grid {
         Self { tensor, cell: Size::new(2, 2), shift: Size::new(shift.0 / 4, shift.1 / 4) }
     }
 
-    /// For work on each token alone: the largest batches that leave a few for each thread.
+    /// For work on each token alone: the largest batches that leave about two for each thread.
     pub fn any(size: Size) -> Self {
         let mut grid = Self::windows(size, (0, 0));
         for smaller in [Size::new(2, 1), Size::new(1, 1)] {
-            if grid.len() < 2 * rayon::current_num_threads() {
+            if grid.len() < 2 * rayon::current_num_threads() - 1 {
                 grid.cell = smaller;
             }
         }

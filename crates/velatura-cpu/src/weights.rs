@@ -94,7 +94,7 @@ impl Matrix {
             let columns: [_; WIDTH] = from_fn(|n| matrix.column(first + n).as_chunks().0);
             let squares = panels[column..].iter_mut().step_by(across).flat_map(|panel| panel.as_chunks_mut().0);
             for (index, square) in squares.enumerate() {
-                (kernels.transpose)(&columns.map(|column| column[index]), square);
+                (kernels.transpose)(&from_fn(|n| columns[n][index]), square);
             }
         }
         Self { panels, outputs: outputs.len(), span: matrix.inputs() }

@@ -2,23 +2,25 @@
 
 use super::{Panel, SLAB, scalar};
 use crate::simd::{Row, Vector, WIDTH};
+use bytemuck::Zeroable;
 use velatura_net::number::pow2;
 
 /// Products in a step over codes.
-const GROUP: usize = 16;
+pub const GROUP: usize = 16;
 /// The exponent of a subnormal half.
 const LEAST_HALF: f32 = pow2(-14) as f32;
 
 /// A panel, ready for steps. Exponents are bytes, so that one instruction works on four outputs of every token.
-struct Weights {
-    values: [Row; SLAB],
+#[derive(Zeroable)]
+pub struct Weights {
+    pub values: [Row; SLAB],
     /// `[input][output / 4]`, a byte an output: 64 plus the exponent, or 0 for zero.
-    exponents: [[u32; 4]; SLAB],
+    pub exponents: [[u32; 4]; SLAB],
 }
 
 #[inline(always)]
 pub fn mul<V: Vector>(x: &[Row], matrix: &[Panel], sums: &mut [Row], tiles: usize) {
-    let mut weights = Weights { values: [Row::ZERO; SLAB], exponents: [[0; 4]; SLAB] };
+    let mut weights = Weights::zeroed();
     let mut inputs = [[[V::splat(0.0); 2]; SLAB]; 4];
     for (x, panels) in x.chunks_exact(SLAB * tiles).zip(matrix.chunks_exact(sums.len() / (WIDTH * tiles))) {
         for (k, x) in x.chunks_exact(tiles).enumerate() {
@@ -41,7 +43,7 @@ pub fn mul<V: Vector>(x: &[Row], matrix: &[Panel], sums: &mut [Row], tiles: usiz
 
 impl Weights {
     #[inline(always)]
-    fn unpack<V: Vector>(&mut self, panel: &Panel) {
+    pub fn unpack<V: Vector>(&mut self, panel: &Panel) {
         for (values, codes) in self.values.iter_mut().zip(panel) {
             *values = V::decode(codes).row();
         }

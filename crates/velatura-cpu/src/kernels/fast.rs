@@ -3,47 +3,91 @@
 use super::{Panel, SLAB};
 use crate::simd::{Row, Vector, WIDTH};
 
+/// How the 32 input channels of a panel are packed into `K` rows, and multiplied.
+pub trait Operands<V, const K: usize> {
+    fn inputs<const T: usize, R>(x: &[[Row; T]; SLAB], work: impl FnOnce(&[[Row; T]; K]) -> R) -> R;
+    fn weights(panel: &Panel, weights: &mut [Row; K]);
+    fn mul_add(x: V, weight: V, sum: V) -> V;
+}
+
+struct Floats;
+
+impl<V: Vector> Operands<V, SLAB> for Floats {
+    #[inline(always)]
+    fn inputs<const T: usize, R>(x: &[[Row; T]; SLAB], work: impl FnOnce(&[[Row; T]; SLAB]) -> R) -> R {
+        work(x)
+    }
+
+    #[inline(always)]
+    fn weights(panel: &Panel, weights: &mut [Row; SLAB]) {
+        for (weights, codes) in weights.iter_mut().zip(panel) {
+            *weights = V::decode(codes).row();
+        }
+    }
+
+    #[inline(always)]
+    fn mul_add(x: V, weight: V, sum: V) -> V {
+        x.mul_add(weight, sum)
+    }
+}
+
 #[inline(always)]
 pub fn mul<V: Vector>(x: &[Row], matrix: &[Panel], sums: &mut [Row], tiles: usize) {
-    match (tiles, V::ROOMY) {
-        (4, true) => blocked::<V, 4, 4, 4>(x, matrix, sums),
-        (2, true) => blocked::<V, 2, 2, 8>(x, matrix, sums),
-        (_, true) => blocked::<V, 1, 1, 8>(x, matrix, sums),
-        (4, false) => blocked::<V, 4, 1, 4>(x, matrix, sums),
-        (2, false) => blocked::<V, 2, 1, 4>(x, matrix, sums),
-        (_, false) => blocked::<V, 1, 1, 4>(x, matrix, sums),
+    mul_by::<V, Floats, SLAB>(x, matrix, sums, tiles);
+}
+
+#[inline(always)]
+pub fn mul_by<V: Vector, O: Operands<V, K>, const K: usize>(
+    x: &[Row],
+    matrix: &[Panel],
+    sums: &mut [Row],
+    tiles: usize,
+) {
+    match tiles {
+        4 if V::REGISTERS >= 32 => blocked::<V, O, K, 4, 4, 4>(x, matrix, sums),
+        2 if V::REGISTERS >= 32 => blocked::<V, O, K, 2, 2, 8>(x, matrix, sums),
+        _ if V::REGISTERS >= 32 => blocked::<V, O, K, 1, 1, 8>(x, matrix, sums),
+        4 if V::REGISTERS < 8 => blocked::<V, O, K, 4, 1, 2>(x, matrix, sums),
+        4 => blocked::<V, O, K, 4, 1, 4>(x, matrix, sums),
+        2 => blocked::<V, O, K, 2, 1, 4>(x, matrix, sums),
+        _ => blocked::<V, O, K, 1, 1, 4>(x, matrix, sums),
     }
 }
 
 /// The product for a batch of `TILES`, with the sums of `T` tiles by `N` outputs in registers at a time.
 #[inline(always)]
-fn blocked<V: Vector, const TILES: usize, const T: usize, const N: usize>(
+fn blocked<V: Vector, O: Operands<V, K>, const K: usize, const TILES: usize, const T: usize, const N: usize>(
     x: &[Row],
     matrix: &[Panel],
     sums: &mut [Row],
 ) {
     let slabs = x.as_chunks::<TILES>().0.as_chunks::<SLAB>().0;
     let sums = sums.as_chunks_mut::<TILES>().0.as_chunks_mut::<WIDTH>().0;
-    let mut weights = [Row::ZERO; SLAB];
+    let mut weights = [Row::ZERO; K];
     for (slab, (x, panels)) in slabs.iter().zip(matrix.chunks_exact(sums.len())).enumerate() {
-        for (panel, sums) in panels.iter().zip(&mut *sums) {
-            for (weights, codes) in weights.iter_mut().zip(panel) {
-                *weights = V::decode(codes).row();
-            }
-            for (part, sums) in sums.as_chunks_mut::<N>().0.iter_mut().enumerate() {
-                for tile in 0..TILES / T {
-                    accumulate::<V, TILES, T, N>(x, tile * T, &weights, part * N, sums, slab + 1 == slabs.len());
+        let last = slab + 1 == slabs.len();
+        O::inputs(
+            x,
+            #[inline(always)]
+            |x| {
+                for (panel, sums) in panels.iter().zip(&mut *sums) {
+                    O::weights(panel, &mut weights);
+                    for (part, sums) in sums.as_chunks_mut::<N>().0.iter_mut().enumerate() {
+                        for tile in 0..TILES / T {
+                            accumulate::<V, O, K, TILES, T, N>(x, tile * T, &weights, part * N, sums, last);
+                        }
+                    }
                 }
-            }
-        }
+            },
+        );
     }
 }
 
 #[inline(always)]
-fn accumulate<V: Vector, const TILES: usize, const T: usize, const N: usize>(
-    x: &[[Row; TILES]; SLAB],
+fn accumulate<V: Vector, O: Operands<V, K>, const K: usize, const TILES: usize, const T: usize, const N: usize>(
+    x: &[[Row; TILES]; K],
     tile: usize,
-    weights: &[Row; SLAB],
+    weights: &[Row; K],
     output: usize,
     sums: &mut [[Row; TILES]; N],
     last: bool,
@@ -57,7 +101,7 @@ fn accumulate<V: Vector, const TILES: usize, const T: usize, const N: usize>(
     for (x, weights) in x.iter().zip(weights) {
         for (n, acc) in acc.iter_mut().enumerate() {
             for t in 0..T {
-                acc[t] = V::load(&x[tile + t]).mul_add(V::splat(weights.0[output + n]), acc[t]);
+                acc[t] = O::mul_add(V::load(&x[tile + t]), V::splat(weights.0[output + n]), acc[t]);
             }
         }
     }

@@ -4,9 +4,16 @@
 
 mod exact;
 mod fast;
+#[cfg(target_arch = "x86_64")]
+pub mod floor;
 mod moves;
+#[cfg(target_arch = "x86_64")]
+pub mod pairs;
+mod peak;
 mod rows;
 mod scalar;
+#[cfg(test)]
+mod tests;
 
 use crate::simd::{Codes, Row, Vector};
 use velatura_net::Precision;
@@ -79,4 +86,7 @@ kernels! {
     spread(deep: &[Row], corner: usize, rows: &mut [Row], stride: usize) = moves::spread;
     /// Swaps the rows and columns of 16 by 16 codes.
     transpose(codes: &[Codes; 16], swapped: &mut [Codes; 16]) = moves::transpose;
+
+/// Does `products` multiply-adds, and nothing else.
+    spin(products: usize, sums: &mut [Row; 12]) = peak::spin::<V>;
 }

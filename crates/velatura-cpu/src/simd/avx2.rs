@@ -22,6 +22,8 @@ fn half(x: __m256) -> __m256 {
 }
 
 impl Vector for Avx2 {
+    const REGISTERS: usize = 8;
+
     fn detected() -> bool {
         is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c")
     }

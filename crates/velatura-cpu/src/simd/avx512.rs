@@ -9,18 +9,19 @@ use std::arch::x86_64::*;
 pub struct Avx512(pub __m512);
 
 impl Vector for Avx512 {
-    const ROOMY: bool = true;
+    const REGISTERS: usize = 32;
 
     fn detected() -> bool {
         is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512cd")
             && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("avx512vl")
     }
 
     #[inline(always)]
     fn enter<R>(kernel: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
+        #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl")]
         fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
             kernel()
         }

@@ -36,8 +36,8 @@ pub const EXPONENT: u32 = 0x7f80_0000;
 
 /// A vector in registers. Each method says whether it reads the lanes as floats or as bits.
 pub trait Vector: Pod {
-    /// Whether the registers hold 32 of these vectors.
-    const ROOMY: bool = false;
+    /// How many of these vectors the registers hold.
+    const REGISTERS: usize;
 
     /// Whether this processor has the instructions.
     fn detected() -> bool;

@@ -39,6 +39,8 @@ fn truncate(x: f32) -> i32 {
 }
 
 impl Vector for Portable {
+    const REGISTERS: usize = if cfg!(target_arch = "aarch64") { 8 } else { 4 };
+
     fn detected() -> bool {
         true
     }
