@@ -7,10 +7,11 @@ use velatura_net::{Engine, EngineError, Probe, Size, f16};
 pub const BLEND_SCALE: f32 = 0.75;
 
 pub type Lanes = [f32; 16];
+type Head = dyn Fn(&Lanes) -> [f32; 4] + Send;
 
 struct Spy {
     runs: Arc<Mutex<Vec<Vec<Lanes>>>>,
-    head: Box<dyn Fn(&Lanes) -> [f32; 4] + Send>,
+    head: Box<Head>,
 }
 
 impl Engine for Spy {

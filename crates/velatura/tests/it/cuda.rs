@@ -2,18 +2,21 @@
 
 use crate::scene::*;
 use std::io::Write;
+use std::sync::LazyLock;
 use velatura::{Backend, Builder, Controls, Error, Format, Frame, Motion, Noise, Precision, Renderer, tools};
 use velatura_net::f16;
 
+/// Writes past the harness, which would swallow `eprintln`.
+fn say_skipped(why: &str) {
+    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or("a CUDA test"));
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
+}
+
 /// A builder for the GPU, if there is one.
-fn on_gpu(test: &str, size: (u32, u32)) -> Option<Builder> {
-    let gpu = tools::devices().remove(0);
-    if let Some(problem) = gpu.problem {
-        // Past the harness, which would swallow it.
-        writeln!(std::io::stderr(), "SKIPPED {test}: {problem}").unwrap();
-        return None;
-    }
-    Some(Renderer::builder(&MODEL, size.0, size.1).backend(Backend::Cuda))
+fn on_gpu(size: (u32, u32)) -> Option<Builder> {
+    static PROBLEM: LazyLock<Option<String>> = LazyLock::new(|| tools::devices().remove(0).problem);
+    let usable = PROBLEM.as_deref().map(say_skipped).is_none();
+    usable.then(|| Renderer::builder(&MODEL, size.0, size.1).backend(Backend::Cuda))
 }
 
 /// Every bit, but for which NaN a change of format gives.
@@ -35,9 +38,8 @@ fn assert_same(found: &Picture, expected: &Picture, what: &str) {
 #[test]
 fn every_kind_of_frame_has_the_bits_of_the_twin() {
     let shapes = [((67, 45), 1.0, 1), ((1, 1), 1.0, 1), ((130, 35), 1.0, 3), ((150, 90), 0.43, 1), ((3, 400), 0.1, 2)];
-    let Some(_) = on_gpu("every_kind_of_frame_has_the_bits_of_the_twin", (1, 1)) else { return };
     for (size, scale, passes) in shapes {
-        let builder = on_gpu("", size).unwrap().scale(scale).passes(passes);
+        let Some(builder) = on_gpu(size).map(|builder| builder.scale(scale).passes(passes)) else { return };
         let [mut gpu, mut twin] = [builder.clone(), tools::with_frame_on_cpu(builder)].map(|b| b.build().unwrap());
         for seed in 0..40 {
             let scene = Scene::new(size, seed / 4, &mut Random(seed * 1000 + u64::from(size.0)));
@@ -57,7 +59,7 @@ fn every_kind_of_frame_has_the_bits_of_the_twin() {
 #[test]
 fn plain_frames_and_their_history_have_the_bits_of_the_twin() {
     let size = (1301, 1099);
-    let Some(builder) = on_gpu("plain_frames_and_their_history_have_the_bits_of_the_twin", size) else { return };
+    let Some(builder) = on_gpu(size) else { return };
     let [mut gpu, mut twin] = [builder.clone(), tools::with_frame_on_cpu(builder)].map(|b| b.build().unwrap());
     for (format, moves) in [(Format::Rgb8, false), (Format::Rgba8, false), (Format::Rgb16, true)] {
         let source = Picture::any_bits(size, format, &mut Random(7));
@@ -70,14 +72,14 @@ fn plain_frames_and_their_history_have_the_bits_of_the_twin() {
 
 #[test]
 fn an_exact_frame_is_the_same_as_on_the_cpu() {
-    let Some(builder) = on_gpu("an_exact_frame_is_the_same_as_on_the_cpu", (90, 70)) else { return };
+    let Some(builder) = on_gpu((90, 70)) else { return };
     let source = Picture::any_bits((90, 70), Format::Rgb8, &mut Random(8));
     let render = |backend| {
         let mut renderer = builder.clone().backend(backend).precision(Precision::Exact).build()?;
         Ok(render(&mut renderer, &Frame::new(source.image()), &Controls::default(), Format::Rgb8))
     };
     match render(Backend::Cuda) {
-        Err(Error::Unavailable(why)) => writeln!(std::io::stderr(), "SKIPPED the exact frame: {why}").unwrap(),
+        Err(Error::Unavailable(why)) => say_skipped(&why),
         found => assert_same(&found.unwrap(), &render(Backend::Cpu).unwrap(), "exact"),
     }
 }
@@ -85,7 +87,7 @@ fn an_exact_frame_is_the_same_as_on_the_cpu() {
 #[test]
 fn frames_in_flight_timed_or_profiled_are_those_of_render() {
     let size = (400, 300);
-    let Some(builder) = on_gpu("frames_in_flight_timed_or_profiled_are_those_of_render", size) else { return };
+    let Some(builder) = on_gpu(size) else { return };
     let scenes: Vec<_> = (0..14).map(|seed| Scene::new(size, 3, &mut Random(seed))).collect();
     let [mut plain, mut other] = [(); 2].map(|()| builder.clone().passes(2).build().unwrap());
     let expected: Vec<_> = scenes.iter().map(|scene| scene.render(&mut plain)).collect();
@@ -107,7 +109,7 @@ fn frames_in_flight_timed_or_profiled_are_those_of_render() {
 
 #[test]
 fn intensity_zero_returns_every_bit() {
-    let Some(builder) = on_gpu("intensity_zero_returns_every_bit", (256, 256)) else { return };
+    let Some(builder) = on_gpu((256, 256)) else { return };
     let (mut renderer, mut controls) = (builder.build().unwrap(), Controls::default());
     controls.intensity = 0.0;
     for (format, encoding) in COLOR_FORMATS.into_iter().flat_map(|format| ENCODINGS.map(|e| (format, e))) {
@@ -120,7 +122,7 @@ fn intensity_zero_returns_every_bit() {
 
 #[test]
 fn hardware_noise_is_portable_noise_but_for_its_last_bits() {
-    let Some(builder) = on_gpu("hardware_noise_is_portable_noise_but_for_its_last_bits", (200, 200)) else { return };
+    let Some(builder) = on_gpu((200, 200)) else { return };
     let (mut renderer, source) =
         (builder.build().unwrap(), Picture::any_bits((200, 200), Format::Rgb16, &mut Random(10)));
     let [portable, hardware, other] = [(Noise::Portable, 0), (Noise::Hardware, 0), (Noise::Hardware, 1)].map(|kind| {
@@ -135,7 +137,7 @@ fn hardware_noise_is_portable_noise_but_for_its_last_bits() {
 #[test]
 fn a_renderer_outlives_fifty_changes_of_size_and_a_change_of_thread() {
     let size = (64, 64);
-    let Some(builder) = on_gpu("a_renderer_outlives_fifty_changes_of_size_and_a_change_of_thread", size) else {
+    let Some(builder) = on_gpu(size) else {
         return;
     };
     let (mut renderer, scene) = (builder.build().unwrap(), Scene::new(size, 0, &mut Random(11)));
