@@ -74,6 +74,8 @@ impl Gpu {
 
     /// A new stream, which does not wait for the default one.
     pub fn stream(&self) -> Result<Arc<CudaStream>> {
+        // cudarc waits for the context before it makes a second stream.
+        let _alone = super::hold_off_recording();
         Ok(self.context.new_stream()?)
     }
 

@@ -3,7 +3,13 @@
 use crate::Result;
 use cudarc::driver::{CudaContext, CudaStream, result, sys};
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Waiting for a whole context spoils a recording on any thread, so both are done under this lock.
+pub(crate) fn hold_off_recording() -> MutexGuard<'static, ()> {
+    static RECORDING: Mutex<()> = Mutex::new(());
+    RECORDING.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Work that was recorded once and is launched as a whole.
 pub struct Graph {
@@ -17,6 +23,7 @@ unsafe impl Send for Graph {}
 impl Graph {
     /// Records, without running it, what `enqueue` puts on `stream`.
     pub fn record(stream: &CudaStream, enqueue: impl FnOnce() -> Result<()>) -> Result<Self> {
+        let _alone = hold_off_recording();
         stream.begin_capture(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED)?;
         let enqueued = enqueue();
         let mut exec = ptr::null_mut();

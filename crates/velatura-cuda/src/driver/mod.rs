@@ -9,4 +9,5 @@ pub use buffer::Buffer;
 pub use cudarc::driver::CudaStream;
 pub use gpu::{Gpu, GpuInfo};
 pub use graph::Graph;
+pub(crate) use graph::hold_off_recording;
 pub use module::{Function, Geometry, Module};

@@ -83,6 +83,7 @@ impl Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
+        let _alone = super::hold_off_recording();
         if self.context.synchronize().is_ok() {
             // SAFETY: no `Function` is left, and nothing runs.
             let _ = unsafe { result::module::unload(self.handle) };

@@ -1,6 +1,6 @@
 //! Page-locked host memory with a twin on the device.
 
-use crate::driver::{Buffer, CudaStream};
+use crate::driver::{Buffer, CudaStream, hold_off_recording};
 use crate::{Gpu, Result};
 use cudarc::driver::{CudaContext, result};
 use std::ops::Range;
@@ -62,6 +62,7 @@ impl Mirror {
 
 impl Drop for Mirror {
     fn drop(&mut self) {
+        let _alone = hold_off_recording();
         // A failure here means that the context is lost, and its memory with it.
         if self.context.synchronize().is_ok() {
             // SAFETY: the allocation is ours, and no copy is in flight.
