@@ -10,4 +10,4 @@ mod network;
 pub use driver::{Gpu, GpuInfo};
 pub use error::{Error, Result};
 pub use frame::{CudaPipeline, FrameKernels};
-pub use network::{CudaEngine, CudaWeights, Kernels, Route, SelfTest};
+pub use network::{CudaEngine, CudaWeights, Kernels, Part, Route, SelfTest};

@@ -22,6 +22,9 @@ KERNEL(surface_block_32, WholeBlock<32, SURFACE, NARROW_GROUPS, NARROW_REGISTERS
 KERNEL(block_64, WholeBlock<64, PLAIN, WGMMA ? 6 : 5, WGMMA ? 80 : 96>)
 
 // Only Hopper has the shared memory for a whole block of 128 channels.
+extern "C" {
+__constant__ u32 widest_whole_block = WGMMA ? 128 : 64;
+}
 #if WGMMA
 KERNEL(block_128, WholeBlock<128, PLAIN, 5, 96>)
 #else

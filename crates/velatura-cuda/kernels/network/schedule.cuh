@@ -39,11 +39,11 @@ class Windows {
 
  public:
   DEVICE Windows(const Args& args) : level(args.level) {
-    const u32 columns = (level.width + args.shift_x + 7) / 8, rows = (level.height + args.shift_y + 7) / 8;
+    const u32 columns = (level.width + args.shift_x + 7) / 8;
     const u32 first = warpgroup() * gridDim.y + blockIdx.y, step = warpgroups() * gridDim.y, own = uniform(quarter());
     const int left = own % 2 - args.shift_x / 4, top = own / 2 - args.shift_y / 4;
-    x = left + 2 * (first % columns), y = top + 2 * (first / columns);
-    across = 2 * columns, end_x = left + across, end_y = top + 2 * rows;
+    x = left + 2 * (first % columns), y = top + 2 * (args.first_row + first / columns);
+    across = 2 * columns, end_x = left + across, end_y = top + 2 * args.end_row;
     step_x = 2 * (step % columns), step_y = 2 * (step / columns);
   }
 

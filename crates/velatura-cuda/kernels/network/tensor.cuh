@@ -41,6 +41,8 @@ struct Args {
   u32* extra;
   Level level, other_level;
   u32 shift_x, shift_y;
+  // The rows of windows to do.
+  u32 first_row, end_row;
   // Whether a skip vector holds a zero, which turns an overflowed value into NaN.
   u32 has_zero_skip;
   // Whether a half matrix holds a weight of 32768 or more.

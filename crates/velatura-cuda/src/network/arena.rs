@@ -1,6 +1,6 @@
 //! Places every tensor in one allocation, by its first and last use.
 
-use super::program::{COUNTERS, HEAD, LANES, Program};
+use super::program::{COUNTERS, Call, HEAD, LANES, Program};
 use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 use velatura_net::Field;
@@ -24,8 +24,7 @@ impl Arena {
     pub fn plan(program: &Program, field: Field) -> Self {
         let last = program.calls.len();
         let needs = program.tensors.iter().enumerate().map(|(id, tensor)| {
-            let uses =
-                |call: &super::program::Call| [call.input, call.output, call.other, call.extra].contains(&Some(id));
+            let uses = |call: &Call| [call.input, call.output, call.other, call.extra].contains(&Some(id));
             let first_use = program.calls.iter().position(uses).unwrap_or(0);
             let calls = match id {
                 LANES | COUNTERS => 0..=last,

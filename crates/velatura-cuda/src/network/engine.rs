@@ -7,12 +7,24 @@ use super::tensor::Order;
 use super::weights::CudaWeights;
 use crate::driver::{Buffer, CudaStream, Geometry, Graph};
 use crate::{Error, Result};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 use velatura_net::{Engine, EngineError, Field, HEAD_LANES, LANES, Probe, f16};
 
 /// Frames behind each figure of a profile.
 const PROFILE_FRAMES: usize = 9;
+
+/// A share of the network's work. Its ends go by rows of the field, so that they can overlap an image's copies.
+#[derive(Clone, Debug)]
+pub enum Part {
+    /// Reads these rows of the lanes. They must end on a multiple of 8.
+    First(Range<usize>),
+    /// All but the first and last blocks.
+    Middle,
+    /// Completes these rows of the head.
+    Last(Range<usize>),
+}
 
 /// The network on a GPU, for one field.
 pub struct CudaEngine {
@@ -65,6 +77,18 @@ impl CudaEngine {
         (0..self.launches.len()).try_for_each(|index| self.launch(stream, index))
     }
 
+    /// The same for one part of the network. The parts must come in order, and each run of rows after the one above.
+    pub fn enqueue_part(&self, stream: &CudaStream, part: Part) -> Result<()> {
+        let last = self.launches.len() - 1;
+        let (index, rows) = match part {
+            Part::First(rows) => (0, rows),
+            Part::Middle => return (1..last).try_for_each(|index| self.launch(stream, index)),
+            Part::Last(rows) => (last, rows),
+        };
+        assert!(rows.end <= self.field.size().height, "rows {rows:?} are outside the field");
+        self.launch_with(stream, index, self.launches[index].1.for_rows(rows))
+    }
+
     /// The GPU time of the network alone, for each of `frames` runs.
     pub fn time(&mut self, lanes: &[f16], frames: usize) -> Result<Vec<Duration>> {
         let (lanes, graph) = (self.spare_lanes(lanes)?, self.graph_without(None)?);
@@ -113,10 +137,13 @@ impl CudaEngine {
     }
 
     fn launch(&self, stream: &CudaStream, index: usize) -> Result<()> {
-        let (geometry, args) = self.launches[index];
+        self.launch_with(stream, index, self.launches[index].1)
+    }
+
+    fn launch_with(&self, stream: &CudaStream, index: usize, args: Args) -> Result<()> {
         // SAFETY: every kernel of the network takes `Args`. The planner checked the size of its weights, and the arena
         // holds each tensor at the size that these levels imply. No address depends on a tensor's content.
-        unsafe { self.weights.bound[index].0.function.launch(stream, geometry, args) }
+        unsafe { self.weights.bound[index].0.function.launch(stream, self.launches[index].0, args) }
     }
 
     fn check_length(&self, what: &str, found: usize, per_pixel: usize) -> Result<()> {

@@ -5,6 +5,7 @@ use super::self_test::{self, SelfTest};
 use crate::driver::{Function, Module};
 use crate::{Error, Gpu, GpuInfo, Result};
 use bytemuck::{Pod, Zeroable};
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 use std::sync::Arc;
 use velatura_net::Precision;
@@ -119,13 +120,31 @@ impl Kernels {
         &self.gpu
     }
 
-    pub(super) fn shape(&self, name: &str) -> Result<Shape> {
-        self.module.constant(&format!("{name}_shape"))
-    }
-
     pub(super) fn get(&self, name: &str) -> Result<Kernel> {
-        let (function, shape) = (self.module.function(name)?, self.shape(name)?);
+        let (function, shape) = (self.module.function(name)?, self.module.constant(&format!("{name}_shape"))?);
         function.allow_shared_bytes(most_shared_bytes(shape, self.gpu.info()))?;
         Ok(Kernel { function, shape })
+    }
+}
+
+/// Looks each kernel up once.
+pub(super) struct Catalogue {
+    kernels: Kernels,
+    found: HashMap<String, Kernel>,
+    /// The most channels for which this build does a whole block in one kernel.
+    pub widest_whole_block: usize,
+}
+
+impl Catalogue {
+    pub fn new(kernels: &Kernels) -> Result<Self> {
+        let widest_whole_block = kernels.module.constant::<u32>("widest_whole_block")? as usize;
+        Ok(Self { kernels: kernels.clone(), found: HashMap::new(), widest_whole_block })
+    }
+
+    pub fn get(&mut self, name: &str) -> Result<&Kernel> {
+        Ok(match self.found.entry(name.to_owned()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(self.kernels.get(name)?),
+        })
     }
 }

@@ -6,6 +6,7 @@ use super::tensor::Level;
 use crate::GpuInfo;
 use crate::driver::Geometry;
 use bytemuck::{Pod, Zeroable};
+use std::ops::Range;
 use velatura_net::Field;
 use velatura_net::scalar::global_padding;
 
@@ -26,6 +27,7 @@ pub struct Args {
     level: Level,
     other_level: Level,
     shift: [u32; 2],
+    window_rows: [u32; 2],
     has_zero_skip: u32,
     has_huge_weight: u32,
     padding_sum: u32,
@@ -37,16 +39,24 @@ impl Args {
         Self { weights, input, output, ..Self::default() }
     }
 
+    /// Only the windows that reach into `rows`, and into no row above them. Runs of rows share the windows out.
+    pub fn for_rows(self, rows: Range<usize>) -> Self {
+        let windows_above = |row: usize| if row == 0 { 0 } else { (row as u32 + self.shift[1]).div_ceil(8) };
+        Self { window_rows: [windows_above(rows.start), windows_above(rows.end)], ..self }
+    }
+
     pub fn new(call: &Call, field: Field, weights: u64, address: impl Fn(TensorId) -> u64) -> Self {
         let [input, output, other, extra] =
             [call.input, call.output, call.other, call.extra].map(|t| t.map_or(0, &address));
         let level = Level::new(field, call.depth);
+        let (x, y) = if let Walk::Windows(shift) = call.walk { shift } else { (0, 0) };
         Self {
             other,
             extra,
             level,
             other_level: Level::new(field, call.other_depth),
-            shift: if let Walk::Windows((x, y)) = call.walk { [x as u32, y as u32] } else { [0; 2] },
+            shift: [x as u32, y as u32],
+            window_rows: [0, (level.height + y as u32).div_ceil(8)],
             has_zero_skip: call.has_zero_skip.into(),
             has_huge_weight: call.has_huge_weight.into(),
             hidden_may_overflow: call.hidden_may_overflow.into(),

@@ -5,12 +5,13 @@ mod engine;
 mod kernels;
 mod launch;
 mod pack;
+mod planner;
 mod program;
 mod self_test;
 mod tensor;
 mod weights;
 
-pub use engine::CudaEngine;
+pub use engine::{CudaEngine, Part};
 pub use kernels::{Kernels, Route};
 pub use self_test::SelfTest;
 pub use weights::CudaWeights;

@@ -1,11 +1,10 @@
 //! A model on the device.
 
-use super::kernels::{Kernel, Kernels};
+use super::kernels::{Catalogue, Kernel, Kernels};
+use super::planner;
 use super::program::Program;
 use crate::driver::Buffer;
 use crate::{Gpu, Result};
-use std::cell::RefCell;
-use std::collections::HashMap;
 use velatura_net::Network;
 
 /// A model's packed weights and its calls of kernels, shared by engines of every size.
@@ -20,14 +19,8 @@ pub struct CudaWeights {
 impl CudaWeights {
     /// Packs `network` for `kernels` and uploads it.
     pub fn new(kernels: &Kernels, network: &Network) -> Result<Self> {
-        let loaded = RefCell::new(HashMap::new());
-        let kernel = |name: &str| -> Result<Kernel> {
-            if !loaded.borrow().contains_key(name) {
-                loaded.borrow_mut().insert(name.to_owned(), kernels.get(name)?);
-            }
-            Ok(loaded.borrow()[name].clone())
-        };
-        let mut program = Program::new(network, &|name| Some(kernel(name).ok()?.shape))?;
+        let mut catalogue = Catalogue::new(kernels)?;
+        let mut program = planner::plan(network, &mut catalogue)?;
 
         let (gpu, mut offset) = (kernels.gpu().clone(), 0);
         let buffer = Buffer::new(&gpu, program.calls.iter().map(|call| call.weights.0.len()).sum())?;
@@ -36,7 +29,7 @@ impl CudaWeights {
         for call in &mut program.calls {
             let bytes = std::mem::take(&mut call.weights).0;
             buffer.write(&stream, offset, &bytes)?;
-            bound.push((kernel(&call.kernel)?, buffer.address() + offset as u64));
+            bound.push((catalogue.get(&call.kernel)?.clone(), buffer.address() + offset as u64));
             offset += bytes.len();
         }
         Ok(Self { gpu, program, bound, buffer })
