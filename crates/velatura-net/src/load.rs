@@ -5,7 +5,7 @@ use crate::layout::{Role, Storage};
 use crate::matrix::{CodeMatrix, HalfMatrix, unpack_prior};
 use crate::network::{Attention, Block, Expert, Feed, Network, Op, Step};
 use crate::records::{Records, floats_as_halves, halves};
-use crate::size::channels;
+use crate::size::{DEPTHS, channels};
 use crate::topology::{Duty, Place};
 use crate::{HEAD_LANES, LANES};
 use half::f16;
@@ -19,8 +19,24 @@ const DEEPEST_NARROW_SPAN: usize = 256;
 impl Network {
     /// Unpacks a model's records.
     pub fn from_records(records: &Records) -> Self {
+        Self::down_to(records, DEPTHS)
+    }
+
+    /// The same as `from_records` and then `without_dead_depths`, but it does not unpack what would be dropped.
+    pub fn live_from_records(records: &Records) -> Self {
+        let is_dead_end = |block| {
+            let narrow = records.part(block, Role::Narrow);
+            narrow.is_some_and(|(_, codes)| codes.iter().all(|code| matches!(code & 0x7f, 0 | 0x7f)))
+        };
+        let places = records.topology().places().into_iter().enumerate();
+        let deepest = places.filter(|&(block, _)| is_dead_end(block)).map(|(_, place)| place.depth).min();
+        Self::down_to(records, deepest.unwrap_or(DEPTHS)).without_dead_depths()
+    }
+
+    fn down_to(records: &Records, deepest: usize) -> Self {
         let places = records.topology().places();
-        let steps = places.par_iter().enumerate().flat_map_iter(|(block, &place)| {
+        let wanted = places.par_iter().enumerate().filter(|(_, place)| place.depth <= deepest);
+        let steps = wanted.flat_map_iter(|(block, &place)| {
             let earlier = places[..block].iter().filter(|p| p.depth == place.depth && p.duty != Duty::MergeOnly);
             Parameters { records, block }.steps(place, SHIFTS[earlier.count() % 4])
         });
