@@ -1,5 +1,6 @@
 //! A loaded model.
 
+mod built_in;
 mod imported;
 mod source;
 
@@ -47,7 +48,7 @@ pub struct Model {
 }
 
 impl Model {
-    /// Loads a model directory, a container or a DLL, or generates `test-large` or `test-small`.
+    /// Loads a model directory, a container, a DLL or `built-in`, or generates `test-large` or `test-small`.
     ///
     /// A DLL is read as data, and never loaded as code. Where it holds both variants, this is the large one.
     pub fn open(path_or_name: impl AsRef<Path>) -> Result<Self, ModelError> {

@@ -22,6 +22,7 @@ impl ModelSource {
     /// The model of this name, or else the one at this path.
     pub fn open(path_or_name: &Path, variant: Option<Variant>) -> Result<Self, ModelError> {
         let source = match path_or_name.to_str() {
+            Some("built-in") => Self::built_in(),
             Some("test-large") => Self::test(Topology::Large),
             Some("test-small") => Self::test(Topology::Small),
             _ => return Self::read(path_or_name, variant),
@@ -43,11 +44,6 @@ impl ModelSource {
         }
     }
 
-    /// The model of a user who has chosen none.
-    fn built_in() -> Self {
-        Self::test(Topology::Small)
-    }
-
     /// The test model that the golden digests are of.
     pub fn test(topology: Topology) -> Self {
         Self {
@@ -60,8 +56,7 @@ impl ModelSource {
 
     fn read(path: &Path, variant: Option<Variant>) -> Result<Self, ModelError> {
         if path.try_exists().is_ok_and(|exists| !exists) {
-            let problem =
-                "no such model; give the path of a model directory, container or DLL, or test-large or test-small";
+            let problem = "no such model; give the path of a model directory, container or DLL, or built-in, test-large or test-small";
             return Err(ModelError(FileError::new(path, problem)));
         }
         let (records, format) = files::read(path, variant.map(topology_of)).map_err(ModelError)?;
@@ -92,16 +87,16 @@ impl ModelSource {
 
     /// The model for rendering, which skips the depths that cannot affect its output.
     pub fn into_model(self) -> Model {
-        self.unpack(Network::without_dead_depths)
+        self.unpack(Network::live_from_records)
     }
 
     /// The model with every boundary, for checking.
     pub fn into_whole_model(self) -> Model {
-        self.unpack(|network| network)
+        self.unpack(Network::from_records)
     }
 
-    fn unpack(self, plan: fn(Network) -> Network) -> Model {
-        let network = Arc::new(plan(Network::from_records(&self.records)));
+    fn unpack(self, load: fn(&Records) -> Network) -> Model {
+        let network = Arc::new(load(&self.records));
         Model { name: self.name.into(), notes: self.notes.into(), network, prepared: Arc::default() }
     }
 }

@@ -1,0 +1,59 @@
+"""The two halves of a block in plain PyTorch. Tensors are `[batch, y, x, channel]`."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from .scalar import code, silu, window_exp
+
+
+class Feed(NamedTuple):
+    """The weights of a feed-forward part. A narrow block has one expert, and ignores `merge`."""
+
+    expand: Tensor
+    contract: Tensor
+    merge: Tensor
+    skip: Tensor
+
+
+class Attention(NamedTuple):
+    """The weights of window attention and its projection. `prior` is in row-major order, not by slot."""
+
+    qkv: Tensor
+    prior: Tensor
+    scales: Tensor
+    project: Tensor
+    skip: Tensor
+
+
+def feed(raw: Tensor, weights: Feed, skips_raw: bool) -> Tensor:
+    """The halves `f`, from the previous step's unrounded result."""
+    x = code(raw)
+    experts = [
+        code(silu(x @ expand)) @ contract for expand, contract in zip(weights.expand, weights.contract, strict=True)
+    ]
+    mixed = experts[0] if len(experts) == 1 else code(torch.cat(experts, -1)) @ weights.merge
+    return mixed + (raw if skips_raw else x) * weights.skip
+
+
+def attend(f: Tensor, weights: Attention, shift: tuple[int, int], rounds: Tensor) -> Tensor:
+    """The block's `raw`. Where `rounds` is 0, the attention weights are left unrounded."""
+    batch, height, width, channels = f.shape
+    heads, (left, top) = channels // 32, shift
+    x = code(f)
+    z = pad(x @ weights.qkv, (0, 0, left, -(width + left) % 8, top, -(height + top) % 8))
+    rows, columns = z.shape[1] // 8, z.shape[2] // 8
+    z = z.view(batch, rows, 8, columns, 8, heads, 3, 32).permute(6, 0, 1, 3, 5, 2, 4, 7)
+    query, key, value = z.reshape(3, -1, heads, 64, 32)
+    e = window_exp(code(_unit(query) * weights.scales[:, None, None]) @ code(_unit(key)).mT + weights.prior)
+    w = e / e.sum(-1, keepdim=True)
+    a = code(torch.where(rounds > 0, code(w), w) @ code(value))
+    a = a.view(batch, rows, columns, heads, 8, 8, 32).permute(0, 1, 4, 2, 5, 3, 6)
+    a = a.reshape(batch, rows * 8, columns * 8, channels)[:, top : top + height, left : left + width]
+    return a @ weights.project + (f if heads == 1 else x) * weights.skip
+
+
+def _unit(x: Tensor) -> Tensor:
+    return x * torch.rsqrt(x.square().sum(-1, keepdim=True) + 1e-6)
