@@ -33,7 +33,8 @@ fn perform(
     weights: &Arc<CudaWeights>,
 ) -> Result<String, EngineError> {
     if task == "self-test" {
-        return Ok(kernels.long_self_test(2048)?.to_string());
+        let exact = kernels.clone().into_exact().map_or_else(|refusal| refusal.to_string(), |_| "exact".into());
+        return Ok(format!("{}; at start-up: {exact}", kernels.self_test(2048)?));
     }
     if task == "directed" {
         for case in stress::cases() {

@@ -34,7 +34,7 @@ fn engine(kernels: &Kernels, network: &Network, field: Field) -> CudaEngine {
 #[test]
 fn millions_of_steps_match_the_reference() {
     let Some(kernels) = kernels(Precision::Exact) else { return };
-    let verdict = kernels.long_self_test(1024).unwrap();
+    let verdict = kernels.self_test(1024).unwrap();
     assert!(verdict.is_exact(), "{verdict}");
 }
 

@@ -44,11 +44,10 @@ DEVICE void half_step(u32* acc, u32 a0, u32 a1, uint4 b) {
 
 // mul(x, matrix) with the half step. `matrix` is [8 outputs][8 inputs][lane].
 template <int N, int K>
-DEVICE Halves<N> multiply_halves(const Halves<K>& x, const uint4* matrix, bool has_huge_weight) {
+DEVICE Halves<N> multiply_halves(const Halves<K>& x, const uint4* matrix, bool in_software) {
   Halves<N> acc = {};
   matrix += lane();
-  // No half is an exponent above a weight of 32768.
-  if (ROUTE == ROUTE_WGMMA_EXACT && has_huge_weight) {
+  if ((ROUTE == ROUTE_WGMMA_EXACT || ROUTE == ROUTE_FP8_MMA) && in_software) {
     UNROLL for (int i = 0; i < N / 4; ++i) UNROLL for (int k = 0; k < K / 8; ++k)
       acc.r[i] = software_half_step(acc.r[i], x.r[2 * k + i % 2], matrix[32 * (i / 2 * (K / 8) + k)].x);
     return acc;

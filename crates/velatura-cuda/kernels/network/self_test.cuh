@@ -18,7 +18,8 @@ struct StepTestKernel {
     const Codes x = load_slab(input, 2);
     Halves<32> results[2];
     stage.multiply_tile<64>(results[0], input, 0);
-    results[1] = multiply_halves<32>(Halves<16>{x.r[0], x.r[1], x.r[2], x.r[3]}, stage.at(HALF_MATRIX), false);
+    results[1] = multiply_halves<32>(Halves<16>{x.r[0], x.r[1], x.r[2], x.r[3]}, stage.at(HALF_MATRIX),
+                                     args.software_half_step);
     UNROLL for (int i = 0; i < 4; ++i) {
       const u32* r = results[i / 2].r + i % 2 * 4;
       store_slab(tile_at(args.output, tile, 4), i, {r[0], r[1], r[2], r[3]});

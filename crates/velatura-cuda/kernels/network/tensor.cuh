@@ -45,8 +45,8 @@ struct Args {
   u32 first_row, end_row;
   // Whether a skip vector holds a zero, which turns an overflowed value into NaN.
   u32 has_zero_skip;
-  // Whether a half matrix holds a weight of 32768 or more.
-  u32 has_huge_weight;
+  // Whether the tensor cores cannot do the half step: on this GPU, or with a weight of 32768 or more.
+  u32 software_half_step;
   // What the padding keys add to the denominator of a global softmax, as a half.
   u32 padding_sum;
   // Whether the weights are large enough for a hidden channel to overflow.

@@ -85,7 +85,7 @@ struct WholeBlock {
     const u32 *x = s.x[0].r, *d = s.deep;
     if constexpr (INPUT == PLAIN) return widen(s.x[0]);
     if constexpr (INPUT == ENTRY)
-      return multiply_halves<32>(Halves<16>{x[0], x[1], x[2], x[3]}, stage.at(END_MATRIX), args.has_huge_weight);
+      return multiply_halves<32>(Halves<16>{x[0], x[1], x[2], x[3]}, stage.at(END_MATRIX), args.software_half_step);
     Halves<32> deep;
     if constexpr (INPUT == MERGE) {
       Codes out[2] = {{d[0], d[0], d[1], d[1]}, {d[2], d[2], d[3], d[3]}};
@@ -155,7 +155,7 @@ struct WholeBlock {
 
   DEVICE void store(Halves<C>& raw, const Quarter& q) const {
     if constexpr (INPUT == SURFACE) {
-      const Halves<8> head = multiply_halves<8>(raw, stage.at(END_MATRIX), args.has_huge_weight);
+      const Halves<8> head = multiply_halves<8>(raw, stage.at(END_MATRIX), args.software_half_step);
       u32* out = args.extra + 2 * pixel(q) + lane() % 4;
       if (lane() % 4 < 2) out[0] = add2(head.r[0], 0), out[2] = add2(head.r[1], 0);
     } else {

@@ -10,6 +10,9 @@ use std::fmt;
 use std::sync::Arc;
 use velatura_net::Precision;
 
+/// One round of the self-test for each of its distributions.
+const QUICK_ROUNDS: usize = 8;
+
 /// The instruction behind the multiply primitive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -80,6 +83,8 @@ pub(super) struct Kernel {
 pub struct Kernels {
     gpu: Gpu,
     module: Arc<Module>,
+    /// Whether the adapter and the head are summed in software, because the device's own half step differs.
+    pub(super) software_half_step: bool,
 }
 
 impl Kernels {
@@ -87,13 +92,18 @@ impl Kernels {
     pub fn load(gpu: &Gpu, precision: Precision) -> Result<Self> {
         // SAFETY: the embedded images are whole builds of kernels/network.
         let kernels = unsafe { Self::from_image(gpu, Route::choose(gpu.info(), precision)?.image()) }?;
-        if precision == Precision::Exact {
-            let verdict = kernels.self_test()?;
-            if !verdict.is_exact() {
-                return Err(Error::NotExact(verdict.to_string()));
-            }
+        if precision == Precision::Exact { kernels.into_exact() } else { Ok(kernels) }
+    }
+
+    /// Compares this device's arithmetic with the reference's, which takes a few milliseconds, and fails unless they
+    /// agree. Only the half step has a way round a difference.
+    pub fn into_exact(mut self) -> Result<Self> {
+        let mut verdict = self.self_test(QUICK_ROUNDS)?;
+        if verdict.half_step_differs() {
+            self.software_half_step = true;
+            verdict = self.self_test(QUICK_ROUNDS)?;
         }
-        Ok(kernels)
+        if verdict.is_exact() { Ok(self) } else { Err(Error::NotExact(verdict.to_string())) }
     }
 
     /// Loads another build, to check one generation's kernels on another's hardware.
@@ -102,16 +112,11 @@ impl Kernels {
     /// `image` must be a whole build of this version's kernels/network.
     pub unsafe fn from_image(gpu: &Gpu, image: &[u8]) -> Result<Self> {
         // SAFETY: the caller vouches for the image.
-        Ok(Self { gpu: gpu.clone(), module: unsafe { Module::load(gpu, image) }? })
+        Ok(Self { gpu: gpu.clone(), module: unsafe { Module::load(gpu, image) }?, software_half_step: false })
     }
 
-    /// Compares this device's arithmetic with the reference's. Takes a few milliseconds.
-    pub fn self_test(&self) -> Result<SelfTest> {
-        self_test::run(self, 8)
-    }
-
-    /// The same over `rounds` sets of 2048 outputs.
-    pub fn long_self_test(&self, rounds: usize) -> Result<SelfTest> {
+    /// Counts the differences from the reference in `rounds` sets of 2048 products, and in every scalar function.
+    pub fn self_test(&self, rounds: usize) -> Result<SelfTest> {
         self_test::run(self, rounds)
     }
 

@@ -15,6 +15,11 @@ const RESERVED_SHARED_BYTES: u32 = 1024;
 /// Registers of a multiprocessor.
 const REGISTERS: u32 = 65536;
 
+/// Fetching a block's weights takes about as long as this many turns.
+const START_TURNS: u32 = 2;
+/// Where the columns divide the multiprocessors badly, up to this many waves of blocks may share the work better.
+const MOST_WAVES: u32 = 4;
+
 /// `Args` in kernels/network/tensor.cuh.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -29,7 +34,7 @@ pub struct Args {
     shift: [u32; 2],
     window_rows: [u32; 2],
     has_zero_skip: u32,
-    has_huge_weight: u32,
+    software_half_step: u32,
     padding_sum: u32,
     hidden_may_overflow: u32,
 }
@@ -37,6 +42,10 @@ pub struct Args {
 impl Args {
     pub fn bare(weights: u64, input: u64, output: u64) -> Self {
         Self { weights, input, output, ..Self::default() }
+    }
+
+    pub fn with_software_half_step(self, wanted: bool) -> Self {
+        Self { software_half_step: wanted.into(), ..self }
     }
 
     /// Only the windows that reach into `rows`, and into no row above them. Runs of rows share the windows out.
@@ -58,7 +67,7 @@ impl Args {
             shift: [x as u32, y as u32],
             window_rows: [0, (level.height + y as u32).div_ceil(8)],
             has_zero_skip: call.has_zero_skip.into(),
-            has_huge_weight: call.has_huge_weight.into(),
+            software_half_step: call.software_half_step.into(),
             hidden_may_overflow: call.hidden_may_overflow.into(),
             padding_sum: global_padding(level.tokens()).to_bits().into(),
             ..Self::bare(weights, input, output)
@@ -66,7 +75,7 @@ impl Args {
     }
 }
 
-/// Spreads a call's turns of 64 tokens evenly over as many blocks as are resident at once.
+/// Spreads a call's turns of 64 tokens evenly over the multiprocessors.
 pub fn geometry(call: &Call, field: Field, shape: Shape, gpu: &GpuInfo) -> Geometry {
     let size = field.at(call.depth);
     let turns = match call.walk {
@@ -79,7 +88,12 @@ pub fn geometry(call: &Call, field: Field, shape: Shape, gpu: &GpuInfo) -> Geome
     let resident = resident.min(gpu.shared_bytes / (shape.shared_bytes + RESERVED_SHARED_BYTES));
     let rows = match call.walk {
         Walk::Queries => turns.div_ceil(shape.warpgroups).next_multiple_of(rows_for(1)).min(turns),
-        _ => rows_for(if turns > rows_for(1) * shape.warpgroups { resident } else { 1 }),
+        _ => {
+            let together = if turns > rows_for(1) * shape.warpgroups { resident.max(1) } else { 1 };
+            let waves = |rows: u32| (rows * columns).div_ceil(gpu.multiprocessors * together);
+            let choices = (1..=MOST_WAVES).map(|waves| rows_for(together * waves));
+            choices.min_by_key(|&rows| waves(rows) * (turns.div_ceil(rows) + START_TURNS)).unwrap_or(1)
+        }
     };
     // Blocks that start early go wherever there is room, even beside each other. Those meant to be alone leave none.
     let alone = shape.starts_early != 0 && columns * rows <= gpu.multiprocessors;
@@ -94,4 +108,43 @@ pub fn geometry(call: &Call, field: Field, shape: Shape, gpu: &GpuInfo) -> Geome
 /// The shared memory of a block that is alone on its multiprocessor.
 pub fn most_shared_bytes(shape: Shape, gpu: &GpuInfo) -> u32 {
     shape.shared_bytes.max(gpu.shared_bytes / 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use velatura_net::Size;
+
+    fn plan(walk: Walk, columns: usize, image: Size, multiprocessors: u32) -> Geometry {
+        let shape = Shape { shared_bytes: 70_000, warpgroups: 5, registers: 96, ..Shape::zeroed() };
+        let (name, capability) = (String::new(), (8, 9));
+        let gpu = GpuInfo { index: 0, name, capability, multiprocessors, shared_bytes: 102_400, memory_bytes: 0 };
+        geometry(&Call { walk, columns, depth: 6, ..Call::default() }, Field::of_image(image), shape, &gpu)
+    }
+
+    #[test]
+    fn more_waves_are_taken_only_where_one_would_leave_many_multiprocessors_idle() {
+        let rows = |multiprocessors| plan(Walk::Tiles, 32, Size::new(3840, 2160), multiprocessors).grid.1;
+        assert_eq!([132, 128, 46, 20].map(rows), [4, 4, 4, 1]);
+    }
+
+    #[test]
+    fn every_query_has_a_warpgroup_on_any_device() {
+        for (side, multiprocessors) in (1..8200).step_by(211).zip((4..200).step_by(5)) {
+            let (image, queries) = (Size::new(side, side), Field::of_image(Size::new(side, side)).at(6).area());
+            let Geometry { grid, block, .. } = plan(Walk::Queries, 32, image, multiprocessors);
+            assert!(block.0 <= 5 * 128 && (grid.1 * block.0 / 2) as usize >= queries, "{image} on {multiprocessors}");
+        }
+    }
+
+    #[test]
+    fn runs_of_rows_share_the_windows_out() {
+        let field = Field::of_image(Size::new(33, 33));
+        for shift in [0, 4] {
+            let args = Args::new(&Call { walk: Walk::Windows((shift, shift)), ..Call::default() }, field, 0, |_| 0);
+            let windows = [0..3, 3..160, 160..320].map(|rows| args.for_rows(rows).window_rows);
+            assert!(windows.iter().flat_map(|&[first, end]| first..end).eq(0..args.window_rows[1]));
+            assert!(8 * windows[1][1] as usize >= 160 + shift);
+        }
+    }
 }

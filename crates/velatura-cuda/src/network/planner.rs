@@ -112,13 +112,13 @@ impl Planner<'_> {
         let (name, lateral_scale, deep_scale) = match (before, after) {
             (Some(Op::Entry { adapter }), _) => {
                 pack.half_matrix(adapter);
-                call.has_huge_weight = huge(adapter);
+                call.software_half_step = huge(adapter);
                 call.kernel = "entry_block_32".into();
                 return Ok(());
             }
             (Some(Op::Surface { deep_scale, lateral_scale }), Some(Op::Head { head })) => {
                 pack.half_matrix(head);
-                (call.has_huge_weight, call.extra) = (huge(head), Some(HEAD));
+                (call.software_half_step, call.extra) = (huge(head), Some(HEAD));
                 ("surface_block_32", lateral_scale, deep_scale)
             }
             (Some(Op::Up { narrow, lateral_scale, .. }), _) => {

@@ -42,7 +42,7 @@ pub struct Call {
     pub other: Option<TensorId>,
     pub extra: Option<TensorId>,
     pub has_zero_skip: bool,
-    pub has_huge_weight: bool,
+    pub software_half_step: bool,
     pub hidden_may_overflow: bool,
     /// What is complete after it.
     pub boundaries: Vec<(Boundary, TensorId)>,

@@ -29,6 +29,10 @@ impl SelfTest {
     pub fn is_exact(&self) -> bool {
         self.wrong_code_products + self.wrong_half_products + self.wrong_scalars == 0
     }
+
+    pub(super) fn half_step_differs(&self) -> bool {
+        self.wrong_half_products > 0
+    }
 }
 
 impl fmt::Display for SelfTest {
@@ -65,6 +69,7 @@ fn launch(
     let [input_at, output_at] = [weights.len(), weights.len() + input.len()];
     buffer.write(&stream, 0, &[weights, input].concat())?;
     let args = Args::bare(buffer.address(), buffer.address() + input_at as u64, buffer.address() + output_at as u64);
+    let args = args.with_software_half_step(kernels.software_half_step);
     let shared_bytes = kernel.shape.shared_bytes;
     let geometry = Geometry { grid: (blocks as u32, 1), block: (128, 1), shared_bytes, starts_early: false };
     // SAFETY: both test kernels take `Args`, and `run` sizes the three regions for this many blocks.

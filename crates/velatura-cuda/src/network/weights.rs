@@ -27,6 +27,7 @@ impl CudaWeights {
         let stream = gpu.stream()?;
         let mut bound = Vec::new();
         for call in &mut program.calls {
+            call.software_half_step |= kernels.software_half_step;
             let bytes = std::mem::take(&mut call.weights).0;
             buffer.write(&stream, offset, &bytes)?;
             bound.push((catalogue.get(&call.kernel)?.clone(), buffer.address() + offset as u64));
