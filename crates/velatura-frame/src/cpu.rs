@@ -3,7 +3,6 @@
 use crate::image::ImageMut;
 use crate::job::Job;
 use crate::pipeline::{Memory, Outputs, Pipeline, Timings};
-use crate::pixel::math::Rgb;
 use crate::pixel::{Pass, Texel, compose, lanes, scale};
 use crate::shape::{Shape, Stage};
 use rayon::prelude::*;
@@ -67,6 +66,7 @@ impl CpuPipeline {
 
     fn run_stage(&mut self, stage: Stage, job: &Job, outputs: &mut Outputs) -> Result<(), EngineError> {
         let (field, working) = (self.shape.field.size().width, self.shape.working.width);
+        let head = |x: u32, y: u32| self.head[y as usize * field + x as usize];
         match stage {
             Stage::Shrink => sweep(&mut self.shrunk, working, |x, y| scale::shrink(job, x, y)),
             Stage::Lanes(index) => {
@@ -74,25 +74,40 @@ impl CpuPipeline {
                 sweep(&mut self.lanes, field, |x, y| lanes::lanes(&pass, x, y));
             }
             Stage::Network => self.engine.run(self.lanes.as_flattened(), self.head.as_flattened_mut())?,
-            Stage::Keep(index) | Stage::Compose(index) => {
+            Stage::Keep(index) => {
                 let (pass, kept) = split(job, index, &mut self.kept, &self.shrunk);
-                let blend = |x: u32, y: u32| compose::blend(&pass, self.head[y as usize * field + x as usize], x, y);
-                sweep(kept, working, |x, y| compose::keep(job, blend(x, y), x, y));
-                if stage == Stage::Compose(index) {
-                    // Most outputs need no more than the kept image, which saves fetching history again.
-                    let kept = &*kept;
-                    if compose::needs_uncut(job) {
-                        write(job, outputs, |_, x, y| blend(x, y));
-                    } else {
-                        write(job, outputs, |_, x, y| kept[y as usize * working + x as usize].rgb());
-                    }
+                sweep(kept, working, |x, y| compose::keep(job, compose::blend(&pass, head(x, y), x, y), x, y));
+            }
+            Stage::Compose(index) => {
+                let (pass, kept) = split(job, index, &mut self.kept, &self.shrunk);
+                for (output, with_grade) in outputs.iter_mut().zip([true, false]) {
+                    output.rows().zip(kept.par_chunks_mut(working)).enumerate().for_each(|(y, (row, kept))| {
+                        for ((to, kept), x) in row.chunks_exact_mut(job.format.bytes_per_pixel()).zip(kept).zip(0..) {
+                            let (y, v) = (y as u32, compose::blend(&pass, head(x, y as u32), x, y as u32));
+                            *kept = compose::keep(job, v, x, y);
+                            compose::output(job, with_grade, |_| v, x, y, to);
+                        }
+                    });
                 }
             }
             Stage::Fit => {
                 let result = &self.kept[self.shape.passes - 1][job.side];
                 sweep(&mut self.edits, working, |x, y| scale::fit(&job.params, &self.shrunk, result, x, y));
             }
-            Stage::Enlarge => write(job, outputs, |c, x, y| scale::enlarge(&job.params, &self.edits, c, x, y)),
+            Stage::Enlarge => {
+                for (output, with_grade) in outputs.iter_mut().zip([true, false]) {
+                    sweep_bytes(output, |to, x, y| {
+                        compose::output(
+                            job,
+                            with_grade,
+                            |c| scale::enlarge(&job.params, &self.edits, c, x, y),
+                            x,
+                            y,
+                            to,
+                        );
+                    });
+                }
+            }
             Stage::Copy => {
                 for output in outputs {
                     sweep_bytes(output, |to, x, y| job.images.color.copy_pixel(x, y, job.format, to));
@@ -128,13 +143,6 @@ fn sweep_bytes(image: &mut ImageMut, pixel: impl Fn(&mut [u8], u32, u32) + Sync)
     image.rows().enumerate().for_each(|(y, row)| {
         row.chunks_exact_mut(bytes).zip(0..).for_each(|(to, x)| pixel(to, x, y as u32));
     });
-}
-
-/// Writes each output, given the network's result for a pixel's colour and position.
-fn write(job: &Job, outputs: &mut Outputs, result: impl Fn(Rgb, u32, u32) -> Rgb + Sync) {
-    for (output, with_grade) in outputs.iter_mut().zip([true, false]) {
-        sweep_bytes(output, |to, x, y| compose::output(job, with_grade, |c| result(c, x, y), x, y, to));
-    }
 }
 
 /// The lanes of the first pass of a job that has no history and no working scale.

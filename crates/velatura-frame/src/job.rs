@@ -65,6 +65,11 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The image that the network runs on.
+    pub fn color(&self) -> Image<'_> {
+        self.images.color
+    }
+
     /// Whether it was made for this shape, and so stays inside a pipeline's memory.
     pub fn is_for(&self, shape: &Shape) -> bool {
         let sizes = [shape.size, shape.working, shape.field.size()].map(|size| [size.width as u32, size.height as u32]);

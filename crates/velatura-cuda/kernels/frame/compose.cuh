@@ -39,21 +39,16 @@ DEVICE Rgb mix(const Job& job, bool with_grade, const Source& base, Rgb c, Rgb v
   return sat(base.proxy + (result - c) * k);
 }
 
-// Writes a pixel of each output, given the source's colour there and the network's result `v`.
-DEVICE void output(const Job& job, const Source& color, Rgb v, u32 x, u32 y) {
+// Writes a pixel of one output, given the source's colour there and the network's result `v`.
+DEVICE void output(const Job& job, bool with_grade, const Source& color, Rgb v, u32 x, u32 y) {
   const Params& p = job.p;
   const Source base = job.base ? source(p, job.base.read(x, y)) : color;
   const Rgb one{1.0f, 1.0f, 1.0f};
+  u8* image = with_grade ? job.output : job.ungraded;
   float k = factor(job, x, y);
-#pragma unroll 1
-  for (int index = 0; index < (job.ungraded ? 2 : 1); index++) {
-    bool with_grade = index == 0;
-    u8* image = with_grade ? job.output : job.ungraded;
-    if (k == 0.0f || !color.editable || !base.editable) {
-      Image(job.base ? job.base : job.color).copy_pixel(x, y, job.format, image);
-      continue;
-    }
-    Rgb out = mix(job, with_grade, base, color.proxy, v, k);
-    write(restore(p, base, out, with_grade ? mix(one, p.gain, k) : one), job.format, image, y * p.size.width + x);
+  if (k == 0.0f || !color.editable || !base.editable) {
+    return Image(job.base ? job.base : job.color).copy_pixel(x, y, job.format, image);
   }
+  Rgb out = mix(job, with_grade, base, color.proxy, v, k);
+  write(restore(p, base, out, with_grade ? mix(one, p.gain, k) : one), job.format, image, y * p.size.width + x);
 }

@@ -4,16 +4,47 @@
 #include "lanes.cuh"
 #include "scale.cuh"
 
-// src/frame/stages.rs launches blocks of 64 by 4 threads, and each thread takes this many rows.
-constexpr u32 ROWS = 4;
-
+// src/frame/stages.rs launches blocks of 64 by 4 threads, each for a tile of 64 by 16 pixels.
 #define KERNEL(name) extern "C" __global__ void __launch_bounds__(256, 4) name(const Args args)
 
-template <class F> DEVICE void sweep(Size size, F pixel) {
-  u32 x = blockIdx.x * 64 + threadIdx.x, top = blockIdx.y * 4 * ROWS + threadIdx.y;
+DEVICE u32 tile_left() { return blockIdx.x * 64; }
+DEVICE u32 tile_top(const Args& args) { return args.first_row + blockIdx.y * 16; }
+DEVICE u32 thread_in_block() { return threadIdx.y * 64 + threadIdx.x; }
+
+template <class F> DEVICE void sweep(const Args& args, Size size, F pixel) {
+  u32 x = tile_left() + threadIdx.x, end = min(tile_top(args) + 16, args.end_row);
   if (x >= size.width) return;
 #pragma unroll 1
-  for (u32 y = top; y < min(top + 4 * ROWS, size.height); y += 4) pixel(x, y, y * size.width + x);
+  for (u32 y = tile_top(args) + threadIdx.y; y < end; y += 4) pixel(x, y, y * size.width + x);
+}
+
+// Sweeps once for each output. With this loop inside, the compiler would hoist work that most pixels never need.
+template <class F> DEVICE void sweep_outputs(const Args& args, const Job& job, F pixel) {
+#pragma unroll 1
+  for (int index = 0; index < (job.ungraded ? 2 : 1); index++) {
+    sweep(args, job.p.size, [&](u32 x, u32 y, u32 at) { pixel(index == 0, x, y, at); });
+  }
+}
+
+DEVICE void prefetch(const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+// A pixel reads its images one after the other. Asking for the whole tile of each first makes that one wait.
+DEVICE void prefetch_tile(const Args& args, const Pass& pass, const Texel* head) {
+  const Job& job = pass.job;
+  Size size = job.p.working;
+  u32 x = tile_left() + thread_in_block() % 16 * 4, y = tile_top(args) + thread_in_block() / 16;
+  if (x >= size.width || y >= min(size.height, args.end_row)) return;
+  auto ask = [&](const Image& image) {
+    bool matches = image.size.width == size.width && image.size.height == size.height;
+    if (matches) prefetch(image.bytes + size_t(y * size.width + x) * image.pixel_bytes());
+  };
+  ask(job.color), ask(job.mask), ask(job.motion), ask(job.confidence);
+  if (job.p.history) prefetch(pass.history + y * size.width + x);
+  if (head) prefetch(head + y * job.p.field.width + x);
 }
 
 template <class T> DEVICE T* by_side(T* const (&pair)[2], u32 side) { return side ? pair[1] : pair[0]; }
@@ -22,29 +53,45 @@ DEVICE Pass pass_of(const Args& args, const Job& job) {
   return {job, args.later != 0, by_side(args.color, job.side), by_side(args.kept, job.side ^ 1)};
 }
 
+// The job where it is quickest to read. Every thread of the block must call this.
+DEVICE const Job& near_job(const Args& args) {
+#ifdef __CUDA_ARCH__
+  __shared__ Job job;
+  u32 word = thread_in_block();
+  if (word < sizeof(Job) / 4) reinterpret_cast<u32*>(&job)[word] = reinterpret_cast<const u32*>(args.job)[word];
+  __syncthreads();
+  return job;
+#else
+  return *args.job;
+#endif
+}
+
 // Compiles `work` three times: for plain jobs of three and of four channels, and for any job.
 template <class F> DEVICE void with_job(const Args& args, F work) {
   switch (args.job->plain_format) {
     case U8 | 3: return work(plain(*args.job, U8 | 3));
     case U8 | 4: return work(plain(*args.job, U8 | 4));
-    default: return work(*args.job);
+    default: return work(near_job(args));
   }
 }
 
 KERNEL(shrink) {
-  sweep(args.job->p.working, [&](u32 x, u32 y, u32 at) { args.color[0][at] = shrunk_texel(*args.job, x, y); });
+  const Job& job = near_job(args);
+  sweep(args, job.p.working, [&](u32 x, u32 y, u32 at) { args.color[0][at] = shrunk_texel(job, x, y); });
 }
 
 KERNEL(lanes) {
   with_job(args, [&](const Job& job) {
-    sweep(job.p.field, [&](u32 x, u32 y, u32 at) { write_lanes(pass_of(args, job), args.radii, x, y, args.lanes + 2 * at); });
+    const Pass pass = pass_of(args, job);
+    prefetch_tile(args, pass, nullptr);
+    sweep(args, job.p.field, [&](u32 x, u32 y, u32 at) { write_lanes(pass, args.radii, x, y, args.lanes + 2 * at); });
   });
 }
 
 KERNEL(keep) {
-  const Job& job = *args.job;
+  const Job& job = near_job(args);
   const Pass pass = pass_of(args, job);
-  sweep(job.p.working, [&](u32 x, u32 y, u32 at) {
+  sweep(args, job.p.working, [&](u32 x, u32 y, u32 at) {
     Rgb v = blend(pass, color_of(pass, x, y), args.head[y * job.p.field.width + x], x, y);
     by_side(args.kept, job.side)[at] = kept_texel(job, v, x, y);
   });
@@ -53,34 +100,34 @@ KERNEL(keep) {
 KERNEL(compose) {
   with_job(args, [&](const Job& job) {
     const Pass pass = pass_of(args, job);
-    sweep(job.p.size, [&](u32 x, u32 y, u32 at) {
+    prefetch_tile(args, pass, args.head);
+    sweep_outputs(args, job, [&](bool with_grade, u32 x, u32 y, u32 at) {
       Texel head = args.head[y * job.p.field.width + x];
       Source color = source(job.p, job.color.read(x, y));
       Rgb v = blend(pass, pass.color ? pass.color[at].rgb() : color.proxy, head, x, y);
       by_side(args.kept, job.side)[at] = kept_texel(job, v, x, y);
-      output(job, color, v, x, y);
+      output(job, with_grade, color, v, x, y);
     });
   });
 }
 
 KERNEL(fit) {
-  const Job& job = *args.job;
-  const Texel* result = by_side(args.kept, job.side);
-  sweep(job.p.working, [&](u32 x, u32 y, u32 at) { args.edits[at] = fitted(job.p, args.color[0], result, x, y); });
+  const Params& p = near_job(args).p;
+  const Texel* result = by_side(args.kept, args.job->side);
+  sweep(args, p.working, [&](u32 x, u32 y, u32 at) { args.edits[at] = fitted(p, args.color[0], result, x, y); });
 }
 
 KERNEL(enlarge) {
-  const Job& job = *args.job;
-  sweep(job.p.size, [&](u32 x, u32 y, u32) {
+  const Job& job = near_job(args);
+  sweep_outputs(args, job, [&](bool with_grade, u32 x, u32 y, u32) {
     Source color = source(job.p, job.color.read(x, y));
-    output(job, color, enlarged(job.p, args.edits, color.proxy, x, y), x, y);
+    output(job, with_grade, color, enlarged(job.p, args.edits, color.proxy, x, y), x, y);
   });
 }
 
 KERNEL(copy) {
-  const Job& job = *args.job;
-  sweep(job.p.size, [&](u32 x, u32 y, u32) {
-    job.color.copy_pixel(x, y, job.format, job.output);
-    if (job.ungraded) job.color.copy_pixel(x, y, job.format, job.ungraded);
+  const Job& job = near_job(args);
+  sweep_outputs(args, job, [&](bool first, u32 x, u32 y, u32) {
+    job.color.copy_pixel(x, y, job.format, first ? job.output : job.ungraded);
   });
 }

@@ -56,7 +56,7 @@ struct Args {
   Texel* color[2];
   Texel* kept[2];
   Edit* edits;
-  u32 later, unused;
+  u32 first_row, end_row, later, unused;
 };
 
 // What one run of the network reads.

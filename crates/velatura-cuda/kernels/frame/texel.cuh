@@ -86,6 +86,8 @@ struct Image {
 
   DEVICE explicit operator bool() const { return bytes != nullptr; }
 
+  DEVICE u32 pixel_bytes() const { return (format & CHANNELS) << (((format & SCALAR) >> 3) + 1) / 2; }
+
   // An index of samples fits 32 bits, as the host refuses larger images.
   DEVICE Rgba read(u32 x, u32 y) const {
     u32 pixel = y * size.width + x, channels = format & CHANNELS;

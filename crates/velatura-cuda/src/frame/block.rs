@@ -40,6 +40,7 @@ pub struct Args {
     pub color: [u64; 2],
     pub kept: [u64; 2],
     pub edits: u64,
+    pub rows: [u32; 2],
     pub later: u32,
     pub unused: u32,
 }

@@ -1,5 +1,6 @@
 //! The whole frame on the GPU: only the user's pixels cross the bus.
 
+mod bands;
 mod block;
 mod pinned;
 mod pipeline;

@@ -2,7 +2,7 @@
 
 use crate::driver::{Buffer, CudaStream, hold_off_recording};
 use crate::{Gpu, Result};
-use cudarc::driver::{CudaContext, result};
+use cudarc::driver::{CudaContext, result, sys};
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -18,11 +18,21 @@ pub struct Mirror {
 unsafe impl Send for Mirror {}
 
 impl Mirror {
-    pub fn new(gpu: &Gpu, bytes: usize) -> Result<Self> {
+    /// For copies to the device. The host writes it past its caches, which the bus then need not search.
+    pub fn outbound(gpu: &Gpu, bytes: usize) -> Result<Self> {
+        Self::new(gpu, bytes, sys::CU_MEMHOSTALLOC_WRITECOMBINED)
+    }
+
+    /// For copies to the host.
+    pub fn inbound(gpu: &Gpu, bytes: usize) -> Result<Self> {
+        Self::new(gpu, bytes, 0)
+    }
+
+    fn new(gpu: &Gpu, bytes: usize, flags: u32) -> Result<Self> {
         let device = Buffer::new(gpu, bytes)?;
         // SAFETY: the memory is zeroed before anything reads it.
         let host = unsafe {
-            let host = result::malloc_host(bytes, 0)?.cast::<u8>();
+            let host = result::malloc_host(bytes, flags)?.cast::<u8>();
             host.write_bytes(0, bytes);
             NonNull::new_unchecked(host)
         };

@@ -1,12 +1,14 @@
 //! Frames through the GPU: up, one graph, down. Frames in flight overlap their copies with each other's graph.
 
-use super::block::Layout;
+use super::bands::Bands;
+use super::block::row_bytes;
 use super::slot::Slot;
 use super::stages::{FrameKernels, Stages};
 use crate::driver::{CudaStream, Graph};
-use crate::{CudaEngine, CudaWeights, Gpu, Result};
-use cudarc::driver::result;
+use crate::{CudaEngine, CudaWeights, Gpu, Part, Result};
+use cudarc::driver::{CudaEvent, result};
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use velatura_frame::{Job, Memory, Outputs, Pipeline, Shape, Stage, Timings};
@@ -17,6 +19,8 @@ const IMAGE_BYTES: u64 = 32;
 /// Launches behind a stage's time in a profile.
 const PROFILE_LAUNCHES: u32 = 10;
 
+const ALL_ROWS: Range<usize> = 0..usize::MAX;
+
 /// The whole frame on a GPU, for one shape.
 pub struct CudaPipeline {
     weights: Arc<CudaWeights>,
@@ -24,6 +28,9 @@ pub struct CudaPipeline {
     compute: Arc<CudaStream>,
     upload: Arc<CudaStream>,
     download: Arc<CudaStream>,
+    handover: CudaEvent,
+    /// The network without its ends, where nothing but the lanes and the composition lies between them and the bus.
+    middle: Option<Graph>,
     /// Slots that have nothing in flight. More are made as more frames are in flight at once.
     idle: Vec<Slot>,
     busy: VecDeque<Slot>,
@@ -36,28 +43,34 @@ impl CudaPipeline {
         CudaEngine::bytes_needed(weights, shape.field) as u64 + images
     }
 
-    /// Allocates for `shape`, and records its graph. Its jobs must come from a sequence of the same shape.
+    /// Allocates for `shape`. Its jobs must come from a sequence of the same shape.
     pub fn new(kernels: Arc<FrameKernels>, weights: Arc<CudaWeights>, shape: Shape) -> Result<Self> {
         let (gpu, stages) = (weights.gpu().clone(), Stages::new(kernels, weights.clone(), shape)?);
         let (compute, upload, download) = (gpu.stream()?, gpu.stream()?, gpu.stream()?);
-        let mut pipeline = Self { weights, stages, compute, upload, download, idle: Vec::new(), busy: VecDeque::new() };
-        let mut slot = Slot::new(&gpu, shape.size)?;
-        slot.graph = Some(pipeline.record(&slot, shape.stages(true))?);
-        pipeline.idle.push(slot);
-        Ok(pipeline)
+        let (handover, idle) = (gpu.context().new_event(None)?, vec![Slot::new(&gpu, shape.size)?]);
+        let middle = (shape.passes == 1 && !shape.is_scaled())
+            .then(|| Graph::record(&compute, || stages.engine.enqueue_part(&compute, Part::Middle)))
+            .transpose()?;
+        Ok(Self { weights, stages, compute, upload, download, handover, middle, idle, busy: VecDeque::new() })
     }
 
     fn gpu(&self) -> &Gpu {
         self.weights.gpu()
     }
 
-    fn record(&self, slot: &Slot, mut stages: impl Iterator<Item = Stage>) -> Result<Graph> {
-        Graph::record(&self.compute, || stages.try_for_each(|stage| self.launch(slot, stage)))
+    /// Makes later work on `to` wait for what `from` has been given so far.
+    fn hand_over(&self, from: &CudaStream, to: &CudaStream) -> Result<()> {
+        self.handover.record(from)?;
+        Ok(to.wait(&self.handover)?)
     }
 
-    fn launch(&self, slot: &Slot, stage: Stage) -> Result<()> {
-        // SAFETY: launches and graphs run only after an upload to their slot, of a job that `take_slot` checked.
-        unsafe { self.stages.launch(&self.compute, stage, slot.block_address()) }
+    fn launch(&self, block: u64, stage: Stage, rows: Range<usize>) -> Result<()> {
+        // SAFETY: launches and graphs run only after an upload to their block, of a job that `start` checked.
+        unsafe { self.stages.launch(&self.compute, stage, block, rows) }
+    }
+
+    fn record(&self, block: u64, mut stages: impl Iterator<Item = Stage>) -> Result<Graph> {
+        Graph::record(&self.compute, || stages.try_for_each(|stage| self.launch(block, stage, ALL_ROWS)))
     }
 
     fn replay(&self, graph: &Graph) -> Result<()> {
@@ -65,33 +78,72 @@ impl CudaPipeline {
         unsafe { graph.launch(&self.compute) }
     }
 
-    /// An idle slot, ready for the job.
-    fn take_slot(&mut self, job: &Job) -> Result<(Slot, Layout)> {
-        let shape = self.stages.shape;
-        assert!(job.is_for(&shape), "the job is for another shape");
-        self.gpu().context().bind_to_thread()?;
-        let mut slot = self.idle.pop().map_or_else(|| Slot::new(self.gpu(), shape.size), Ok)?;
-        let layout = slot.fit(self.gpu(), job)?;
-        if slot.graph.is_none() {
-            slot.graph = Some(self.record(&slot, shape.stages(true))?);
-        }
-        Ok((slot, layout))
+    /// Has `enqueue` put the job in an idle slot.
+    fn start(&mut self, job: &Job, enqueue: fn(&Self, &mut Slot, &Job) -> Result<()>) -> Result<Slot> {
+        assert!(job.is_for(&self.stages.shape), "the job is for another shape");
+        let mut slot = self.idle.pop().map_or_else(|| Slot::new(self.gpu(), self.stages.shape.size), Ok)?;
+        slot.fit(self.gpu(), job)?;
+        // Each entry into the pool costs a wake-up, so all bands are packed within one.
+        rayon::scope(move |_| {
+            self.gpu().context().bind_to_thread()?;
+            enqueue(self, &mut slot, job).map(|()| slot)
+        })
     }
 
-    fn compute(&self, slot: &Slot, job: &Job) -> Result<()> {
-        match &slot.graph {
-            Some(graph) if job.enabled => self.replay(graph),
-            _ => self.stages.shape.stages(job.enabled).try_for_each(|stage| self.launch(slot, stage)),
+    /// Launches all of the job's stages, as one graph that is recorded on first use.
+    fn compute(&self, slot: &mut Slot, job: &Job) -> Result<()> {
+        let (block, mut stages) = (slot.block_address(), self.stages.shape.stages(job.enabled));
+        if !job.enabled {
+            return stages.try_for_each(|stage| self.launch(block, stage, ALL_ROWS));
         }
+        let graph = slot.graph.take().map_or_else(|| self.record(block, stages), Ok)?;
+        self.replay(slot.graph.insert(graph))
     }
 
-    /// Enqueues a whole frame on one stream, which is quickest when no other is in flight. The slot must be idle.
-    fn enqueue_alone(&self, slot: &mut Slot, job: &Job, layout: &Layout, pack: bool) -> Result<()> {
+    /// The graph between the ends of a lone frame, if it pays to run those ends band by band beside the copies.
+    fn middle_for(&self, job: &Job) -> Option<&Graph> {
+        let rows = self.stages.shape.size.height;
+        self.middle.as_ref().filter(|_| job.enabled && Bands::new(rows, rows * row_bytes(&job.color())).count > 1)
+    }
+
+    /// The stream on which a lone frame begins and ends.
+    fn bus(&self, job: &Job) -> &CudaStream {
+        if self.middle_for(job).is_some() { &self.upload } else { &self.compute }
+    }
+
+    /// Enqueues a frame that has the GPU to itself. The slot must be idle.
+    fn enqueue_alone(&self, slot: &mut Slot, job: &Job, pack: bool) -> Result<()> {
+        let (shape, block, bus, middle) =
+            (self.stages.shape, slot.block_address(), self.bus(job), self.middle_for(job));
+        let network = |part| self.stages.engine.enqueue_part(&self.compute, part);
+        let first = |rows: Range<usize>| {
+            // The field's rows below the image mirror any of its rows, so they go with the last band.
+            let rows = rows.start..if rows.end == shape.size.height { shape.field.size().height } else { rows.end };
+            self.hand_over(bus, &self.compute)?;
+            self.launch(block, Stage::Lanes(0), rows.clone())?;
+            network(Part::First(rows))
+        };
+        let last = |rows: Range<usize>| {
+            network(Part::Last(rows.clone()))?;
+            self.launch(block, Stage::Compose(0), rows)?;
+            self.hand_over(&self.compute, bus)
+        };
         // SAFETY: an idle slot's copies have ended.
-        unsafe { slot.upload(&self.compute, job, layout, pack) }?;
-        self.compute(slot, job)?;
+        unsafe { slot.upload(bus, job, pack, |rows| middle.map_or(Ok(()), |_| first(rows))) }?;
+        middle.map_or_else(|| self.compute(slot, job), |middle| self.replay(middle))?;
         // SAFETY: as above.
-        unsafe { slot.download(&self.compute, job, layout) }
+        unsafe { slot.download(bus, job, |rows| middle.map_or(Ok(()), |_| last(rows))) }
+    }
+
+    /// Enqueues a frame whose copies overlap the graphs of its neighbours. The slot must be idle.
+    fn enqueue_among_others(&self, slot: &mut Slot, job: &Job) -> Result<()> {
+        // SAFETY: an idle slot's copies have ended.
+        unsafe { slot.upload(&self.upload, job, true, |_| Ok(())) }?;
+        self.hand_over(&self.upload, &self.compute)?;
+        self.compute(slot, job)?;
+        self.hand_over(&self.compute, &self.download)?;
+        // SAFETY: as above.
+        unsafe { slot.download(&self.download, job, |_| Ok(())) }
     }
 
     /// Renders a frame, and lends its slot to `then`. Running the frame's stages again, in order, changes nothing.
@@ -99,26 +151,26 @@ impl CudaPipeline {
         &mut self,
         job: &Job,
         outputs: &mut Outputs,
-        then: impl FnOnce(&mut Self, &mut Slot, &Layout) -> Result<T>,
+        then: impl FnOnce(&mut Self, &mut Slot) -> Result<T>,
     ) -> std::result::Result<T, EngineError> {
-        let (mut slot, layout) = self.take_slot(job)?;
-        self.enqueue_alone(&mut slot, job, &layout, true)?;
+        let mut slot = self.start(job, |this, slot, job| this.enqueue_alone(slot, job, true))?;
         slot.collect(outputs)?;
-        let result = then(self, &mut slot, &layout)?;
+        let result = then(self, &mut slot)?;
         self.idle.push(slot);
         Ok(result)
     }
 
     /// The network's time within a frame. The frame in front keeps the GPU busy, so no wait for the host is counted.
-    fn time_network(&self, slot: &Slot, job: &Job) -> Result<Duration> {
-        let (network, mut total) = (self.record(slot, [Stage::Network].into_iter())?, Duration::ZERO);
+    fn time_network(&self, slot: &mut Slot, job: &Job) -> Result<Duration> {
+        let block = slot.block_address();
+        let (network, mut total) = (self.record(block, [Stage::Network].into_iter())?, Duration::ZERO);
         // A graph's first launch also sends it to the device.
         for counted in [0, 1] {
             self.compute(slot, job)?;
             for stage in self.stages.shape.stages(job.enabled) {
                 match stage {
                     Stage::Network => total += self.gpu().time(&self.compute, || self.replay(&network))? * counted,
-                    _ => self.launch(slot, stage)?,
+                    _ => self.launch(block, stage, ALL_ROWS)?,
                 }
             }
         }
@@ -126,9 +178,9 @@ impl CudaPipeline {
         Ok(total)
     }
 
-    fn profile_stage(&mut self, slot: &Slot, stage: Stage) -> Result<Vec<(String, Duration)>> {
+    fn profile_stage(&mut self, block: u64, stage: Stage) -> Result<Vec<(String, Duration)>> {
         if stage != Stage::Network {
-            let graph = self.record(slot, std::iter::repeat_n(stage, PROFILE_LAUNCHES as usize))?;
+            let graph = self.record(block, std::iter::repeat_n(stage, PROFILE_LAUNCHES as usize))?;
             self.replay(&graph)?;
             let time = self.gpu().time(&self.compute, || self.replay(&graph))?;
             return Ok(vec![(stage.name().to_owned(), time / PROFILE_LAUNCHES)]);
@@ -142,7 +194,7 @@ impl CudaPipeline {
         // SAFETY: as above. The copy is ordered on the stream, which is waited for while `lanes` lives.
         unsafe { result::memcpy_htod_async(self.stages.engine.lanes_address(), &lanes, self.compute.cu_stream()) }?;
         self.compute.synchronize()?;
-        self.launch(slot, stage)?;
+        self.launch(block, stage, ALL_ROWS)?;
         let share = |(name, launches, time): (String, usize, Duration)| vec![(name, time / launches as u32); launches];
         Ok(rows.into_iter().flat_map(share).collect())
     }
@@ -150,16 +202,7 @@ impl CudaPipeline {
 
 impl Pipeline for CudaPipeline {
     fn submit(&mut self, job: &Job) -> std::result::Result<(), EngineError> {
-        let (mut slot, layout) = self.take_slot(job)?;
-        // SAFETY: an idle slot's copies have ended.
-        unsafe { slot.upload(&self.upload, job, &layout, true) }?;
-        slot.uploaded.record(&self.upload)?;
-        self.compute.wait(&slot.uploaded)?;
-        self.compute(&slot, job)?;
-        slot.computed.record(&self.compute)?;
-        self.download.wait(&slot.computed)?;
-        // SAFETY: as above.
-        unsafe { slot.download(&self.download, job, &layout) }?;
+        let slot = self.start(job, Self::enqueue_among_others)?;
         self.busy.push_back(slot);
         Ok(())
     }
@@ -172,14 +215,14 @@ impl Pipeline for CudaPipeline {
     }
 
     fn render(&mut self, job: &Job, outputs: &mut Outputs) -> std::result::Result<(), EngineError> {
-        self.render_then(job, outputs, |_, _, _| Ok(()))
+        self.render_then(job, outputs, |_, _| Ok(()))
     }
 
     fn time(&mut self, job: &Job, outputs: &mut Outputs) -> std::result::Result<Timings, EngineError> {
         let start = Instant::now();
-        self.render_then(job, outputs, |this, slot, layout| {
+        self.render_then(job, outputs, |this, slot| {
             let wall = start.elapsed();
-            let with_transfers = this.gpu().time(&this.compute, || this.enqueue_alone(slot, job, layout, false))?;
+            let with_transfers = this.gpu().time(this.bus(job), || this.enqueue_alone(slot, job, false))?;
             Ok(Timings { network: this.time_network(slot, job)?, with_transfers, wall })
         })
     }
@@ -189,15 +232,16 @@ impl Pipeline for CudaPipeline {
         job: &Job,
         outputs: &mut Outputs,
     ) -> std::result::Result<Vec<(String, Duration)>, EngineError> {
-        self.render_then(job, outputs, |this, slot, layout| {
+        self.render_then(job, outputs, |this, slot| {
             // SAFETY: the frame has been collected, and `time` waits for what it is given.
-            let up = this.gpu().time(&this.compute, || unsafe { slot.upload(&this.compute, job, layout, false) })?;
+            let up =
+                this.gpu().time(&this.compute, || unsafe { slot.upload(&this.compute, job, false, |_| Ok(())) })?;
             let mut rows = vec![("upload".to_owned(), up)];
             for stage in this.stages.shape.stages(job.enabled) {
-                rows.extend(this.profile_stage(slot, stage)?);
+                rows.extend(this.profile_stage(slot.block_address(), stage)?);
             }
             // SAFETY: as above.
-            let down = this.gpu().time(&this.compute, || unsafe { slot.download(&this.compute, job, layout) })?;
+            let down = this.gpu().time(&this.compute, || unsafe { slot.download(&this.compute, job, |_| Ok(())) })?;
             rows.push(("download".to_owned(), down));
             Ok(rows)
         })

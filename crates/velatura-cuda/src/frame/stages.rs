@@ -4,6 +4,7 @@ use super::block::Args;
 use crate::driver::{Buffer, CudaStream, Function, Geometry, Module};
 use crate::{CudaEngine, CudaWeights, Error, Gpu, Result};
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use velatura_frame::{RADII, Shape, Stage};
 
@@ -49,7 +50,7 @@ impl Stages {
         Ok(Self { shape, engine: CudaEngine::new(weights, shape.field)?, kernels, working })
     }
 
-    fn args(&self, stage: Stage, block: u64) -> Args {
+    fn args(&self, stage: Stage, block: u64, rows: &Range<usize>) -> Args {
         let image = |index: usize| self.working.address() + (index * self.shape.working.area()) as u64 * TEXEL_BYTES;
         let kept = |pass: usize| [image(2 * pass), image(2 * pass + 1)];
         let (passes, pass) = (self.shape.passes, stage.pass());
@@ -62,25 +63,27 @@ impl Stages {
             color: if pass > 0 { kept(pass - 1) } else { [shrunk; 2] },
             kept: kept(if stage == Stage::Fit { passes - 1 } else { pass }),
             edits: image(2 * passes + 1),
+            rows: [rows.start as u32, rows.end as u32],
             later: (pass > 0).into(),
             unused: 0,
         }
     }
 
-    /// Puts one stage of the shape on `stream`, which may be recording.
+    /// Puts one stage of the shape, as far as it has these `rows`, on `stream`, which may be recording.
     ///
     /// # Safety
     /// When it runs, `block` must hold the block of a job of this shape, whose images are on the device.
-    pub unsafe fn launch(&self, stream: &CudaStream, stage: Stage, block: u64) -> Result<()> {
+    pub unsafe fn launch(&self, stream: &CudaStream, stage: Stage, block: u64, rows: Range<usize>) -> Result<()> {
         let size = match stage {
             Stage::Network => return self.engine.enqueue(stream),
             Stage::Lanes(_) => self.shape.field.size(),
             Stage::Shrink | Stage::Keep(_) | Stage::Fit => self.shape.working,
             Stage::Compose(_) | Stage::Enlarge | Stage::Copy => self.shape.size,
         };
-        let grid = (size.width.div_ceil(BLOCK_PIXELS.0) as u32, size.height.div_ceil(BLOCK_PIXELS.1) as u32);
+        let rows = rows.start..rows.end.min(size.height);
+        let grid = (size.width.div_ceil(BLOCK_PIXELS.0) as u32, rows.len().div_ceil(BLOCK_PIXELS.1) as u32);
         let geometry = Geometry { grid, block: BLOCK, ..Geometry::default() };
         // SAFETY: every kernel takes `Args`, whose images have the shape's sizes; the caller vouches for the block.
-        unsafe { self.kernels.functions[stage.name()].launch(stream, geometry, self.args(stage, block)) }
+        unsafe { self.kernels.functions[stage.name()].launch(stream, geometry, self.args(stage, block, &rows)) }
     }
 }

@@ -31,11 +31,6 @@ pub fn keep(job: &Job, v: Rgb, x: u32, y: u32) -> Texel {
     Texel::new(cut_signed(v), history::depth(job, x, y))
 }
 
-/// Whether [`output`] can tell `v` from its kept value.
-pub fn needs_uncut(job: &Job) -> bool {
-    job.params.precise || job.params.intensity < 1.0 || job.images.mask.is_some()
-}
-
 /// How much of the result a pixel gets.
 #[inline]
 fn factor(job: &Job, x: u32, y: u32) -> f32 {

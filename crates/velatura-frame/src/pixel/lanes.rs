@@ -4,6 +4,7 @@ use super::math::{HALF_MAX, finite_or_zero, half, limit};
 use super::{Pass, history, noise};
 use crate::controls::MaskBlend;
 use half::f16;
+use half::slice::HalfFloatSliceExt;
 use velatura_net::LANES;
 
 /// Reflects without repeating the edge, as often as it takes.
@@ -51,5 +52,7 @@ pub fn lanes(pass: &Pass, field_x: u32, field_y: u32) -> [f16; LANES] {
     });
     let [n0, n1, n2] = noise::noise(field_x, field_y, p.seed);
     let [s0, s1, s2, s3] = strengths(pass, x, y);
-    [n0, n1, n2, 1.0, r, g, b, old_r, old_g, old_b, p.style, s0, s1, s2, s3, 0.0].map(f16::from_f32)
+    let mut lanes = [f16::ZERO; LANES];
+    lanes.convert_from_f32_slice(&[n0, n1, n2, 1.0, r, g, b, old_r, old_g, old_b, p.style, s0, s1, s2, s3, 0.0]);
+    lanes
 }

@@ -5,6 +5,8 @@ use crate::format::{Format, Scalar};
 use crate::image::Image;
 use half::f16;
 
+const REBIAS: f32 = (1_u128 << 112) as f32;
+
 /// A pixel of an image at the working size.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Texel {
@@ -21,7 +23,9 @@ impl Texel {
 
     #[inline]
     pub fn rgb(self) -> Rgb {
-        Rgb(self.color.map(f16::to_f32))
+        // A finite half is an f32 with another bias. This is inlined, and `f16::to_f32` is not.
+        let widen = |h: f16| f32::from_bits(((i32::from(h.to_bits() as i16) << 13) as u32) & 0x8fff_e000) * REBIAS;
+        Rgb([widen(self.color[0]), widen(self.color[1]), widen(self.color[2])])
     }
 
     #[inline]

@@ -35,6 +35,19 @@ fn assert_same(found: &Picture, expected: &Picture, what: &str) {
     }
 }
 
+#[track_caller]
+fn assert_same_scene(gpu: &mut Renderer, twin: &mut Renderer, scene: &Scene) {
+    let [found, expected] = [gpu, twin].map(|renderer| {
+        let [mut graded, mut ungraded] = [(); 2].map(|()| Picture::blank(renderer.size(), scene.format));
+        let (mut first, mut second) = (graded.output(), ungraded.output());
+        renderer.render_with_ungraded(&scene.frame(), &scene.controls, &mut first, &mut second).unwrap();
+        [graded, ungraded]
+    });
+    for (found, expected) in found.iter().zip(&expected) {
+        assert_same(found, expected, &format!("{:?}, {:?}", scene.frame(), scene.controls));
+    }
+}
+
 #[test]
 fn every_kind_of_frame_has_the_bits_of_the_twin() {
     let shapes = [((67, 45), 1.0, 1), ((1, 1), 1.0, 1), ((130, 35), 1.0, 3), ((150, 90), 0.43, 1), ((3, 400), 0.1, 2)];
@@ -43,21 +56,13 @@ fn every_kind_of_frame_has_the_bits_of_the_twin() {
         let [mut gpu, mut twin] = [builder.clone(), tools::with_frame_on_cpu(builder)].map(|b| b.build().unwrap());
         for seed in 0..40 {
             let scene = Scene::new(size, seed / 4, &mut Random(seed * 1000 + u64::from(size.0)));
-            let [found, expected] = [&mut gpu, &mut twin].map(|renderer| {
-                let [mut graded, mut ungraded] = [(); 2].map(|()| Picture::blank(size, scene.format));
-                let (mut first, mut second) = (graded.output(), ungraded.output());
-                renderer.render_with_ungraded(&scene.frame(), &scene.controls, &mut first, &mut second).unwrap();
-                [graded, ungraded]
-            });
-            for (found, expected) in found.iter().zip(&expected) {
-                assert_same(found, expected, &format!("{size:?}, {:?}, {:?}", scene.frame(), scene.controls));
-            }
+            assert_same_scene(&mut gpu, &mut twin, &scene);
         }
     }
 }
 
 #[test]
-fn plain_frames_and_their_history_have_the_bits_of_the_twin() {
+fn frames_that_cross_in_bands_have_the_bits_of_the_twin() {
     let size = (1301, 1099);
     let Some(builder) = on_gpu(size) else { return };
     let [mut gpu, mut twin] = [builder.clone(), tools::with_frame_on_cpu(builder)].map(|b| b.build().unwrap());
@@ -68,6 +73,7 @@ fn plain_frames_and_their_history_have_the_bits_of_the_twin() {
         let [found, expected] = [&mut gpu, &mut twin].map(|r| render(r, &frame, &Controls::default(), format));
         assert_same(&found, &expected, &format!("{format:?}"));
     }
+    (0..4).for_each(|seed| assert_same_scene(&mut gpu, &mut twin, &Scene::new(size, 0, &mut Random(seed))));
 }
 
 #[test]
