@@ -13,7 +13,7 @@ pub type Outputs<'a> = [ImageMut<'a>];
 pub struct Timings {
     /// The network alone, by the device's clock.
     pub network: Duration,
-    /// Image up, all kernels and image down, by the device's clock. On the CPU, the whole frame.
+    /// Image up, all kernels and image down, by the device's clock and with no wait for the host. On the CPU, `wall`.
     pub with_transfers: Duration,
     /// From ordinary host memory to ordinary host memory, by the host's clock.
     pub wall: Duration,

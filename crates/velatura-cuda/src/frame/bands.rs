@@ -4,7 +4,7 @@ use std::ops::Range;
 
 pub const MOST_BANDS: usize = 6;
 /// Each band costs launches, and hides less than the one before: `n` of them pay from `n * n` times this size.
-const BAND_BYTES: usize = 600_000;
+const BAND_BYTES: usize = 400_000;
 /// Bands meet on whole tiles of the frame's kernels, and so on whole windows of the network.
 const GRAIN_ROWS: usize = 16;
 

@@ -222,6 +222,9 @@ impl Pipeline for CudaPipeline {
         let start = Instant::now();
         self.render_then(job, outputs, |this, slot| {
             let wall = start.elapsed();
+            // As for the network, a frame in front keeps waits for the host out of the device's time.
+            this.compute(slot, job)?;
+            this.hand_over(&this.compute, this.bus(job))?;
             let with_transfers = this.gpu().time(this.bus(job), || this.enqueue_alone(slot, job, false))?;
             Ok(Timings { network: this.time_network(slot, job)?, with_transfers, wall })
         })
