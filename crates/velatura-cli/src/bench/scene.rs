@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use velatura::{Controls, Format, Frame, Image, ImageMut, Motion, Style};
 use velatura_net::{Size, f16};
 
-/// Of the picture, the mask and the output.
+/// Of the picture and the output.
 pub const FORMAT: Format = Format::Rgba8;
 
 pub struct Scene {
@@ -25,7 +25,7 @@ impl Scene {
             let shade = |ramp: usize| (ramp + edge + grain) as u8;
             [shade(190 * x / size.width), shade(190 * y / size.height), shade((x + y) % 190), 255]
         };
-        let mask = |(x, y): (usize, usize)| [255 - (x % 128) as u8, 255 - (y % 128) as u8, 200, 255];
+        let mask = |(x, y): (usize, usize)| [255 - (x % 128) as u8, 255 - (y % 128) as u8, 200];
         let motion =
             |(x, y): (usize, usize)| [1.25 + (y % 64) as f32 / 32.0, (x % 64) as f32 / 64.0 - 0.75].map(f16::from_f32);
         Self {
@@ -47,7 +47,7 @@ impl Scene {
     pub fn frame(&self, index: usize) -> Result<(Frame<'_>, Controls)> {
         let (mut frame, mut controls) = (self.picture()?, Controls::default());
         if let Some((mask, motion)) = &self.mask_and_motion {
-            frame.mask = Some(Image::new(mask, self.width, self.height, FORMAT)?);
+            frame.mask = Some(Image::new(mask, self.width, self.height, Format::Rgb8)?);
             frame.motion = Some(Motion::pixels(Image::new(motion, self.width, self.height, Format::RgF16)?));
             frame.reset = index == 0;
             controls.style = Style::One;

@@ -222,9 +222,7 @@ impl Pipeline for CudaPipeline {
         let start = Instant::now();
         self.render_then(job, outputs, |this, slot| {
             let wall = start.elapsed();
-            // As for the network, a frame in front keeps waits for the host out of the device's time.
-            this.compute(slot, job)?;
-            this.hand_over(&this.compute, this.bus(job))?;
+            // The device is idle, as it is for a lone frame, so its waits for the host's launches count.
             let with_transfers = this.gpu().time(this.bus(job), || this.enqueue_alone(slot, job, false))?;
             Ok(Timings { network: this.time_network(slot, job)?, with_transfers, wall })
         })
