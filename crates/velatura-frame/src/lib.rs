@@ -18,6 +18,7 @@ mod pipeline;
 mod pixel;
 mod shape;
 mod stand_in;
+pub mod video;
 
 pub use controls::{Controls, Grade, MaskBlend, Noise, OffScreen, Style, Transfer};
 pub use cpu::{CpuPipeline, first_lanes};

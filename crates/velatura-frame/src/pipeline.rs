@@ -2,6 +2,7 @@
 
 use crate::image::ImageMut;
 use crate::job::Job;
+use crate::video::{Clip, HostVideo, VideoPipeline};
 use std::time::Duration;
 use velatura_net::EngineError;
 
@@ -49,6 +50,11 @@ pub trait Pipeline: Send {
 
     /// As `render`, with the name and the time of each launch.
     fn profile(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError>;
+
+    /// This pipeline at work on the planes of a clip of its size. No job may be in flight.
+    fn video(&mut self, clip: Clip) -> Result<Box<dyn VideoPipeline + '_>, EngineError> {
+        Ok(Box::new(HostVideo::new(self, clip)))
+    }
 
     /// What it holds now.
     fn memory(&self) -> Memory;

@@ -38,8 +38,8 @@ pub struct Stage<'a> {
     pub samples: &'a Samples,
 }
 
-/// Arranges and labels pictures of one size. The result has the sample type of the first.
-pub fn compose(layout: Layout, stages: &[Stage<'_>], width: usize, height: usize) -> Samples {
+/// Arranges pictures of one size, and labels them in `white`. The result has the sample type of the first.
+pub fn compose(layout: Layout, stages: &[Stage<'_>], width: usize, height: usize, white: f32) -> Samples {
     let total = layout.width(width, stages.len());
     let labels: Vec<String> = (stages.iter().enumerate())
         .map(|(index, stage)| match layout {
@@ -56,8 +56,8 @@ pub fn compose(layout: Layout, stages: &[Stage<'_>], width: usize, height: usize
         let at = y * width + x % width;
         let pixel = stages[stage].samples.get(at);
         match (label_ink(&labels[stage], from_edge / zoom, y / zoom), layout) {
-            (Some(ink), _) => [ink, ink, ink, 1.0],
-            (None, Layout::Split) if stage > 0 && from_edge < zoom => [1.0; 4],
+            (Some(ink), _) => [ink * white, ink * white, ink * white, 1.0],
+            (None, Layout::Split) if stage > 0 && from_edge < zoom => [white, white, white, 1.0],
             (None, Layout::Diff) if stage > 0 => {
                 let before = stages[stage - 1].samples.get(at);
                 let [r, g, b] = [0, 1, 2].map(|c| (0.5 + (pixel[c] - before[c]) * DIFF_GAIN).clamp(0.0, 1.0));

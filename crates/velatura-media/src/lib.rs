@@ -10,6 +10,7 @@ mod error;
 pub mod image;
 mod samples;
 mod staged;
+pub mod video;
 
 pub use error::{Error, Result};
 pub use half::f16;

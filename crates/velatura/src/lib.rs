@@ -23,6 +23,7 @@ mod renderer;
 mod target;
 #[doc(hidden)]
 pub mod tools;
+mod video;
 
 pub use builder::Builder;
 pub use choice::{Backend, Precision, Selection};

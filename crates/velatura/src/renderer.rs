@@ -130,6 +130,14 @@ impl Renderer {
         self.pipeline.as_ref().map(|pipeline| pipeline.memory()).unwrap_or_default()
     }
 
+    /// The pipeline, for frames of another sequence. This one's history is dropped.
+    pub(crate) fn lend(&mut self) -> Result<(&mut dyn Pipeline, Sequence), Error> {
+        self.expect_none_in_flight()?;
+        self.sequence = Sequence::new(self.request.shape, self.blend_scale);
+        let pipeline = self.pipeline.as_deref_mut().ok_or_else(|| Error::Device("build a new renderer".into()))?;
+        Ok((pipeline, self.sequence))
+    }
+
     /// Checks a whole frame, and has `work` run it.
     pub(crate) fn run<T>(
         &mut self,
@@ -151,7 +159,7 @@ impl Renderer {
     fn plan<'a>(&self, frame: &Frame<'a>, controls: &Controls, format: Format) -> Result<(Job<'a>, Sequence), Error> {
         let (job, sequence) = self.sequence.next(frame, controls, format)?;
         if job.needs_hardware_noise() && self.selection.backend != Backend::Cuda {
-            return Err(Error::Unavailable("hardware noise exists on CUDA only: use portable noise".into()));
+            return Err(no_hardware_noise());
         }
         Ok((job, sequence))
     }
@@ -175,6 +183,10 @@ impl Renderer {
     fn expect_none_in_flight(&self) -> Result<(), Error> {
         if self.in_flight.is_empty() { Ok(()) } else { Err(refusal("frames are in flight: finish them first")) }
     }
+}
+
+pub(crate) fn no_hardware_noise() -> Error {
+    Error::Unavailable("hardware noise exists on CUDA only: use portable noise".into())
 }
 
 fn refusal(message: impl Into<String>) -> Error {

@@ -1,7 +1,8 @@
 //! What `parity`, `bench`, `doctor` and tests need. This is not part of the stable interface.
 
 pub use crate::target::{Device, devices};
-pub use velatura_frame::{Memory, Timings};
+pub use crate::video::{Placeholder, Video};
+pub use velatura_frame::{Memory, Timings, video};
 
 use crate::builder::Rig;
 use crate::limits::Request;

@@ -6,6 +6,7 @@ use super::report::Console;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use velatura_media::image::Format;
+use velatura_media::video::has_video_name;
 
 /// How many skipped names a note spells out.
 const NAMED: usize = 5;
@@ -89,7 +90,10 @@ fn folder(args: &Args, path: &Path, relative: &Path, skipped: &mut Vec<String>) 
     for entry in entries(path)? {
         let place = relative.join(entry.file_name().unwrap_or_default());
         if !entry.is_dir() {
-            if Format::from_name(&entry).is_some() || (entry.is_file() && Format::of_file(&entry).is_ok()) {
+            if Format::from_name(&entry).is_some()
+                || has_video_name(&entry)
+                || (entry.is_file() && Format::of_file(&entry).is_ok())
+            {
                 found.push(Input::new(entry, relative));
             } else {
                 skipped.push(place.display().to_string());

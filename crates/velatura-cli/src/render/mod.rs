@@ -1,4 +1,4 @@
-//! `velatura render`: images, folders and numbered sequences.
+//! `velatura render`: images, folders, numbered sequences and video.
 
 mod controls;
 mod inputs;
@@ -10,6 +10,7 @@ mod plan;
 mod report;
 mod session;
 mod stills;
+mod video;
 
 use crate::options::EngineOptions;
 use anyhow::Result;
@@ -23,13 +24,14 @@ use velatura_media::compare::Layout;
     after_help = "Examples:
   velatura render photo.jpg -o out.png
   velatura render photos -o done --style 1 --intensity 0.7
-  velatura render 'shot_####.exr' -o done --motion blender"
+  velatura render 'shot_####.exr' -o done --motion blender
+  velatura render in.mp4 -o out.mp4"
 )]
 pub struct Args {
-    /// Images, folders, or a sequence such as shot_####.exr
+    /// Images, videos, folders, a sequence such as shot_####.exr, or - for Y4M on standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// A file, a folder, or a sequence such as out_####.png
+    /// A file, a folder, a sequence such as out_####.png, or - for Y4M on standard output
     #[arg(short, long)]
     output: PathBuf,
     /// The extension, and so the format, of what is written to a folder [default: each input's]
@@ -66,6 +68,8 @@ pub struct Args {
     #[command(flatten)]
     passes: passes::Flags,
     #[command(flatten)]
+    video: video::Flags,
+    #[command(flatten)]
     engine: EngineOptions,
     /// Use a cheap stand-in for the network, to test everything around it
     #[arg(long, hide = true)]
@@ -92,6 +96,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut controls = args.controls.controls()?;
     controls.ui_correction = args.overlays.has_interface();
     args.engine.backend()?;
+    args.video.check()?;
     let console = report::Console::new();
     let sources = passes::Sources::find(&args.passes, &console)?;
     let jobs = plan::plan(args, &sources, &console)?;
@@ -101,7 +106,9 @@ pub fn run(args: &Args) -> Result<()> {
     let overlays = overlays::Overlays::open(&args.overlays)?;
     let mut report = report::Report::new(args, &console, jobs.len());
     let mut session = session::Session::new(args, controls, &console);
-    let outcome = stills::run(args, &jobs, (&sources, &overlays), &mut session, &mut report);
+    let (videos, pictures): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.is_video);
+    let outcome = stills::run(args, &pictures, (&sources, &overlays), &mut session, &mut report)
+        .and_then(|()| video::run(args, &videos, &overlays, &mut session, &mut report));
     report.finish(&session, outcome)
 }
 

@@ -45,6 +45,11 @@ impl Flags {
         self.files()[1..].iter().any(|file| file.is_some())
     }
 
+    /// Whether there is a flag that video cannot follow.
+    pub fn needs_stills(&self) -> bool {
+        self.rect.is_some() || self.back_buffer.is_some()
+    }
+
     /// The part of a picture that is rendered: x, y, width and height.
     pub fn rect(&self, width: usize, height: usize) -> Result<[u32; 4]> {
         let rect @ [x, y, across, down] = self.rect.unwrap_or([0, 0, width as u32, height as u32]);

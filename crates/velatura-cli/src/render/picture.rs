@@ -84,6 +84,7 @@ pub fn render(
     frame.reset = !history;
     overlays.attach(&mut frame)?;
     guides.attach(&mut frame, rect)?;
+    timeline.attach(&mut frame, rect)?;
     session.warn_of_idle_flags(&frame);
     args.fixture.iter().try_for_each(|path| crate::parity::write_fixture(path, &args.engine, &frame, &controls))?;
 
@@ -112,7 +113,7 @@ pub fn save(args: &Args, job: &Job, Rendered { image, result, ungraded, history 
     let format = Format::from_name(&job.output).context("the output's name has no known extension")?;
     let save = Save { format, quality: args.quality.unwrap_or(JPEG_QUALITY), overwrite: args.overwrite };
     notes.extend(output.save(&job.output, save)?);
-    Ok(Done { width, height, mean_change, history, notes })
+    Ok(Done { width, height, mean_change, history, notes, video: None })
 }
 
 /// The labels of a comparison's stages, in order.
@@ -124,7 +125,7 @@ fn comparison(layout: Layout, ungraded: Option<Image>, source: Image, result: Im
     let stages: Vec<_> =
         shown.iter().zip(STAGES).map(|(image, label)| Stage { label, samples: &image.samples }).collect();
     let (first, last) = (&shown[0], &shown[shown.len() - 1]);
-    let samples = compare::compose(layout, &stages, first.width, first.height);
+    let samples = compare::compose(layout, &stages, first.width, first.height, 1.0);
     let mut image = Image::new(layout.width(first.width, stages.len()), first.height, samples);
     (image.alpha, image.grey, image.linear) = (last.alpha, last.grey, last.linear);
     image.metadata.icc.clone_from(&last.metadata.icc);

@@ -8,8 +8,10 @@ use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
+use velatura_media::video::STANDARD;
 
 /// Standard error, shared between threads.
 pub struct Console {
@@ -72,6 +74,17 @@ pub struct Done {
     /// Whether the frame before was there to draw on.
     pub history: bool,
     pub notes: Vec<String>,
+    pub video: Option<Clocked>,
+}
+
+/// What a video adds to [`Done`].
+pub struct Clocked {
+    pub frames: u64,
+    pub cuts: u64,
+    /// From the first frame read to the last handed to the encoder.
+    pub seconds: f64,
+    /// How many of the notes were shown before the start.
+    pub shown_notes: usize,
 }
 
 pub struct Report<'a> {
@@ -91,7 +104,7 @@ impl<'a> Report<'a> {
     pub fn record(&mut self, job: &Job, outcome: Result<Done>) {
         let (input, output) = (job.input.path.to_string_lossy(), job.output.to_string_lossy());
         self.console.bar.inc(1);
-        let Done { width, height, mean_change, history, notes } = match outcome {
+        let Done { width, height, mean_change, history, notes, video } = match outcome {
             Ok(done) => done,
             Err(error) => {
                 let cause = format!("{error:#}");
@@ -105,18 +118,34 @@ impl<'a> Report<'a> {
             }
         };
         // The frames of a sequence would all say the same.
-        for note in notes.iter().filter(|&note| self.noted.insert(note.clone()) || !self.args.passes.wants_history()) {
+        let unseen = &notes[video.as_ref().map_or(0, |video| video.shown_notes)..];
+        for note in unseen.iter().filter(|&note| self.noted.insert(note.clone()) || !self.args.passes.wants_history()) {
             self.console.note(&format!("{input}: {note}"));
         }
-        if !self.args.json {
-            // A closed pipe is no reason to stop writing files.
-            let line = || say!("{input} -> {output}  {width}x{height}, mean change {mean_change:.2} of 255");
-            let _ = self.console.bar.suspend(line);
-        }
-        self.files.push(json!({
+        let mut file = json!({
             "input": input, "output": output, "status": "done", "width": width, "height": height,
             "mean_change": mean_change, "history": history, "notes": notes,
-        }));
+        });
+        let mut line = format!("{input} -> {output}  {width}x{height}, mean change {mean_change:.2} of 255");
+        if let Some(Clocked { frames, cuts, seconds, .. }) = video {
+            let rate = frames as f64 / seconds;
+            line += &format!(", {frames} frames at {rate:.1} a second, cuts: {cuts}");
+            (file["frames"], file["cuts"], file["frames_per_second"]) = (json!(frames), json!(cuts), json!(rate));
+        }
+        self.files.push(file);
+        if !self.args.json {
+            // A closed pipe is no reason to stop writing files.
+            let _ = self.print(&line);
+        }
+    }
+
+    /// Results go to standard error when standard output carries video.
+    fn print(&self, text: &str) -> Result<()> {
+        if self.args.output == Path::new(STANDARD) {
+            self.console.bar.suspend(|| eprintln!("{text}"));
+            return Ok(());
+        }
+        self.console.bar.suspend(|| say!("{text}"))
     }
 
     /// Prints the JSON, and fails if the run or any file did.
@@ -129,7 +158,7 @@ impl<'a> Report<'a> {
             all["failed"] = json!(self.errors.len());
             all["error"] = json!(outcome.as_ref().err().map(|error| format!("{error:#}")));
             all["files"] = json!(self.files);
-            say!("{all:#}")?;
+            self.print(&format!("{all:#}"))?;
         }
         outcome?;
         match &self.errors[..] {

@@ -78,7 +78,11 @@ impl<'a> Session<'a> {
     /// Warns of the flags that can do nothing for frames like this one.
     pub fn warn_of_idle_flags(&self, frame: &Frame) {
         for idle in self.renderer.iter().flat_map(|renderer| renderer.idle_controls(frame, &self.controls)) {
-            self.console.idle(&flag(idle.name), idle.reason);
+            // These are set without a flag.
+            let implied = matches!(idle.name, "confidence" | "ui_correction");
+            if !implied && (idle.name != "motion" || self.args.passes.wants_history()) {
+                self.console.idle(&flag(idle.name), idle.reason);
+            }
         }
     }
 

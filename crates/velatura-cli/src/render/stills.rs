@@ -26,6 +26,9 @@ pub fn run(
     session: &mut Session,
     report: &mut Report,
 ) -> Result<()> {
+    if jobs.is_empty() {
+        return Ok(());
+    }
     session.console.start(Some(jobs.len() as u64), "files");
     let workers = thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2)).min(MAX_WAITING);
     thread::scope(|scope| {

@@ -6,3 +6,5 @@ mod model;
 mod parity;
 mod render;
 mod user;
+#[cfg(unix)]
+mod video;

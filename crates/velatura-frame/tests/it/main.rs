@@ -5,3 +5,4 @@ mod history;
 mod lanes;
 mod rig;
 mod scale;
+mod video;

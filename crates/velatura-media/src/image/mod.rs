@@ -15,6 +15,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 pub use self::exr::{Channels, Window};
+pub use self::png::is_animated_png;
 pub use format::Format;
 
 use crate::colour::{Gamut, recolour, transform};

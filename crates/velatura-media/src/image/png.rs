@@ -34,6 +34,13 @@ impl Chunks {
     }
 }
 
+/// Whether a file is a PNG of several frames.
+pub fn is_animated_png(path: &std::path::Path) -> bool {
+    let reader =
+        std::fs::File::open(path).ok().map(|file| png::Decoder::new(std::io::BufReader::new(file)).read_info());
+    reader.and_then(|reader| reader.ok()?.info().animation_control).is_some_and(|animation| animation.num_frames > 1)
+}
+
 pub(super) fn decode(bytes: &[u8]) -> Result<Image, Fault> {
     let mut decoder = png::Decoder::new_with_limits(Cursor::new(bytes), png::Limits { bytes: DECODER_BYTES });
     decoder.set_transformations(png::Transformations::EXPAND);

@@ -6,7 +6,7 @@ fn layouts_place_and_label_each_stage() {
     let [dark, light] = [100, 104].map(|grey| Samples::U8(vec![[grey, grey, grey, 255]; 80 * 20]));
     let stages = [Stage { label: "source", samples: &dark }, Stage { label: "result", samples: &light }];
     for (layout, width, right) in [(Layout::Side, 160, 104), (Layout::Split, 80, 104), (Layout::Diff, 160, 160)] {
-        let Samples::U8(pixels) = compose(layout, &stages, 80, 20) else { panic!("the depth changed") };
+        let Samples::U8(pixels) = compose(layout, &stages, 80, 20, 1.0) else { panic!("the depth changed") };
         assert_eq!((pixels.len(), pixels[19 * width][0]), (width * 20, 100));
         assert!(pixels[20 * width - 1][0].abs_diff(right) <= 1, "{layout:?}");
         for half in pixels[5 * width..6 * width].chunks(width / 2) {

@@ -26,8 +26,8 @@ const MOTION_CHANNELS: &[[&str; 2]] =
 #[command(next_help_heading = HISTORY)]
 pub struct Flags {
     /// Render numbered frames with history. blender, unreal, pixels or uv takes a pass from each frame's own file;
-    /// a folder or a name such as vec_####.exr takes it from other files; still says that nothing moves; none turns
-    /// history off
+    /// a folder or a name such as vec_####.exr takes it from other files; estimate finds it in the pictures, as
+    /// is the default for video; still says that nothing moves; none turns history off
     #[arg(long, value_name = "SOURCE")]
     motion: Option<PathBuf>,
     /// The convention of motion in other files [default: pixels]
@@ -94,7 +94,7 @@ impl Flags {
 
     /// Whether motion is read from files.
     pub fn has_motion_pass(&self) -> bool {
-        self.wants_history() && !self.motion_is("still")
+        self.wants_history() && !self.motion_is("still") && !self.motion_is("estimate")
     }
 
     fn own_preset(&self) -> Option<Preset> {
@@ -141,6 +141,7 @@ pub struct Guides {
     /// Pixels toward the previous frame, y down. Without it, a frame of a sequence stands still.
     motion: Option<Vec<[f32; 2]>>,
     motion_scale: [f32; 2],
+    estimated: bool,
     depth: Option<Vec<f32>>,
 }
 
@@ -180,6 +181,7 @@ impl<'a> Sources<'a> {
             frame: input.frame.clone(),
             motion: self.flags.has_motion_pass().then(motion).transpose()?,
             motion_scale,
+            estimated: self.flags.motion_is("estimate"),
             depth: self.flags.depth.as_deref().map(depth).transpose()?,
         })
     }

@@ -1,9 +1,14 @@
-//! Whether a frame continues the one before, and whether its motion pass agrees with the pictures.
+//! Whether a frame continues the one before, whether its motion pass agrees with the pictures, and its motion
+//! if it has no pass.
 
 use super::Guides;
 use crate::render::numbered::Sequence;
 use crate::render::report::Console;
-use velatura_media::colour::luma;
+use anyhow::Result;
+use rayon::prelude::*;
+use velatura::Frame;
+use velatura::tools::video::{Estimator, Guide};
+use velatura_media::colour::{luma, srgb_encode};
 use velatura_media::image::{Image, Window};
 
 /// How many frames with visible motion are checked.
@@ -17,6 +22,7 @@ pub struct Timeline {
     last: Option<(Sequence, u64, Window)>,
     brightness: Vec<f32>,
     checks: usize,
+    estimator: Option<Estimator>,
 }
 
 impl Timeline {
@@ -26,7 +32,7 @@ impl Timeline {
         let (Some(last), Some((sequence, number, window))) = (std::mem::replace(&mut self.last, this), &self.last)
         else {
             self.check(image, guides, None);
-            return false;
+            return self.estimate(image, guides, false);
         };
         let continues = (&last.0, last.1.checked_add(1), last.2) == (sequence, Some(*number), *window);
         if !continues && last.0 == *sequence {
@@ -34,7 +40,23 @@ impl Timeline {
             console.warn(format!("history starts afresh where {why}"));
         }
         self.check(image, guides, continues.then_some(console));
-        continues
+        self.estimate(image, guides, continues)
+    }
+
+    /// If motion is estimated, does that. Says whether the frame continues the last, with no cut between.
+    fn estimate(&mut self, image: &Image, guides: &Guides, continues: bool) -> bool {
+        let kept = self.estimator.take().filter(|_| continues);
+        if !guides.estimated {
+            return continues;
+        }
+        let estimator = self.estimator.insert(kept.unwrap_or_else(|| Estimator::new(image.width, image.height)));
+        let fill = |pixels: &mut [Guide]| pixels.par_iter_mut().enumerate().for_each(|(i, to)| *to = guide(image, i));
+        estimator.next(fill).is_some_and(|verdict| verdict.cut == 0)
+    }
+
+    /// Gives a frame the motion that was estimated for it, if any.
+    pub fn attach<'a>(&'a self, frame: &mut Frame<'a>, rect: [u32; 4]) -> Result<()> {
+        Ok(self.estimator.iter().try_for_each(|estimator| estimator.attach(frame, rect))?)
     }
 
     /// Keeps this frame's brightness. Given a console, first warns if another convention would fit much better.
@@ -52,6 +74,13 @@ impl Timeline {
             console.warn(format!("the motion does not fit the pictures; --motion-scale {x},{y} fits much better"));
         }
     }
+}
+
+/// A pixel as 8-bit Y′CbCr.
+fn guide(image: &Image, index: usize) -> Guide {
+    let [r, g, b, _] = image.samples.get(index).map(|c| if image.linear { srgb_encode(c) } else { c }.clamp(0.0, 1.0));
+    let y = luma([r, g, b]);
+    [y, 0.5 + (b - y) / 1.8556, 0.5 + (r - y) / 1.5748, 0.0].map(|value| (value * 255.0 + 0.5) as u8)
 }
 
 /// The signs and factor of two under which `motion` best explains the pictures, or none if too little moves.

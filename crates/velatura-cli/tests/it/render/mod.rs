@@ -9,7 +9,7 @@ use velatura_media::image::{Choice, Format, Image, Save};
 use velatura_media::{Depth, Samples};
 
 /// A smooth colour texture with no repeats, at any position.
-fn texture(x: f32, y: f32) -> [f32; 4] {
+pub fn texture(x: f32, y: f32) -> [f32; 4] {
     let wave = |a: f32, b: f32| 0.5 + 0.2 * (a * x + b * y).sin() + 0.15 * (0.37 * b * x - 0.61 * a * y).cos();
     [wave(0.31, 0.17), wave(0.13, 0.41), wave(0.23, -0.29), 1.0]
 }
@@ -34,12 +34,12 @@ impl User {
     }
 
     #[track_caller]
-    fn render(&self, status: i32, arguments: &str) -> Seen {
+    pub fn render(&self, status: i32, arguments: &str) -> Seen {
         self.run(status, &format!("render --model test-small --stand-in {arguments}"))
     }
 
     /// The names in a folder, hidden ones too.
-    fn names(&self, folder: &str) -> Vec<String> {
+    pub fn names(&self, folder: &str) -> Vec<String> {
         let entries = self.path(folder).read_dir().unwrap();
         let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();

@@ -50,6 +50,9 @@ fn every_convention_gives_the_same_history() {
     }
     let (without, _) = second("");
     assert!(without != expected && second("--motion still").0 != expected);
+    let distance = |other| velatura_media::compare::mean_change(&expected, other, true);
+    let estimated = second("--motion estimate").0;
+    assert!(distance(&estimated) < 0.2 * distance(&without), "{} of {}", distance(&estimated), distance(&without));
     assert!(second("--motion blender --depth auto").0 == without, "the depth doubles, so no history is kept");
     assert!(second("--motion blender --depth Depth.Z --depth-tolerance 2").0 == expected);
     assert!(second("--motion blender --advance-seed").0 != expected);

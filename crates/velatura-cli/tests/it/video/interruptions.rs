@@ -1,0 +1,76 @@
+//! Jobs that do not get to their end.
+
+use super::y4m::{FRAME_BYTES, clip};
+use super::{assert_times, psnr};
+use crate::user::{User, run};
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+
+const RENDER: &str = "render --stand-in --model test-small in.y4m -o out.mp4";
+const FRAMES: usize = 250;
+
+/// Puts an ffmpeg on the user's path that records its process, and runs `script` before it encodes or joins.
+fn wrapped(user: &User, step: &str, script: &str) -> Command {
+    let wrapper = format!(
+        "#!/bin/bash\necho $$ >> pids\nPATH=${{PATH#*:}}\n[[ $* == *{step}* ]] && {{ {script}; }}\nexec ffmpeg \"$@\"\n"
+    );
+    std::fs::create_dir_all(user.path("bin")).unwrap();
+    std::fs::write(user.path("bin/ffmpeg"), wrapper).unwrap();
+    std::fs::set_permissions(user.path("bin/ffmpeg"), PermissionsExt::from_mode(0o755)).unwrap();
+    let mut command = user.command(RENDER);
+    command.env("PATH", format!("{}:{}", user.path("bin").display(), std::env::var("PATH").unwrap()));
+    command
+}
+
+#[track_caller]
+fn assert_nothing_broken(user: &User) {
+    assert_eq!(user.names("."), ["bin", "in.y4m", "media", "out.mp4.partial", "pids"]);
+    for pid in std::fs::read_to_string(user.path("pids")).unwrap().lines() {
+        let alive = Command::new("bash").args(["-c", "kill -0 $0", pid]).stderr(Stdio::null()).status().unwrap();
+        assert!(!alive.success(), "process {pid} was left");
+    }
+}
+
+#[test]
+fn an_interrupt_a_dying_encoder_and_a_full_disk_are_all_resumed() {
+    let user = user_or_skip!();
+    std::fs::write(user.path("in.y4m"), clip(FRAMES)).unwrap();
+
+    run(1, &mut wrapped(&user, "-crf", "kill -INT $PPID")).says(&["interrupted", "--resume continues"]);
+    assert_nothing_broken(&user);
+    user.run(1, RENDER).says(&["an unfinished render is here; --resume continues it"]);
+    user.run(1, &format!("{RENDER} --resume --tone 0.5")).says(&["other settings"]);
+
+    // The limit on a file's size kills the encoder in the middle of a packet.
+    let before = user.names("out.mp4.partial").len();
+    let dies = "set -- \"${@:1:$#-1}\" -flush_packets 1 \"${@: -1}\"; ulimit -c 0 -f 12";
+    run(1, wrapped(&user, "-crf", dies).arg("--resume")).says(&[
+        "resuming after",
+        "encoding failed",
+        "--resume continues",
+    ]);
+    assert_nothing_broken(&user);
+    assert_eq!(user.names("out.mp4.partial").len(), before + 1);
+
+    // With its signal ignored, the same limit makes writes fail, as on a full disk.
+    run(1, wrapped(&user, "faststart", "trap '' XFSZ; ulimit -f 4").arg("--resume"))
+        .says(&["ffmpeg says", "--resume continues"]);
+    assert_nothing_broken(&user);
+
+    user.run(0, &format!("{RENDER} --resume"));
+    assert!(!user.path("out.mp4.partial").exists());
+    assert_times(&user.frame_times("out.mp4"), &Vec::from_iter((0..FRAMES).map(|frame| frame as f64 / 25.0)), 1e-6);
+    user.render(0, "in.y4m -o whole.y4m");
+    let [whole, resumed] = ["whole.y4m", "out.mp4"].map(|file| user.frames(file, "yuv420p"));
+    let worst = whole.chunks(FRAME_BYTES).zip(resumed.chunks(FRAME_BYTES)).map(|(a, b)| psnr(a, b)).reduce(f64::min);
+    assert!(worst > Some(38.0), "{worst:?} dB");
+}
+
+#[test]
+fn a_dying_decoder_gives_no_output() {
+    let user = user_or_skip!();
+    std::fs::copy(user.path("media/base.mp4"), user.path("in.y4m")).unwrap();
+    let dies = "ffmpeg \"$@\" 2>/dev/null | head -c 500000; kill -KILL $$";
+    run(1, &mut wrapped(&user, "rawvideo", dies)).says(&["in.y4m: ffmpeg died", "--resume continues"]);
+    assert_nothing_broken(&user);
+}

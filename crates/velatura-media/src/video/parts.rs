@@ -1,0 +1,152 @@
+//! The encoded video of an unfinished job: one part for each run, in a folder beside the output.
+
+use std::fs::{self, File};
+use std::io::{BufReader, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use super::nut::Reader;
+use crate::error::At;
+use crate::{Error, Result};
+
+const JOB: &str = "job.txt";
+const OPEN: &str = "open.nut";
+/// More frames than any encoder reorders.
+const REORDERED: usize = 34;
+
+/// The folder, locked for one run. Dropping it removes it if it holds no frames.
+pub struct Parts {
+    folder: PathBuf,
+    job: File,
+    whole: usize,
+}
+
+impl Parts {
+    /// Opens the folder of `output`. `job` describes all that decides the frames, and must match for `resume`.
+    pub fn open(output: &Path, job: &str, resume: bool, overwrite: bool) -> Result<Self> {
+        let folder = output.with_file_name(Self::name(output));
+        fs::create_dir_all(&folder).at(&folder)?;
+        let file = File::options().read(true).append(true).create(true).open(folder.join(JOB)).at(&folder)?;
+        if matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+            return Err(Error::new(output, "another render is writing it"));
+        }
+        let mut parts = Self { folder, job: file, whole: 0 };
+        while parts.part(parts.whole).exists() {
+            parts.whole += 1;
+        }
+        parts.salvage()?;
+        let mut earlier = String::new();
+        parts.job.read_to_string(&mut earlier).at(&parts.folder)?;
+        if resume && parts.whole > 0 && earlier == job {
+            return Ok(parts);
+        }
+        if parts.whole > 0 && (resume || !overwrite) {
+            let what = if earlier == job { "--resume continues it" } else { "it had another source or other settings" };
+            let cause = format!("an unfinished render is here; {what}; --overwrite without --resume starts afresh");
+            return Err(Error::new(&parts.folder, cause));
+        }
+        parts.clear()?;
+        parts.job.set_len(0).and_then(|()| parts.job.write_all(job.as_bytes())).at(&parts.folder)?;
+        Ok(parts)
+    }
+
+    fn name(output: &Path) -> std::ffi::OsString {
+        let mut name = output.file_name().unwrap_or_default().to_owned();
+        name.push(".partial");
+        name
+    }
+
+    /// Where they are.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Whether there are no frames.
+    pub fn is_empty(&self) -> bool {
+        self.whole == 0
+    }
+
+    fn part(&self, index: usize) -> PathBuf {
+        self.folder.join(format!("{index}.nut"))
+    }
+
+    /// Where the encoder writes.
+    pub(super) fn open_part(&self) -> PathBuf {
+        self.folder.join(OPEN)
+    }
+
+    /// Counts the open part among the whole ones.
+    pub(super) fn adopt(&mut self) -> Result<()> {
+        let synced = File::options().write(true).open(self.open_part()).and_then(|file| file.sync_data());
+        synced.and_then(|()| fs::rename(self.open_part(), self.part(self.whole))).at(&self.folder)?;
+        self.whole += 1;
+        Ok(())
+    }
+
+    pub(super) fn readers(&self) -> impl DoubleEndedIterator<Item = std::io::Result<Reader<BufReader<File>>>> {
+        (0..self.whole).map(|index| Reader::new(BufReader::new(File::open(self.part(index))?)))
+    }
+
+    /// The seconds of the last frame.
+    pub fn end(&self) -> Result<Option<f64>> {
+        let Some(mut reader) = self.readers().next_back().transpose().at(&self.folder)? else { return Ok(None) };
+        let last = packets(&mut reader).into_iter().map(|(timestamp, _)| timestamp).max();
+        Ok(last.map(|last| last as f64 * reader.header.time_base.value()))
+    }
+
+    /// Keeps what can be used of a part whose encoder did not finish.
+    pub fn salvage(&mut self) -> Result<()> {
+        let Ok(file) = File::options().read(true).write(true).open(self.open_part()) else { return Ok(()) };
+        let packets = Reader::new(BufReader::new(&file)).map_or(Vec::new(), |mut reader| packets(&mut reader));
+        let timestamps: Vec<i64> = packets.iter().map(|packet| packet.0).collect();
+        match gapless_prefix(&timestamps) {
+            0 => fs::remove_file(self.open_part()).at(&self.folder),
+            count => file.set_len(packets[count - 1].1).at(&self.folder).and_then(|()| self.adopt()),
+        }
+    }
+
+    /// Removes every frame.
+    pub fn clear(&mut self) -> Result<()> {
+        while self.whole > 0 {
+            fs::remove_file(self.part(self.whole - 1)).at(&self.folder)?;
+            self.whole -= 1;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Parts {
+    fn drop(&mut self) {
+        // A folder that holds anything else stays.
+        if self.is_empty() && !self.open_part().exists() {
+            let _ = fs::remove_file(self.folder.join(JOB)).and_then(|()| fs::remove_dir(&self.folder));
+        }
+    }
+}
+
+/// The timestamp of each packet that can be read, and the offset of its end.
+fn packets(reader: &mut Reader<BufReader<impl Read + Seek>>) -> Vec<(i64, u64)> {
+    let mut data = Vec::new();
+    let next = || Some((reader.read(&mut data).ok()??.timestamp, reader.input.stream_position().ok()?));
+    std::iter::from_fn(next).collect()
+}
+
+/// The most packets, in the order of decoding, that show every frame up to some time and none after it.
+fn gapless_prefix(timestamps: &[i64]) -> usize {
+    let mut counts = (1..=timestamps.len().saturating_sub(REORDERED)).rev();
+    counts.find(|&count| timestamps[..count].iter().max() < timestamps[count..].iter().min()).unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_is_cut_where_no_reordered_frame_is_missing() {
+        let order: Vec<i64> =
+            [0].into_iter().chain((0..20).flat_map(|group| [4, 2, 1, 3].map(|i| 4 * group + i))).collect();
+        for length in 0..=order.len() {
+            let count = gapless_prefix(&order[..length]);
+            assert_eq!(count, length.checked_sub(REORDERED + 1).map_or(0, |spare| spare / 4 * 4 + 1));
+        }
+    }
+}
