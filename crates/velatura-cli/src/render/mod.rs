@@ -100,7 +100,7 @@ pub fn run(args: &Args) -> Result<()> {
     let console = report::Console::new();
     let sources = passes::Sources::find(&args.passes, &console)?;
     let jobs = plan::plan(args, &sources, &console)?;
-    if args.fixture.is_some() && jobs.len() != 1 {
+    if args.fixture.is_some() && (jobs.len() != 1 || jobs[0].is_video) {
         return Err(crate::options::Usage("`--fixture` takes one picture".into()).into());
     }
     let overlays = overlays::Overlays::open(&args.overlays)?;

@@ -44,6 +44,8 @@ fn a_picture_makes_a_fixture_whose_output_is_the_render() {
     let small = "--backend cpu --model test-small --precision exact";
     user.run(0, &format!("render in.png -o out.png --seed 3 --tone 0.5 --fixture made {small}"));
     user.run(2, "render in.png -o scaled.png --fixture other --scale 0.5");
+    fs::write(user.path("in.y4m"), "YUV4MPEG2 W2 H2 F25:1 C420\nFRAME\nYYYYUV").unwrap();
+    user.run(2, "render in.y4m -o out.y4m --fixture other").says(&["takes one picture"]);
 
     let mut rendered = vec![0; pixels.len()];
     let decoder = png::Decoder::new(std::io::Cursor::new(fs::read(user.path("out.png")).unwrap()));
