@@ -11,7 +11,7 @@ use std::sync::Arc;
 use velatura_net::Precision;
 
 /// One round of the self-test for each of its distributions.
-const QUICK_ROUNDS: usize = 8;
+pub(super) const QUICK_ROUNDS: usize = 8;
 
 /// The instruction behind the multiply primitive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

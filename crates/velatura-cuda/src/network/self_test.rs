@@ -9,7 +9,7 @@ use crate::driver::{Buffer, Geometry};
 use rayon::prelude::*;
 use std::fmt;
 use velatura_net::f16;
-use velatura_net::number::{dot, quantise, widen};
+use velatura_net::number::{dot, pow2, quantise, round, widen};
 use velatura_net::scalar::{global_exp, recip, rsqrt, silu, window_exp};
 
 /// Tokens times outputs in a round of the step test.
@@ -95,6 +95,18 @@ fn wrong_scalars(bits: u16, found: &[f16]) -> usize {
     checks.iter().filter(|&&right| !right).count()
 }
 
+/// Random halves almost never show how many bits a step keeps. These sum to a tie between two halves, which a product
+/// of 2^-23 to 2^-26 may break. They keep the signs of `random`.
+fn ties(row: usize, random: &[f16; 16]) -> [f16; 16] {
+    let exponents = if row < 64 { [0, -11, -11 - row as i32 % 4] } else { [0, 0, -12] };
+    // The smallest product is in the first step for some tokens, and in the second for others.
+    let idle = |channel: usize| row < 64 && channel / 8 != row / 4 % 2;
+    std::array::from_fn(|channel| match exponents.get(channel % 8) {
+        Some(&exponent) if !idle(channel) => round(pow2(exponent)).copysign(random[channel]),
+        _ => f16::ZERO,
+    })
+}
+
 /// The operands of one block of the step test: rows 0..64 are tokens, and 64..96 the columns of the weights.
 struct Round {
     codes: Vec<[u8; 64]>,
@@ -121,12 +133,16 @@ impl Round {
             let random = (state >> 32) as u32;
             (if random % 16 < zeros { 0 } else { least + (random >> 5) % span }) | ((random >> 4 & 1) * sign)
         };
-        Self {
+        let mut round = Self {
             codes: (0..96).map(|_| std::array::from_fn(|_| draw(least_code, codes, 0x80) as u8)).collect(),
             halves: (0..96)
                 .map(|_| [(); 16].map(|()| f16::from_bits(draw(least_half, halves, 0x8000) as u16)))
                 .collect(),
+        };
+        if index % KINDS.len() == KINDS.len() - 1 {
+            round.halves.iter_mut().enumerate().for_each(|(row, halves)| *halves = ties(row, halves));
         }
+        round
     }
 
     fn pack_weights(&self, pack: &mut Pack) {
@@ -161,5 +177,45 @@ impl Round {
             wrong[kind] += usize::from(!right);
         }
         wrong
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use velatura_net::number::Operand;
+
+    /// An operand of a step that keeps `BITS` fraction bits and folds `GROUP` products.
+    #[derive(Clone, Copy)]
+    struct Other<T, const BITS: i32, const GROUP: usize>(T);
+
+    impl<T: Operand, const BITS: i32, const GROUP: usize> Operand for Other<T, BITS, GROUP> {
+        const GROUP: usize = GROUP;
+        const FRACTION_BITS: i32 = BITS;
+        const LEAST_EXPONENT: i32 = T::LEAST_EXPONENT;
+        fn value(self) -> f64 {
+            self.0.value()
+        }
+    }
+
+    fn differences<T: Operand, const K: usize, const BITS: i32, const GROUP: usize>(rows: &[[T; K]]) -> usize {
+        let other = |row: &[T; K]| row.map(Other::<T, BITS, GROUP>);
+        let pairs = rows[..64].iter().flat_map(|token| rows[64..].iter().map(move |column| (token, column)));
+        pairs.filter(|(a, b)| dot(f16::ZERO, *a, *b) != dot(f16::ZERO, &other(a), &other(b))).count()
+    }
+
+    #[test]
+    fn the_quick_rounds_tell_the_step_from_its_near_relatives() {
+        let rounds: Vec<_> = (0..super::super::kernels::QUICK_ROUNDS).map(Round::new).collect();
+        let count = |differences: fn(&Round) -> usize| rounds.iter().map(differences).sum::<usize>();
+        assert_eq!(count(|r| differences::<_, 16, 24, 8>(&r.halves) + differences::<_, 64, 13, 16>(&r.codes)), 0);
+        let relatives = [
+            count(|round| differences::<_, 16, 23, 8>(&round.halves)),
+            count(|round| differences::<_, 16, 25, 8>(&round.halves)),
+            count(|round| differences::<_, 16, 24, 16>(&round.halves)),
+            count(|round| differences::<_, 64, 14, 16>(&round.codes)),
+            count(|round| differences::<_, 64, 13, 32>(&round.codes)),
+        ];
+        assert!(relatives.iter().all(|&count| count > 50), "{relatives:?}");
     }
 }
