@@ -150,6 +150,14 @@ view!(ImageMut, cast_slice_mut, mut);
 const COPY_GRAIN: usize = 128 << 10;
 
 impl Image<'_> {
+    /// Whether `pack_rows` from the top would leave `packed` as it is.
+    #[doc(hidden)]
+    pub fn has_rows(&self, packed: &[u8]) -> bool {
+        let row = self.layout.row_bytes();
+        let rows = packed.par_chunks(row).enumerate().with_min_len(COPY_GRAIN.div_ceil(row));
+        rows.all(|(y, packed)| *packed == self.bytes[self.layout.row(y)])
+    }
+
     /// Copies rows from `first` on into `packed`, until that is full.
     #[doc(hidden)]
     pub fn pack_rows(&self, first: usize, packed: &mut [u8]) {

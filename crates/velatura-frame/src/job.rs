@@ -26,6 +26,8 @@ pub struct Images<'a> {
 impl<'a> Images<'a> {
     /// The length of [`Images::all`].
     pub const COUNT: usize = 7;
+    /// The mask's place among them.
+    pub const MASK: usize = 2;
 
     /// Colour, base, mask, motion, confidence, depth and interface.
     pub fn all(&self) -> [Option<Image<'a>>; Images::COUNT] {

@@ -4,6 +4,7 @@ mod bands;
 mod block;
 mod pinned;
 mod pipeline;
+mod resident;
 mod slot;
 mod stages;
 

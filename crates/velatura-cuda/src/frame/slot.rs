@@ -3,11 +3,12 @@
 use super::bands::{Bands, MOST_BANDS};
 use super::block::{Layout, row_bytes};
 use super::pinned::Mirror;
+use super::resident::Resident;
 use crate::driver::{CudaStream, Graph};
 use crate::{Gpu, Result};
 use cudarc::driver::CudaEvent;
 use std::ops::Range;
-use velatura_frame::{Image, Job, Outputs};
+use velatura_frame::{Image, Images, Job, Outputs};
 use velatura_net::Size;
 
 /// One use of a slot is `fit`, `upload`, the frame's kernels, `download` and `collect`, each ordered after the last.
@@ -15,6 +16,7 @@ pub struct Slot {
     size: Size,
     up: Mirror,
     down: Mirror,
+    mask: Resident,
     /// The whole frame. It holds the address of the block, so it lasts as long as `up`.
     pub graph: Option<Graph>,
     /// For each output and band.
@@ -36,6 +38,7 @@ impl Slot {
             size,
             up: Mirror::outbound(gpu, bytes)?,
             down: Mirror::inbound(gpu, bytes)?,
+            mask: Resident::default(),
             graph: None,
             arrived: (0..2 * MOST_BANDS).map(|_| event()).collect::<Result<_>>()?,
             arriving: Vec::with_capacity(2 * MOST_BANDS),
@@ -54,7 +57,7 @@ impl Slot {
     pub fn fit(&mut self, gpu: &Gpu, job: &Job) -> Result<()> {
         let layout = Layout::new(job, self.size.area());
         if layout.upload_bytes > self.up.device.bytes() {
-            self.graph = None;
+            (self.graph, self.mask) = (None, Resident::default());
             self.up = Mirror::outbound(gpu, layout.upload_bytes)?;
         }
         if layout.download_bytes > self.down.device.bytes() {
@@ -80,7 +83,11 @@ impl Slot {
         let block = layout.block(job, self.block_address(), self.down.device.address());
         // SAFETY: nothing is in flight yet.
         unsafe { self.up.host(0..size_of_val(&block)) }.copy_from_slice(bytemuck::bytes_of(&block));
-        let (height, all) = (self.size.height, job.images.all());
+        let (height, mut all) = (self.size.height, job.images.all());
+        if pack {
+            self.mask.note(all[Images::MASK].as_ref(), layout.images[Images::MASK]);
+        }
+        all[Images::MASK].take_if(|_| self.mask.was_there);
         let images = || all.iter().zip(layout.images).filter_map(|(image, start)| Some((image.as_ref()?, start)));
         let mut send = |image: &Image, start: usize, rows: Range<usize>| {
             let bytes = start + rows.start * row_bytes(image)..start + rows.end * row_bytes(image);
@@ -97,7 +104,8 @@ impl Slot {
         for (image, start) in images().filter(|(image, _)| !is_banded(image)) {
             send(image, start, 0..image.height() as usize)?;
         }
-        for rows in Bands::new(height, row_bytes(&job.color()) * height).going_up() {
+        let banded_row_bytes: usize = images().filter(|(image, _)| is_banded(image)).map(|(i, _)| row_bytes(i)).sum();
+        for rows in Bands::new(height, banded_row_bytes * height).going_up() {
             images().filter(|(image, _)| is_banded(image)).try_for_each(|(image, at)| send(image, at, rows.clone()))?;
             sent(rows)?;
         }

@@ -77,6 +77,21 @@ fn frames_that_cross_in_bands_have_the_bits_of_the_twin() {
 }
 
 #[test]
+fn a_mask_that_stays_changes_or_comes_back_has_the_bits_of_the_twin() {
+    let size = (70, 50);
+    let Some(builder) = on_gpu(size) else { return };
+    let [mut gpu, mut twin] = [builder.clone(), tools::with_frame_on_cpu(builder)].map(|b| b.build().unwrap());
+    let [source, a, b] = [1, 2, 3].map(|seed| Picture::any_bits(size, Format::Rgb8, &mut Random(seed)));
+    for (index, mask) in [Some(&a), Some(&a), Some(&b), None, Some(&b), Some(&b)].into_iter().enumerate() {
+        let mut frame = Frame::new(source.image());
+        // Without a mask, the depth takes its place on the device.
+        (frame.mask, frame.depth) = (mask.map(Picture::image), Some(source.image()));
+        let [found, expected] = [&mut gpu, &mut twin].map(|r| render(r, &frame, &Controls::default(), Format::Rgb8));
+        assert_same(&found, &expected, &format!("frame {index}"));
+    }
+}
+
+#[test]
 fn an_exact_frame_is_the_same_as_on_the_cpu() {
     let Some(builder) = on_gpu((90, 70)) else { return };
     let source = Picture::any_bits((90, 70), Format::Rgb8, &mut Random(8));
