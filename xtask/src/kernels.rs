@@ -9,7 +9,7 @@ use std::process::Command;
 /// One compilation of one folder of kernels/.
 struct Build {
     name: &'static str,
-    /// Holds `<folder>.cu` and everything that it includes.
+    /// Holds `<folder>.cu` and what it includes, but for headers of other folders that include no more.
     folder: &'static str,
     flags: &'static [&'static str],
 }
@@ -23,6 +23,7 @@ const EMBEDDED: &[Build] = &[
     network("fp8-mma", &["-DROUTE=ROUTE_FP8_MMA", "-gencode=arch=compute_89,code=[sm_89,sm_120,compute_89]"]),
     network("f16-mma", &["-DROUTE=ROUTE_F16_MMA", "-gencode=arch=compute_80,code=sm_80"]),
     Build { name: "frame", folder: "frame", flags: FRAME },
+    Build { name: "video", folder: "video", flags: FRAME },
 ];
 
 /// The frame's formulas give the CPU's bits only if no product is fused with a sum.
@@ -108,7 +109,11 @@ impl Build {
         paths.sort();
         let mut hasher = Sha256::new_with_prefix(self.flags.join(" "));
         for path in paths {
-            hasher.update(fs::read_to_string(path)?.replace('\r', ""));
+            let source = fs::read_to_string(path)?.replace('\r', "");
+            hasher.update(&source);
+            for borrowed in source.lines().filter_map(|line| line.strip_prefix("#include \"../")?.strip_suffix('"')) {
+                hasher.update(fs::read_to_string(root().join(borrowed))?.replace('\r', ""));
+            }
         }
         Ok(format!("{:x}\n", hasher.finalize()))
     }

@@ -2,7 +2,7 @@
 
 use crate::{Controls, Error, Format, Frame, Image, InputError, Motion, Renderer};
 use velatura_frame::Sequence;
-use velatura_frame::video::{Clip, Tracking, VideoPipeline};
+use velatura_frame::video::{Clip, HostVideo, Tracking, VideoPipeline};
 
 /// Frames of one clip through a renderer. On a GPU only planes cross the bus.
 pub struct Video<'a> {
@@ -44,13 +44,27 @@ impl Placeholder {
 impl<'a> Video<'a> {
     /// Starts a clip of the renderer's size, with no history.
     pub fn new(renderer: &'a mut Renderer, clip: Clip) -> Result<Self, Error> {
+        Self::start(renderer, clip, false)
+    }
+
+    /// As `new`, with conversion and motion on the CPU whatever the back end. It gives the same bytes.
+    pub fn on_host(renderer: &'a mut Renderer, clip: Clip) -> Result<Self, Error> {
+        Self::start(renderer, clip, true)
+    }
+
+    fn start(renderer: &'a mut Renderer, clip: Clip, on_host: bool) -> Result<Self, Error> {
         let planes = clip.yuv.planes;
         if (planes.width as u32, planes.height as u32) != renderer.size() {
             return Err(InputError::new("the clip does not have the renderer's size: resize it first").into());
         }
         let has_hardware_noise = renderer.selection().backend == crate::Backend::Cuda;
         let (pipeline, sequence) = renderer.lend()?;
-        Ok(Self { pipeline: pipeline.video(clip).map_err(Error::Device)?, sequence, clip, has_hardware_noise })
+        let pipeline = if on_host {
+            Box::new(HostVideo::new(pipeline, clip))
+        } else {
+            pipeline.video(clip).map_err(Error::Device)?
+        };
+        Ok(Self { pipeline, sequence, clip, has_hardware_noise })
     }
 
     /// Starts a frame, which came from [`Placeholder::frame`]. Keep at most [`Renderer::MAX_IN_FLIGHT`] in flight.

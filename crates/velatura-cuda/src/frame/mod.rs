@@ -7,6 +7,7 @@ mod pipeline;
 mod resident;
 mod slot;
 mod stages;
+mod video;
 
 pub use pipeline::CudaPipeline;
 pub use stages::FrameKernels;

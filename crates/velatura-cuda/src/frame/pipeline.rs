@@ -4,6 +4,7 @@ use super::bands::Bands;
 use super::block::row_bytes;
 use super::slot::Slot;
 use super::stages::{FrameKernels, Stages};
+use super::video::CudaVideo;
 use crate::driver::{CudaStream, Graph};
 use crate::{CudaEngine, CudaWeights, Gpu, Part, Result};
 use cudarc::driver::{CudaEvent, result};
@@ -11,6 +12,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use velatura_frame::video::{Clip, VideoPipeline};
 use velatura_frame::{Job, Memory, Outputs, Pipeline, Shape, Stage, Timings};
 use velatura_net::{EngineError, LANES, f16};
 
@@ -246,6 +248,10 @@ impl Pipeline for CudaPipeline {
             rows.push(("download".to_owned(), down));
             Ok(rows)
         })
+    }
+
+    fn video(&mut self, clip: Clip) -> std::result::Result<Box<dyn VideoPipeline + '_>, EngineError> {
+        Ok(Box::new(CudaVideo::new(self.gpu(), &self.stages, clip)?))
     }
 
     fn memory(&self) -> Memory {

@@ -13,7 +13,7 @@ fn say_skipped(why: &str) {
 }
 
 /// A builder for the GPU, if there is one.
-fn on_gpu(size: (u32, u32)) -> Option<Builder> {
+pub fn on_gpu(size: (u32, u32)) -> Option<Builder> {
     static PROBLEM: LazyLock<Option<String>> = LazyLock::new(|| tools::devices().remove(0).problem);
     let usable = PROBLEM.as_deref().map(say_skipped).is_none();
     usable.then(|| Renderer::builder(&MODEL, size.0, size.1).backend(Backend::Cuda))

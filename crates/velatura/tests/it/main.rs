@@ -4,3 +4,4 @@ mod cuda;
 mod pixels;
 mod renderer;
 mod scene;
+mod video;

@@ -1,0 +1,99 @@
+// One kernel for each pass around a frame of video. src/frame/video/launches.rs launches blocks of 32 by 8 threads.
+
+#include <climits>
+
+#include "flow.cuh"
+
+// `MotionArgs` of src/frame/video/launches.rs. Each kernel uses some of them.
+struct Motion {
+  Pair pair;
+  Guides coarser;
+  Seeds seeds;
+  // The level's blocks, and its whole vectors between the second search and refinement.
+  Grid<Block> blocks, whole;
+  Grid<Miss> misses;
+  float2* vectors;
+  u8* confidence;
+  u32* counts;
+  Verdict* verdict;
+};
+static_assert(sizeof(Motion) == 152);
+
+#define KERNEL(name, Args) extern "C" __global__ void __launch_bounds__(256) name(const __grid_constant__ Args args)
+
+// A thread for each item.
+template <class Extent, class F> DEVICE void each_item(const Extent& extent, F work) {
+  int x = blockIdx.x * 32 + threadIdx.x, y = blockIdx.y * 8 + threadIdx.y;
+  if (x < extent.width && y < extent.height) work(x, y, y * extent.width + x);
+}
+
+// A warp for each block. The eight of a thread block are neighbours in a row, whose windows overlap.
+template <class F> DEVICE void each_block(const Grid<Block>& out, F find) {
+  int x = blockIdx.x * 8 + threadIdx.y, y = blockIdx.y;
+  if (x >= out.width) return;
+  Block block = find(x, y);
+  if (threadIdx.x == 0) out.items[y * out.width + x] = block;
+}
+
+KERNEL(unpack, Yuv) {
+  each_item(args.planes[0], [&](int x, int y, int at) {
+    Rgb found = codes(args, x, y), color = rgb(args, found);
+    args.color[at] = make_float4(color.r, color.g, color.b, 1.0f);
+    if (args.guide) args.guide[at] = guide(args, found);
+  });
+}
+
+KERNEL(edit, Yuv) {
+  each_item(args.planes[0], [&](int, int, int at) {
+    Rgb change = centred_codes(args, args.result[at]) - centred_codes(args, args.color[at]);
+    args.result[at] = make_float4(change.r, change.g, change.b, 0.0f);
+  });
+}
+
+KERNEL(pack, Yuv) {
+  each_item(args.planes[0], [&](int x, int y, int at) {
+    put_edited<0>(args, x, y, args.result[at].x);
+    if (args.planes[3].width) args.put(args.planes[3], x, y, args.code(args.planes[3], x, y));
+  });
+  each_item(args.planes[1], [&](int x, int y, int) {
+    Rgb change = mean_edit(args, args.planes[1], x, y);
+    put_edited<1>(args, x, y, change.g);
+    put_edited<2>(args, x, y, change.b);
+  });
+}
+
+KERNEL(halve, Motion) {
+  each_item(args.coarser, [&](int x, int y, int at) { args.coarser.items[at] = halved(args.pair.now, x, y); });
+}
+
+// From the level above into `blocks`, or from `blocks` into `whole`.
+KERNEL(search, Motion) {
+  each_block(args.seeds.coarser ? args.blocks : args.whole, [&](int x, int y) { return searched(args.pair, args.seeds, x, y); });
+}
+
+KERNEL(refine, Motion) {
+  each_block(args.blocks, [&](int x, int y) { return refined(args.pair, args.seeds, args.whole.at(x, y), x, y); });
+}
+
+KERNEL(flow, Motion) {
+  each_item(args.misses, [&](int x, int y, int at) {
+    Vector vector = pixel_vector(args.pair, args.blocks, x, y);
+    args.vectors[at] = make_float2(float(vector.x) / FINE, float(vector.y) / FINE);
+    args.misses.items[at] = miss(args.pair, x, y, vector);
+  });
+}
+
+KERNEL(tally, Motion) {
+  each_item(args.blocks, [&](int x, int y, int) { count_block(args.misses, args.counts, x, y); });
+}
+
+// It leaves the counts at zero for the next frame.
+KERNEL(judge, Motion) {
+  if (threadIdx.x || threadIdx.y) return;
+  *args.verdict = judged(args.counts, args.blocks.width * args.blocks.height);
+  for (int bin = 0; bin < 2 * BINS; bin++) args.counts[bin] = 0;
+}
+
+KERNEL(confidence, Motion) {
+  each_item(args.misses, [&](int x, int y, int at) { args.confidence[at] = pixel_confidence(args.misses, *args.verdict, x, y); });
+}

@@ -1,0 +1,210 @@
+//! The launches around a frame of video, as data, and where their images lie in one arena.
+
+use bytemuck::{Pod, Zeroable};
+use velatura_frame::video::{BINS, Block, Clip, Guide, Level, Tracking, levels};
+
+/// Threads of a block; as in kernels/video/video.cu.
+pub const THREADS: (u32, u32) = (32, 8);
+pub const KERNELS: [&str; 10] =
+    ["unpack", "edit", "pack", "halve", "search", "refine", "flow", "tally", "judge", "confidence"];
+const MISS_BYTES: usize = 8;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Plane {
+    offset: u32,
+    size: [u32; 2],
+    span: [u32; 2],
+}
+
+/// `Yuv` of kernels/video/yuv.cuh.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct YuvArgs {
+    frame: u64,
+    out: u64,
+    color: u64,
+    result: u64,
+    guide: u64,
+    planes: [Plane; 4],
+    bits: u32,
+    curve: u32,
+    siting: [f32; 2],
+    zero: [f32; 3],
+    legal: [[f32; 2]; 3],
+    matrices: [[[f32; 3]; 3]; 2],
+    gamut: [[[f32; 3]; 3]; 2],
+    unused: u32,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Grid {
+    address: u64,
+    size: [u32; 2],
+}
+
+/// `Motion` of kernels/video/video.cu.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct MotionArgs {
+    now: Grid,
+    before: Grid,
+    coarser: Grid,
+    seeds: Grid,
+    seeds_are_coarser: u64,
+    blocks: Grid,
+    whole: Grid,
+    misses: Grid,
+    vectors: u64,
+    confidence: u64,
+    counts: u64,
+    verdict: u64,
+}
+
+const _: () = assert!(size_of::<YuvArgs>() == 320 && size_of::<MotionArgs>() == 152);
+
+pub struct Launch<A> {
+    pub kernel: &'static str,
+    pub grid: (u32, u32),
+    pub args: A,
+}
+
+fn by_items<A>(kernel: &'static str, [width, height]: [u32; 2], args: A) -> Launch<A> {
+    Launch { kernel, grid: (width.div_ceil(THREADS.0), height.div_ceil(THREADS.1)), args }
+}
+
+fn by_warps(kernel: &'static str, args: MotionArgs) -> Launch<MotionArgs> {
+    Launch { kernel, grid: (args.blocks.size[0].div_ceil(THREADS.1), args.blocks.size[1]), args }
+}
+
+/// One level's pixels, for even and for odd frames, and its blocks.
+struct Storey {
+    pixels: [Grid; 2],
+    blocks: Grid,
+}
+
+/// The device addresses of a clip's images. The memory must start as zeros.
+pub struct Arena {
+    clip: Clip,
+    pub color: u64,
+    /// The results follow each other, [`Self::result_bytes`] apart.
+    pub results: u64,
+    pub result_bytes: usize,
+    /// Without estimation, these are empty.
+    storeys: Vec<Storey>,
+    shared: MotionArgs,
+    pub end: u64,
+}
+
+impl Arena {
+    pub fn new(clip: Clip, start: u64) -> Self {
+        let (width, height, mut end) = (clip.yuv.planes.width, clip.yuv.planes.height, start);
+        let mut take = |[across, down]: [usize; 2], item_bytes: usize| {
+            let address = end;
+            end += (across * down * item_bytes).next_multiple_of(256) as u64;
+            Grid { address, size: [across as u32, down as u32] }
+        };
+        let (size, color_bytes) = ([width, height], Clip::COLOR.bytes_per_pixel());
+        let (color, results) = (take(size, color_bytes).address, take(size, color_bytes * clip.outputs()).address);
+        let levels = if clip.tracking == Tracking::Estimate { levels(width, height) } else { Vec::new() };
+        let storey = |level: &Level| Storey {
+            pixels: [(); 2].map(|()| take(level.pixels, size_of::<Guide>())),
+            blocks: take(level.blocks, size_of::<Block>()),
+        };
+        let storeys = levels.iter().map(storey).collect();
+        let shared = levels.first().map_or(MotionArgs::default(), |finest| MotionArgs {
+            whole: take(finest.blocks, size_of::<Block>()),
+            misses: take(size, MISS_BYTES),
+            vectors: take(size, Clip::MOTION.bytes_per_pixel()).address,
+            confidence: take(size, Clip::CONFIDENCE.bytes_per_pixel()).address,
+            counts: take([BINS, 2], size_of::<u32>()).address,
+            ..MotionArgs::default()
+        });
+        Self { clip, color, results, result_bytes: width * height * color_bytes, storeys, shared, end }
+    }
+
+    /// The addresses of the estimated motion and of its confidence.
+    pub fn estimates(&self) -> [u64; 2] {
+        [self.shared.vectors, self.shared.confidence]
+    }
+
+    fn yuv(&self, kernel: &'static str, [frame, out, result, guide]: [u64; 4]) -> Launch<YuvArgs> {
+        let yuv = &self.clip.yuv;
+        let planes = [0, 1, 2, 3].map(|index| Plane {
+            offset: yuv.planes.range(index).start as u32,
+            size: yuv.planes.size(index).map(|side| side as u32),
+            span: yuv.planes.chroma.filter(|_| matches!(index, 1 | 2)).unwrap_or([0, 0]).map(|shift| 1 << shift),
+        });
+        let (bits, curve, color) = (yuv.planes.bits, yuv.curve as u32, self.color);
+        let velatura_frame::video::Yuv { siting, zero, legal, matrices, gamut, .. } = *yuv;
+        let args = YuvArgs {
+            frame,
+            out,
+            color,
+            result,
+            guide,
+            planes,
+            bits,
+            curve,
+            siting,
+            zero,
+            legal,
+            matrices,
+            gamut,
+            unused: 0,
+        };
+        by_items(kernel, planes[0].size, args)
+    }
+
+    /// From the planes at `frame` to the colour and the guide of frame `number`.
+    pub fn unpack(&self, frame: u64, number: usize) -> Launch<YuvArgs> {
+        self.yuv("unpack", [frame, 0, 0, self.storeys.first().map_or(0, |finest| finest.pixels[number % 2].address)])
+    }
+
+    /// From the results to planes that follow each other at `out`.
+    pub fn pack(&self, frame: u64, out: u64) -> impl Iterator<Item = Launch<YuvArgs>> {
+        (0..self.clip.outputs()).flat_map(move |index| {
+            let out = out + (index * self.clip.yuv.planes.bytes()) as u64;
+            let result = self.results + (index * self.result_bytes) as u64;
+            ["edit", "pack"].map(|kernel| self.yuv(kernel, [frame, out, result, 0]))
+        })
+    }
+
+    /// Whether [`Self::estimate`] writes a verdict for frame `number`.
+    pub fn judges(&self, number: usize) -> bool {
+        number > 0 && !self.storeys.is_empty()
+    }
+
+    /// The pyramid of frame `number`, and for any but the first its motion.
+    pub fn estimate(&self, number: usize, verdict: u64) -> Vec<Launch<MotionArgs>> {
+        let level = |index: usize| {
+            let (Storey { pixels, blocks }, above) = (&self.storeys[index], self.storeys.get(index + 1));
+            MotionArgs {
+                now: pixels[number % 2],
+                before: pixels[1 - number % 2],
+                coarser: above.map_or(Grid::default(), |above| above.pixels[number % 2]),
+                seeds: above.map_or(Grid::default(), |above| above.blocks),
+                seeds_are_coarser: 1,
+                blocks: *blocks,
+                whole: Grid { size: blocks.size, ..self.shared.whole },
+                verdict,
+                ..self.shared
+            }
+        };
+        let halvings = (1..self.storeys.len()).map(|index| level(index - 1));
+        let mut launches: Vec<_> = halvings.map(|args| by_items("halve", args.coarser.size, args)).collect();
+        if !self.judges(number) {
+            return launches;
+        }
+        for args in (0..self.storeys.len()).rev().map(level) {
+            let among_neighbours = MotionArgs { seeds: args.blocks, seeds_are_coarser: 0, ..args };
+            launches.extend([by_warps("search", args), by_warps("search", among_neighbours), by_warps("refine", args)]);
+        }
+        let finest = level(0);
+        let (pixels, blocks) = (finest.now.size, finest.blocks.size);
+        let last = [("flow", pixels), ("tally", blocks), ("judge", [1, 1]), ("confidence", pixels)];
+        launches.extend(last.map(|(kernel, size)| by_items(kernel, size, finest)));
+        launches
+    }
+}
