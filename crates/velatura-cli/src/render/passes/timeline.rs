@@ -86,7 +86,7 @@ fn guide(image: &Image, index: usize) -> Guide {
 /// The signs and factor of two under which `motion` best explains the pictures, or none if too little moves.
 fn best_factors(before: &[f32], now: &[f32], motion: &[[f32; 2]], width: usize) -> Option<[f32; 2]> {
     let height = now.len() / width;
-    let probes = (0..now.len()).step_by(now.len() / PROBES | 1);
+    let probes = (0..now.len()).step_by((now.len() / PROBES) | 1);
     let moving: Vec<usize> = probes.filter(|&i| (0.5..1e4).contains(&motion[i][0].hypot(motion[i][1]))).collect();
     let texel = |x: f32, y: f32| before[(y as usize).min(height - 1) * width + (x as usize).min(width - 1)];
     let error = |factors: [f32; 2]| {

@@ -41,7 +41,8 @@ fn user_with_media() -> Option<User> {
 
 /// Writes past the harness, which would hide it.
 fn say_skipped() {
-    writeln!(std::io::stderr(), "skipped {}: ffmpeg is not installed", std::thread::current().name().unwrap()).unwrap();
+    let line = format!("SKIPPED {}: ffmpeg is not installed\n", std::thread::current().name().unwrap());
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 impl User {

@@ -9,12 +9,16 @@ pub const FRAME_BYTES: usize = 48 * 32 * 3 / 2;
 
 /// A slow pan.
 pub fn clip(frames: usize) -> Vec<u8> {
+    clip_moving(frames, 0.7)
+}
+
+fn clip_moving(frames: usize, speed: f32) -> Vec<u8> {
     let mut bytes = HEADER.as_bytes().to_vec();
     for frame in 0..frames {
         bytes.extend(b"FRAME\n");
         for (plane, step) in [1, 2, 2].into_iter().enumerate() {
             let places = (0..32).step_by(step).flat_map(|y| (0..48).step_by(step).map(move |x| (x as f32, y as f32)));
-            bytes.extend(places.map(|(x, y)| (78.0 + 100.0 * texture(x + 0.7 * frame as f32, y)[plane]) as u8));
+            bytes.extend(places.map(|(x, y)| (78.0 + 100.0 * texture(x + speed * frame as f32, y)[plane]) as u8));
         }
     }
     bytes
@@ -91,4 +95,25 @@ fn memory_does_not_grow_with_length() {
     drop(input);
     assert!(child.wait().unwrap().success());
     assert!(long < short + 500 * FRAME_BYTES / 1024, "{short} kB grew to {long} kB");
+}
+
+#[test]
+fn history_halves_the_flicker_of_the_built_in_model() {
+    const FRAMES: usize = 10;
+    const PAN: usize = 2;
+    let user = User::new();
+    let source = clip_moving(FRAMES, PAN as f32);
+    std::fs::write(user.path("in.y4m"), &source).unwrap();
+    let flicker = |motion: &str| {
+        user.run(0, &format!("render in.y4m -o {motion}.y4m --motion {motion} --backend cpu"));
+        let result = std::fs::read(user.path(&format!("{motion}.y4m"))).unwrap();
+        let edit = |frame: usize, at: usize| {
+            let at = HEADER.len() + frame * (FRAME_BYTES + 6) + 6 + at;
+            i32::from(result[at]) - i32::from(source[at])
+        };
+        let places = (4..FRAMES).flat_map(|frame| (0..48 * 32).filter(|at| at % 48 < 40).map(move |at| (frame, at)));
+        places.map(|(frame, at)| (edit(frame, at) - edit(frame - 1, at + PAN)).abs()).sum::<i32>()
+    };
+    let (with, without) = (flicker("estimate"), flicker("none"));
+    assert!(2 * with <= without, "{with} against {without}");
 }
