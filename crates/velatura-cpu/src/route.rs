@@ -36,7 +36,7 @@ impl Route {
     /// Measures the most `f32` operations a second that this route's multiply-adds reach on all of the current rayon
     /// pool's threads together. Takes about a tenth of a second, and gives 0 for a route that this processor lacks.
     pub fn peak_flops(self) -> f64 {
-        const PRODUCTS: usize = 3 << 24;
+        const PRODUCTS: usize = 3 << 21;
         let Some(kernels) = self.kernels(Precision::Fast) else { return 0.0 };
         let burst = |_| {
             let start = Instant::now();
@@ -45,8 +45,8 @@ impl Route {
         };
         // A thread's median burst leaves out both its interruptions and the moments when it had a core's pipes to itself.
         let median = |_: rayon::BroadcastContext<'_>| {
-            let mut rates: [f64; 63] = std::array::from_fn(burst);
-            *rates.select_nth_unstable_by(31, f64::total_cmp).1
+            let mut rates: [f64; 511] = std::array::from_fn(burst);
+            *rates.select_nth_unstable_by(255, f64::total_cmp).1
         };
         rayon::broadcast(median).into_iter().sum()
     }

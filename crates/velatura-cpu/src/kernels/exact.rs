@@ -83,11 +83,11 @@ fn step<V: Vector>(x: &[[V; 2]; SLAB], weights: &Weights, group: usize, quad: us
         let byte = if cfg!(target_endian = "little") { output } else { 3 - output };
         let binade = largest.shr(8 * byte as u32).shl(23).binade().max(acc.binade());
         let scale = V::bits((254 + 13) << 23).sub_bits(binade);
-        let mut n = acc.mul(scale).truncate();
+        let mut n = V::splat(0.0).tally(acc.mul(scale));
         for k in inputs.clone() {
-            n = n.add_bits(x[k][0].mul(V::splat(weights.values[k].0[4 * quad + output])).mul(scale).truncate());
+            n = n.tally(x[k][0].mul(V::splat(weights.values[k].0[4 * quad + output])).mul(scale));
         }
-        *sum = settle(acc, n.float().mul(binade.sub_bits(V::bits(13 << 23))).half()).row();
+        *sum = settle(acc, n.total().mul(binade.sub_bits(V::bits(13 << 23))).half()).row();
     }
 }
 

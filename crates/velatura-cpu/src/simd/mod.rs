@@ -80,6 +80,18 @@ pub trait Vector: Pod {
     /// Lanes that are below 256, as bytes.
     fn bytes(self) -> Codes;
 
+    /// Adds `term`, rounded toward zero, to a sum that starts as zero bits and stays within ±2^24.
+    #[inline(always)]
+    fn tally(self, term: Self) -> Self {
+        self.add_bits(term.truncate())
+    }
+
+    /// Such a sum as a float.
+    #[inline(always)]
+    fn total(self) -> Self {
+        self.float()
+    }
+
     #[inline(always)]
     fn load(row: &Row) -> Self {
         bytemuck::cast(*row)

@@ -67,6 +67,9 @@ impl Vector for Portable {
         fn if_at_most(a, b, then, otherwise): f32 = if a <= b { then } else { otherwise };
         fn truncate(a): f32 = f32::from_bits(truncate(a) as u32);
         fn float(a): i32 = (a as f32).to_bits() as i32;
+        // A loop that sums integers would be vectorised across its terms, with gathers. Floats cannot be reordered.
+        fn tally(a, b): f32 = a + if cfg!(target_arch = "aarch64") { b.trunc() } else { truncate(b) as f32 };
+        fn total(a): f32 = a;
         fn and(a, b): u32 = a & b;
         fn or(a, b): u32 = a | b;
         fn xor(a, b): u32 = a ^ b;
