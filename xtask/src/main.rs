@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask TASK`.
 
+mod chart;
 mod kernels;
 mod peer;
 

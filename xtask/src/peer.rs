@@ -1,5 +1,6 @@
 //! Velatura beside `opendlss`, on the same GPU and the same large test model. It needs the two programs, and no cargo.
 
+use crate::chart;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::fs::{self, File};
@@ -28,6 +29,9 @@ pub struct Args {
     /// Also write the figures, and all that both programs reported, to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Also draw the GPU times, as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -38,7 +42,7 @@ pub fn run(args: &Args) -> Result<()> {
         "| size | opendlss, GPU | velatura, GPU | ratio | opendlss, wall | velatura, wall | ratio | velatura, network |"
     );
     println!("|{}", " --- |".repeat(8));
-    let mut rows = Vec::new();
+    let (mut rows, mut bars) = (Vec::new(), Vec::new());
     for &size in &args.size {
         let (ours, theirs) =
             (time_velatura(args, &model, size)?, time_peer(args, &peer, &model, size, scratch.path())?);
@@ -52,12 +56,16 @@ pub fn run(args: &Args) -> Result<()> {
         println!(
             "| {size} | {peer_gpu:.2} ms | {gpu:.2} ms | {gpu_ratio:.2}x | {peer_wall:.2} ms | {wall:.2} ms | {wall_ratio:.2}x | {network:.2} ms |"
         );
+        bars.push(chart::Row { size: size.clone(), ours: gpu, peer: peer_gpu });
         let peer = json!({ "gpu_ms": peer_gpu, "wall_ms": peer_wall, "output": theirs });
         rows.push(json!({ "size": size, "gpu_ratio": gpu_ratio, "wall_ratio": wall_ratio, "opendlss": peer, "velatura": ours }));
         // After every size, so that a later failure loses nothing.
         if let Some(path) = &args.json {
             fs::write(path, format!("{:#}\n", json!(rows))).with_context(|| path.display().to_string())?;
         }
+    }
+    if let Some(path) = &args.chart {
+        fs::write(path, chart::svg(&bars)).with_context(|| path.display().to_string())?;
     }
     let device = rows.first().and_then(|row| row["velatura"]["device"].as_str()).unwrap_or("unknown device");
     println!(

@@ -4,7 +4,7 @@ use crate::image::ImageMut;
 use crate::job::Job;
 use crate::video::{Clip, HostVideo, VideoPipeline};
 use std::time::Duration;
-use velatura_net::EngineError;
+use velatura_net::{EngineError, f16};
 
 /// The output of a job, then the ungraded one if the job has it. Each has the frame's size and the job's format.
 pub type Outputs<'a> = [ImageMut<'a>];
@@ -54,6 +54,11 @@ pub trait Pipeline: Send {
     /// This pipeline at work on the planes of a clip of its size. No job may be in flight.
     fn video(&mut self, clip: Clip) -> Result<Box<dyn VideoPipeline + '_>, EngineError> {
         Ok(Box::new(HostVideo::new(self, clip)))
+    }
+
+    /// As `render`, with the lanes of the first pass. Only a device that has hardware noise needs to offer them.
+    fn lanes(&mut self, _job: &Job, _outputs: &mut Outputs) -> Result<Vec<f16>, EngineError> {
+        Err("this back end does not hand out its lanes".into())
     }
 
     /// What it holds now.

@@ -25,13 +25,21 @@ pub fn engine(
     Ok((target.engine(field).map_err(Error::Device)?, selection))
 }
 
-/// The field and the lanes of a first frame, with portable noise.
+/// The field and the lanes of a first frame. Hardware noise needs an NVIDIA GPU.
 pub fn lanes(frame: &Frame, controls: &Controls) -> Result<(Field, Vec<f16>), Error> {
     let request = Request::new((frame.color.width(), frame.color.height()), 1.0, 1)?;
     request.admit("the CPU", u64::MAX, velatura_frame::CpuPipeline::bytes)?;
     let (job, _) = Sequence::new(request.shape, 0.0).next(frame, controls, Format::Rgb8)?;
     if job.needs_hardware_noise() {
-        return Err(Error::Unavailable("these lanes are made on the CPU: use portable noise".into()));
+        let (width, height) = (frame.color.width(), frame.color.height());
+        // Any model will do, since the lanes do not depend on it.
+        let mut renderer =
+            Renderer::builder(&Model::open("built-in")?, width, height).backend(Backend::Cuda).build()?;
+        let mut pixels = vec![0u8; 3 * request.shape.size.area()];
+        let output = ImageMut::new(&mut pixels, width, height, Format::Rgb8)?;
+        let lanes =
+            renderer.run(frame, controls, &mut [output], |pipeline, job, outputs| pipeline.lanes(job, outputs))?;
+        return Ok((request.shape.field, lanes));
     }
     Ok((request.shape.field, velatura_frame::first_lanes(&request.shape, &job)))
 }

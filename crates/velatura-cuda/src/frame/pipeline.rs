@@ -180,6 +180,14 @@ impl CudaPipeline {
         Ok(total)
     }
 
+    fn download_lanes(&self) -> Result<Vec<f16>> {
+        let mut lanes = vec![f16::ZERO; self.stages.shape.field.size().area() * LANES];
+        self.compute.synchronize()?;
+        // SAFETY: the engine holds this many lanes at that address.
+        unsafe { result::memcpy_dtoh_sync(&mut lanes, self.stages.engine.lanes_address()) }?;
+        Ok(lanes)
+    }
+
     fn profile_stage(&mut self, block: u64, stage: Stage) -> Result<Vec<(String, Duration)>> {
         if stage != Stage::Network {
             let graph = self.record(block, std::iter::repeat_n(stage, PROFILE_LAUNCHES as usize))?;
@@ -187,10 +195,7 @@ impl CudaPipeline {
             let time = self.gpu().time(&self.compute, || self.replay(&graph))?;
             return Ok(vec![(stage.name().to_owned(), time / PROFILE_LAUNCHES)]);
         }
-        let mut lanes = vec![f16::ZERO; self.stages.shape.field.size().area() * LANES];
-        self.compute.synchronize()?;
-        // SAFETY: the engine holds this many lanes at that address.
-        unsafe { result::memcpy_dtoh_sync(&mut lanes, self.stages.engine.lanes_address()) }?;
+        let lanes = self.download_lanes()?;
         let rows = self.stages.engine.profile(&lanes)?;
         // The profile's last run left kernels out, and later stages need the true head.
         // SAFETY: as above. The copy is ordered on the stream, which is waited for while `lanes` lives.
@@ -252,6 +257,13 @@ impl Pipeline for CudaPipeline {
 
     fn video(&mut self, clip: Clip) -> std::result::Result<Box<dyn VideoPipeline + '_>, EngineError> {
         Ok(Box::new(CudaVideo::new(self.gpu(), &self.stages, clip)?))
+    }
+
+    fn lanes(&mut self, job: &Job, outputs: &mut Outputs) -> std::result::Result<Vec<f16>, EngineError> {
+        self.render_then(job, outputs, |this, slot| {
+            this.launch(slot.block_address(), Stage::Lanes(0), ALL_ROWS)?;
+            this.download_lanes()
+        })
     }
 
     fn memory(&self) -> Memory {

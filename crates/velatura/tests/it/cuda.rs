@@ -156,6 +156,22 @@ fn hardware_noise_is_portable_noise_but_for_its_last_bits() {
 }
 
 #[test]
+fn lanes_with_hardware_noise_differ_only_in_the_last_bits_of_the_noise() {
+    let Some(_) = on_gpu((90, 70)) else { return };
+    let source = Picture::any_bits((90, 70), Format::Rgb16, &mut Random(12));
+    let [portable, hardware] = [Noise::Portable, Noise::Hardware].map(|noise| {
+        let mut controls = Controls::default();
+        controls.noise = noise;
+        tools::lanes(&Frame::new(source.image()), &controls).unwrap().1
+    });
+    assert!(portable.len() == hardware.len() && portable != hardware);
+    for (index, (a, b)) in portable.iter().zip(&hardware).enumerate() {
+        let allowed = if index % 16 < 3 { 0.004 } else { 0.0 };
+        assert!((a.to_f32() - b.to_f32()).abs() <= allowed, "lane {} has {a} and {b}", index % 16);
+    }
+}
+
+#[test]
 fn a_renderer_outlives_fifty_changes_of_size_and_a_change_of_thread() {
     let size = (64, 64);
     let Some(builder) = on_gpu(size) else {
