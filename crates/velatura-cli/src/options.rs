@@ -53,11 +53,13 @@ pub struct EngineOptions {
 
 #[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BackendChoice {
-    /// CUDA if a device can be used, otherwise the CPU
+    /// CUDA if a device can be used, then another GPU, then the CPU
     #[default]
     Auto,
     /// An NVIDIA GPU
     Cuda,
+    /// Any GPU, through Vulkan, Metal or DirectX 12
+    Wgpu,
     /// Any processor
     Cpu,
     /// The slow, plain reference; for parity and bench only
@@ -83,6 +85,7 @@ impl EngineOptions {
         match self.backend {
             BackendChoice::Auto => Ok(Backend::Auto),
             BackendChoice::Cuda => Ok(Backend::Cuda),
+            BackendChoice::Wgpu => Ok(Backend::Wgpu),
             BackendChoice::Cpu => Ok(Backend::Cpu),
             BackendChoice::Reference => {
                 Err(Usage("the reference only checks; `--backend cpu --precision exact` gives its bytes".into()).into())

@@ -158,6 +158,12 @@ impl Image<'_> {
         rows.all(|(y, packed)| *packed == self.bytes[self.layout.row(y)])
     }
 
+    /// Stands for an image whose pixels are on a device already. It must not be read.
+    #[doc(hidden)]
+    pub fn elsewhere(width: u32, height: u32, format: Format) -> Self {
+        Self { bytes: &[], layout: Layout { size: Size::new(width as usize, height as usize), format, stride: 0 } }
+    }
+
     /// Copies rows from `first` on into `packed`, until that is full.
     #[doc(hidden)]
     pub fn pack_rows(&self, first: usize, packed: &mut [u8]) {

@@ -8,11 +8,13 @@ use std::str::FromStr;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// CUDA if a device can be used, otherwise the CPU.
+    /// CUDA if a device can be used, then a GPU through wgpu, then the CPU.
     #[default]
     Auto,
     /// An NVIDIA GPU. It needs the driver, and no toolkit.
     Cuda,
+    /// Any GPU, through Vulkan, Metal or DirectX 12. It needs the cargo feature `wgpu`.
+    Wgpu,
     /// Any processor.
     Cpu,
 }
@@ -56,7 +58,7 @@ macro_rules! named {
     };
 }
 
-named!(Backend, "back end", Auto "auto", Cuda "cuda", Cpu "cpu");
+named!(Backend, "back end", Auto "auto", Cuda "cuda", Wgpu "wgpu", Cpu "cpu");
 named!(Precision, "precision", Auto "auto", Exact "exact", Fast "fast");
 
 /// What `Auto` came to.

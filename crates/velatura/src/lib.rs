@@ -19,6 +19,8 @@ mod choice;
 mod error;
 mod limits;
 mod model;
+#[cfg(feature = "wgpu")]
+pub mod pass;
 mod renderer;
 mod target;
 #[doc(hidden)]

@@ -2,6 +2,8 @@
 
 mod cpu;
 mod cuda;
+#[cfg_attr(not(feature = "wgpu"), path = "no_wgpu.rs")]
+mod wgpu;
 
 pub(crate) use cpu::{FrameOnCpu, stand_in};
 
@@ -27,6 +29,7 @@ pub(crate) trait Target: Send {
 pub(crate) struct Prepared {
     cpu: Cache<net::Precision, velatura_cpu::CpuWeights>,
     cuda: Cache<(usize, net::Precision), cuda::Loaded>,
+    wgpu: Cache<(usize, net::Precision), wgpu::Loaded>,
 }
 
 struct Cache<K, V>(Mutex<HashMap<K, Arc<V>>>);
@@ -67,6 +70,12 @@ pub struct Device {
 }
 
 impl Device {
+    /// The one entry of a back end that has no device.
+    fn missing(backend: Backend, name: &str, problem: &str) -> Self {
+        let (name, details, problem) = (name.to_owned(), String::new(), Some(problem.to_owned()));
+        Self { backend, index: 0, name, details, precisions: Vec::new(), problem }
+    }
+
     /// Opens it in the first precision that `wanted` allows and that works, or says why none does.
     fn open<T>(
         &self,
@@ -94,7 +103,7 @@ impl Device {
 
 /// Every device, best first, each tried as far as its self-test. A back end with none has one entry that says why.
 pub fn devices() -> Vec<Device> {
-    cuda::devices().into_iter().map(cuda::tried).chain([cpu::device()]).collect()
+    cuda::devices().into_iter().map(cuda::tried).chain(wgpu::devices(Backend::Auto)).chain([cpu::device()]).collect()
 }
 
 pub(crate) fn choose(
@@ -105,27 +114,38 @@ pub(crate) fn choose(
 ) -> Result<(Box<dyn Target>, Selection), Error> {
     // Whoever names a GPU does not want the CPU in its place.
     let backend = if backend == Backend::Auto && index.is_some() { Backend::Cuda } else { backend };
-    let gpus = if backend == Backend::Cpu { Vec::new() } else { cuda::devices() };
-    let devices: Vec<_> = gpus.into_iter().chain((backend != Backend::Cuda).then(cpu::device)).collect();
-    first_usable(&devices, precision, index, |device, precision| {
+    // A back end's driver is loaded only if no device before it will do.
+    let order = [Backend::Cuda, Backend::Wgpu, Backend::Cpu].into_iter();
+    let devices = order.filter(|&kind| backend == Backend::Auto || backend == kind).flat_map(|kind| match kind {
+        Backend::Cuda => cuda::devices(),
+        Backend::Wgpu => wgpu::devices(backend),
+        _ => vec![cpu::device()],
+    });
+    first_usable(devices, precision, index, |device, precision| {
         let precision = if precision == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
         match device.backend {
             Backend::Cuda => cuda::open(model, device.index, precision),
+            Backend::Wgpu => model
+                .prepared
+                .wgpu
+                .get((device.index, precision), || wgpu::load(model, device.index, precision))
+                .map(wgpu::target),
             _ => Ok(cpu::open(model, precision)),
         }
     })
 }
 
 fn first_usable<T>(
-    devices: &[Device],
+    devices: impl Iterator<Item = Device>,
     precision: Precision,
     index: Option<usize>,
     open: impl Fn(&Device, Precision) -> Result<T, EngineError>,
 ) -> Result<(T, Selection), Error> {
-    let wanted = |device: &&Device| device.backend == Backend::Cpu || index.is_none_or(|index| index == device.index);
-    let mut passed_over = Vec::new();
-    for device in devices.iter().filter(wanted) {
-        if let Some((target, precision)) = device.open(precision, &mut passed_over, &open) {
+    let (mut passed_over, mut others) = (Vec::new(), Vec::new());
+    for device in devices {
+        if device.backend != Backend::Cpu && index.is_some_and(|index| index != device.index) {
+            others.push(device);
+        } else if let Some((target, precision)) = device.open(precision, &mut passed_over, &open) {
             let (backend, device) = (device.backend, device.name.clone());
             return Ok((target, Selection { backend, precision, device, passed_over }));
         }
@@ -133,7 +153,7 @@ fn first_usable<T>(
     if passed_over.is_empty() {
         let describe =
             |device: &Device| device.problem.clone().unwrap_or(format!("{} is {}", device.index, device.name));
-        let known: Vec<_> = devices.iter().map(describe).collect();
+        let known: Vec<_> = others.iter().map(describe).collect();
         passed_over.push(format!("there is no GPU {}: {}", index.unwrap_or(0), known.join(", ")));
     }
     Err(Error::Unavailable(passed_over.join("; ")))
@@ -155,7 +175,7 @@ mod tests {
             (7, Exact) => Err("the self-test differs".into()),
             _ => Ok(()),
         };
-        first_usable(devices, precision, index, open).map(|(_, selection)| selection)
+        first_usable(devices.iter().cloned(), precision, index, open).map(|(_, selection)| selection)
     }
 
     #[test]

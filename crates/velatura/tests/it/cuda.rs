@@ -1,38 +1,15 @@
 //! The frame on CUDA against its twin on the CPU. Without a GPU each test says that it was skipped.
 
+use crate::checks::{assert_same, say_skipped};
 use crate::scene::*;
-use std::io::Write;
 use std::sync::LazyLock;
 use velatura::{Backend, Builder, Controls, Error, Format, Frame, Motion, Noise, Precision, Renderer, tools};
-use velatura_net::f16;
-
-/// Writes past the harness, which would swallow `eprintln`.
-fn say_skipped(why: &str) {
-    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or("a CUDA test"));
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
-}
 
 /// A builder for the GPU, if there is one.
 pub fn on_gpu(size: (u32, u32)) -> Option<Builder> {
     static PROBLEM: LazyLock<Option<String>> = LazyLock::new(|| tools::devices().remove(0).problem);
     let usable = PROBLEM.as_deref().map(say_skipped).is_none();
     usable.then(|| Renderer::builder(&MODEL, size.0, size.1).backend(Backend::Cuda))
-}
-
-/// Every bit, but for which NaN a change of format gives.
-#[track_caller]
-fn assert_same(found: &Picture, expected: &Picture, what: &str) {
-    let width = expected.format.bytes_per_pixel() / expected.format.channels();
-    let is_nan = |sample: &[u8]| match *sample {
-        [a, b] => format!("{:?}", expected.format).ends_with("F16") && f16::from_ne_bytes([a, b]).is_nan(),
-        [a, b, c, d] => f32::from_ne_bytes([a, b, c, d]).is_nan(),
-        _ => false,
-    };
-    let samples = found.bytes.chunks(width).zip(expected.bytes.chunks(width)).enumerate();
-    let mut wrong = samples.filter(|(_, (a, b))| a != b && !(is_nan(a) && is_nan(b)));
-    if let Some((at, (a, b))) = wrong.next() {
-        panic!("{what}: {} samples differ, first sample {at}: {a:02x?} for {b:02x?}", 1 + wrong.count());
-    }
 }
 
 #[track_caller]

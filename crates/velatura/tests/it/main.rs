@@ -1,5 +1,6 @@
 //! The library as its users see it.
 
+mod checks;
 mod cuda;
 mod pixels;
 mod renderer;

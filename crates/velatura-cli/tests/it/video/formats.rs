@@ -55,7 +55,9 @@ fn chapters_titles_fields_and_hdr10_metadata_survive() {
     let chapters = ";FFMETADATA1\ntitle=Film\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=80\nEND=200\ntitle=Two\n";
     std::fs::write(user.path("meta.txt"), chapters).unwrap();
     let hdr10 = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50):max-cll=900,300";
-    let hdr = format!("-pix_fmt yuv420p10le -vf setparams=color_trc=smpte2084 -color_trc smpte2084 -c:v libx265 -x265-params log-level=none:{hdr10}");
+    let hdr = format!(
+        "-pix_fmt yuv420p10le -vf setparams=color_trc=smpte2084 -color_trc smpte2084 -c:v libx265 -x265-params log-level=none:{hdr10}"
+    );
     user.ffmpeg(&format!("{SMALL} -i meta.txt -map_metadata 1 -metadata:s:v language=ita {hdr} hdr.mkv"));
     user.render(0, "hdr.mkv -o out.mp4 --paper-white 2 --json").says(&["\"warnings\": []"]);
     let all = user.probe("out.mp4", "-show_chapters -show_format -show_streams");

@@ -1,0 +1,46 @@
+// The sixteen halves that the network reads for a field pixel.
+
+fn mirror(at: vec2u) -> vec2u {
+    let period = max(2u * job.working - 2u, vec2u(1u));
+    return min(at % period, period - at % period);
+}
+
+fn centre(c: vec4f) -> vec4f { return to_half(to_half(c) - 0.5) * 0.125; }
+
+// Lanes 11 to 14.
+fn strengths(at: vec2u) -> vec4f {
+    var pair = vec4f(select(job.first_tone, job.later_tone, stage.later_pass != 0u), job.structure, 0.0, 0.0);
+    var blended = vec4f(job.skin, job.structure, 0.0, 0.0);
+    if given(MASK) {
+        pair = limit(r(pair * finite_or_zero(nearest(MASK, at, job.working)).yzzz), -HALF_MAX, HALF_MAX);
+        switch choice(MASK_BLEND) {
+            case 2u: { blended = between_lanes(blended, blended, pair.yyyy); }
+            case 3u: { blended = limit(blended, pair.y, FLOAT_MAX); }
+            default: { blended = r(blended + pair.y) * 0.5; }
+        }
+    }
+    return select(vec4f(pair.xy, -1.0, -1.0), vec4f(pair.x, 1.0, blended.xy), on(AUTO_MASK));
+}
+
+fn store_lanes(first_word: u32, four: vec4f) {
+    let words = pack_halves(to_half(four));
+    work[first_word] = words.x;
+    work[first_word + 1u] = words.y;
+}
+
+fn fill_lanes(field_at: vec2u) {
+    let at = mirror(field_at);
+    let color = pass_color(at);
+    let old = fetch(at);
+    var before = color;
+    if old.trust > 0.0 {
+        before = r(old.sum * old.norm);
+        if old.trust < 1.0 { before = lerp(color, before, vec4f(old.trust)); }
+    }
+    let s = strengths(at);
+    let first_word = 8u * (field_at.y * job.field.x + field_at.x) - stage.base;
+    store_lanes(first_word, vec4f(noise(field_at), 1.0));
+    store_lanes(first_word + 2u, vec4f(centre(color).xyz, centre(before).x));
+    store_lanes(first_word + 4u, vec4f(centre(before).yz, job.style, s.x));
+    store_lanes(first_word + 6u, vec4f(s.yzw, 0.0));
+}

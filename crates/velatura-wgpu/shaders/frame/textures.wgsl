@@ -1,0 +1,28 @@
+// The user's images as an engine's textures. The output is always linear.
+
+@group(1) @binding(1) var color_texture: texture_2d<f32>;
+@group(1) @binding(2) var mask_texture: texture_2d<f32>;
+@group(1) @binding(3) var motion_texture: texture_2d<f32>;
+@group(1) @binding(4) var depth_texture: texture_2d<f32>;
+@group(1) @binding(5) var ui_texture: texture_2d<f32>;
+@group(1) @binding(6) var output_texture: texture_storage_2d<rgba16float, write>;
+
+fn read_pixel(image: u32, at: vec2u) -> vec4f {
+    var x: vec4f;
+    switch image {
+        case MASK: { x = textureLoad(mask_texture, at, 0); }
+        case MOTION: { x = textureLoad(motion_texture, at, 0); }
+        case DEPTH: { x = textureLoad(depth_texture, at, 0); }
+        case UI: { x = textureLoad(ui_texture, at, 0); }
+        default: { x = textureLoad(color_texture, at, 0); }
+    }
+    return select(x, vec4f(x.xxx, 1.0), (job.images[image].z & 7u) == 1u);
+}
+
+fn write_pixel(pixel: vec4f, at: vec2u, output: u32) {
+    var light = pixel;
+    if choice(ENCODING) == SRGB { light = vec4f(srgb_decode(sat(pixel)).xyz, pixel.w); }
+    textureStore(output_texture, at, storable_half(light));
+}
+
+fn copy_pixel(image: u32, at: vec2u, output: u32) { write_pixel(read_pixel(image, at), at, output); }

@@ -1,0 +1,126 @@
+// The parts of attention. A sum over a token's channels is made by one of the first 64 invocations.
+
+var<workgroup> token_sums: array<f32, 64>;
+
+// The reciprocal and the inverse root of a half, from a table: WGSL rounds neither correctly.
+fn inverses(magnitude: u32) -> vec2f {
+    let pair = floats[magnitude >> 1u];
+    return select(pair.xy, pair.zw, (magnitude & 1u) != 0u);
+}
+
+fn recip(x: vec4f) -> vec4f {
+    let h = half_bits(x) & Bits(0x7fffu);
+    return float(bits(vec4f(inverses(h.x).x, inverses(h.y).x, inverses(h.z).x, inverses(h.w).x)) | (bits(x) & SIGN));
+}
+
+fn gather_sums() -> vec4f {
+    workgroupBarrier();
+    return vec4f(token_sums[row], token_sums[row + 16u], token_sums[row + 32u], token_sums[row + 48u]);
+}
+
+fn own_quad(index: u32) -> vec4f { return slab[index * PITCH + invocation]; }
+
+fn squares(index: u32) -> vec4f {
+    let high = own_quad(index + 4u);
+    return half_fma(own_quad(index), own_quad(index), to_half(high * high));
+}
+
+// `H(w * inv(w))`.
+fn normalise(w: Tile) -> Tile {
+    share(w);
+    workgroupBarrier();
+    if invocation < 64u {
+        let v = to_half(to_half(squares(0u) + squares(2u)) + to_half(squares(1u) + squares(3u)));
+        let pairs = to_half(v + v.zwxy);
+        let inverse = inverses(half_bits(to_half(pairs + pairs.yxwz)).x & 0x7fffu).y;
+        // In place of infinity, this overflows with every half but zero, and makes no NaN.
+        token_sums[invocation] = select(inverse, 1e30, bitcast<u32>(inverse) == EXPONENT.x);
+    }
+    return halves(by_token(w, gather_sums()));
+}
+
+fn key_pairs(index: u32) -> vec4f { return to_half(own_quad(index) + own_quad(index + 2u)); }
+
+fn fold64(first: Tile, second: Tile) -> vec4f {
+    var even = vec4f();
+    var odd = vec4f();
+    share(first);
+    workgroupBarrier();
+    if invocation < 64u {
+        even = to_half(key_pairs(0u) + key_pairs(4u));
+        odd = to_half(key_pairs(1u) + key_pairs(5u));
+    }
+    workgroupBarrier();
+    share(second);
+    workgroupBarrier();
+    if invocation < 64u {
+        let low = to_half(to_half(even + key_pairs(0u)) + key_pairs(4u));
+        let high = to_half(to_half(odd + key_pairs(1u)) + key_pairs(5u));
+        let chains = to_half(to_half(to_half(low + low.zwxy) + high) + high.zwxy);
+        token_sums[invocation] = to_half(chains + chains.yxwz).x;
+    }
+    return gather_sums();
+}
+
+// The half whose bits are the fraction of `H(t)`, moved up by `shift`. `t` is from 1 to 2.
+fn exponential(t: vec4f, shift: u32) -> vec4f {
+    return float(((bits(t + 8192.0) & Bits(0x3ffu)) << Bits(13u + shift)) + (112u << 23u));
+}
+
+fn window_exp(s: vec4f) -> vec4f {
+    return exponential(clamp(s * 0.044921875 + 1.30078125, vec4f(1.03125), vec4f(1.5693359375)), 5u);
+}
+
+fn global_exp(s: vec4f) -> vec4f {
+    return exponential(clamp(s * 0.08953857421875 + 1.708984375, vec4f(1.439453125), vec4f(1.9775390625)), 4u);
+}
+
+// Makes the right operand of the tiles in rows `8 * part..`, whose tokens are its lines or its columns.
+fn set_right_part(tile: Tile, part: u32, tokens_are_lines: bool) {
+    if row >> 3u != part { return; }
+    var x = tile;
+    if !tokens_are_lines { x = transpose(tile); }
+    let first = select(32u * column + (row & 7u), 32u * (row & 7u) + column, tokens_are_lines);
+    set_right(first, x[0]);
+    set_right(first + 8u, x[1]);
+    set_right(first + 16u, x[2]);
+    set_right(first + 24u, x[3]);
+}
+
+// The left operand's scores against keys `32 * part..`.
+fn scores(start: Tile, k: Tile, part: u32) -> Tile {
+    set_right_part(k, part, LINES_ARE_OUTPUTS);
+    return settle(product(start));
+}
+
+// `start` plus the values of keys `32 * part..`, times the codes of `weights`.
+fn weigh(start: Tile, weights: Tile, v: Tile, part: u32) -> Tile {
+    set_left(codes(weights));
+    set_right_part(v, part, !LINES_ARE_OUTPUTS);
+    return product(start);
+}
+
+fn window_weights(k: Tile, head: u32, part: u32) -> Tile {
+    let first = call.prior + 1024u * head + 64u * row + 8u * part + column;
+    let s = scores(Tile(floats[first], floats[first + 16u], floats[first + 32u], floats[first + 48u]), k, part);
+    return Tile(window_exp(s[0]), window_exp(s[1]), window_exp(s[2]), window_exp(s[3]));
+}
+
+fn global_weights(k: Tile, part: u32) -> Tile {
+    let s = scores(Tile(), k, part);
+    return Tile(global_exp(s[0]), global_exp(s[1]), global_exp(s[2]), global_exp(s[3]));
+}
+
+fn scale_of(head: u32) -> f32 { return floats[call.scales + (head >> 2u)][head & 3u]; }
+
+// The codes `a` of one head in a window, from its halves `z`. Tokens outside the tensor have zeros in `z`.
+fn attend(query: Tile, key: Tile, value: Tile, head: u32) -> Tile {
+    let q = codes(normalise(query) * scale_of(head));
+    let k = codes(normalise(key));
+    let v = codes(value);
+    set_left(q);
+    let first = window_weights(k, head, 0u);
+    let second = window_weights(k, head, 1u);
+    let share_of_one = recip(fold64(first, second));
+    return codes(weigh(weigh(Tile(), by_token(first, share_of_one), v, 0u), by_token(second, share_of_one), v, 1u));
+}

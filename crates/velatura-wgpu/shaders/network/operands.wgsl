@@ -1,0 +1,35 @@
+// The operands of a product on the scalar units: the left one in `slab`, the right one in `panel`.
+
+// `[input][column]`.
+const LINES_ARE_OUTPUTS = false;
+var<workgroup> panel: array<vec4f, 256>;
+var<private> running_sum: Tile;
+
+struct Ids { @builtin(local_invocation_index) invocation: u32, @builtin(workgroup_id) group: vec3u }
+
+fn begin(ids: Ids) { locate(ids.invocation, ids.group.y); }
+
+fn set_left(x: Tile) { share(Tile(operand(x[0]), operand(x[1]), operand(x[2]), operand(x[3]))); }
+fn set_right(index: u32, weights: vec4f) { panel[index] = operand(weights); }
+fn set_left_bytes(words: Bits) { set_left(unpack(words)); }
+fn set_right_bytes(index: u32, word: u32) { set_right(index, unpack_codes(word)); }
+
+// The weights from inputs `4 * quad..` into this tile's channels.
+fn panel_tile(quad: u32) -> Tile {
+    let first = 32u * quad + column;
+    return Tile(panel[first], panel[first + 8u], panel[first + 16u], panel[first + 24u]);
+}
+
+fn fold_tile(sum: Tile, x: Tile, w: Tile) -> Tile {
+    return Tile(fold_token(sum[0], x[0], w), fold_token(sum[1], x[1], w), fold_token(sum[2], x[2], w), fold_token(sum[3], x[3], w));
+}
+
+fn open_sum(start: Tile) { running_sum = start; }
+fn close_sum() -> Tile { return running_sum; }
+
+// Adds left times right to the open sum. Either may be replaced as soon as this returns.
+fn add_product() {
+    workgroupBarrier();
+    if live { running_sum = accumulate(running_sum); }
+    workgroupBarrier();
+}

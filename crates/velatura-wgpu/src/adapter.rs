@@ -1,0 +1,95 @@
+//! The GPUs that wgpu can reach, and opening one.
+
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use crate::matrix;
+use wgpu::DeviceType;
+
+/// A GPU that has not been opened.
+#[derive(Clone, Debug)]
+pub struct Adapter(wgpu::Adapter);
+
+impl Adapter {
+    /// Every adapter, best first: discrete, integrated, virtual, software. `WGPU_BACKEND` narrows the search.
+    pub fn list() -> Vec<Self> {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        descriptor.flags = wgpu::InstanceFlags::empty();
+        let instance = wgpu::Instance::new(descriptor.with_env());
+        let mut all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
+        all.sort_by_key(|adapter| match adapter.get_info().device_type {
+            DeviceType::DiscreteGpu => 0,
+            DeviceType::IntegratedGpu => 1,
+            DeviceType::VirtualGpu | DeviceType::Other => 2,
+            DeviceType::Cpu => 3,
+        });
+        all.into_iter().map(Self).collect()
+    }
+
+    /// What it calls itself, and the interface that it is reached through.
+    pub fn name(&self) -> String {
+        let info = self.0.get_info();
+        format!("{} on {:?}", info.name, info.backend)
+    }
+
+    /// Its driver, in words.
+    pub fn driver(&self) -> String {
+        let info = self.0.get_info();
+        format!("{} {}", info.driver, info.driver_info).trim().to_owned()
+    }
+
+    /// Whether the CPU stands in for a GPU.
+    pub fn is_software(&self) -> bool {
+        self.0.get_info().device_type == DeviceType::Cpu
+    }
+
+    /// Whether fast precision can run on its matrix units.
+    pub fn has_matrix_units(&self) -> bool {
+        matrix::offered(&self.0)
+    }
+
+    /// The adapter itself.
+    pub fn inner(&self) -> &wgpu::Adapter {
+        &self.0
+    }
+
+    /// Opens it with all that [`extend_descriptor`] asks for.
+    pub fn open(&self) -> Result<Gpu> {
+        let required_limits = wgpu::Limits::default().or_worse_values_from(&self.0.limits());
+        self.open_as(extend_descriptor(&self.0, wgpu::DeviceDescriptor { required_limits, ..Default::default() }))
+    }
+
+    /// Opens it with these limits, and no optional feature.
+    pub fn open_with(&self, required_limits: wgpu::Limits) -> Result<Gpu> {
+        self.open_as(wgpu::DeviceDescriptor { required_limits, ..Default::default() })
+    }
+
+    /// Opens it as asked.
+    pub fn open_as(&self, descriptor: wgpu::DeviceDescriptor) -> Result<Gpu> {
+        let descriptor = wgpu::DeviceDescriptor { memory_hints: wgpu::MemoryHints::MemoryUsage, ..descriptor };
+        let (device, queue) = pollster::block_on(self.0.request_device(&descriptor))
+            .map_err(|error| Error::Unavailable(format!("it could not be opened: {error}")))?;
+        Ok(Gpu::new(&device, &queue)?.with_matrix_units(&self.0).watched())
+    }
+}
+
+/// Adds to a request for a device what helps and the adapter has: its largest buffers, halves and its matrix units.
+///
+/// wgpu counts cooperative matrices as experimental, so asking for them also allows experimental features.
+pub fn extend_descriptor<'a>(
+    adapter: &wgpu::Adapter,
+    mut request: wgpu::DeviceDescriptor<'a>,
+) -> wgpu::DeviceDescriptor<'a> {
+    let (wanted, most) = (&mut request.required_limits, adapter.limits());
+    wanted.max_buffer_size = most.max_buffer_size;
+    wanted.max_storage_buffer_binding_size = most.max_storage_buffer_binding_size;
+    request.required_features |= adapter.features() & wgpu::Features::SHADER_F16;
+    if matrix::offered(adapter) {
+        wanted.max_compute_workgroup_storage_size =
+            wanted.max_compute_workgroup_storage_size.max(matrix::WORKGROUP_BYTES);
+        request.required_features |= matrix::FEATURES;
+        // SAFETY: this accepts that wgpu's validation of cooperative matrices may be incomplete. matrix.wgsl uses one
+        // shape, which the adapter reports, and stays inside its workgroup arrays.
+        request.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
+    }
+    request
+}

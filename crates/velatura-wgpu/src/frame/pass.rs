@@ -1,0 +1,174 @@
+//! The frame as a pass in an engine's own command encoder.
+
+use super::block::Block;
+use super::kernels::FrameKernels;
+use super::stages::Stages;
+use super::textures::{self, PassFrame};
+use crate::dispatch::{self, Dispatch};
+use crate::error::{Error, Result};
+use crate::{WgpuWeights, shader};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use velatura_frame::{Controls, Format, InputError, Sequence, Shape};
+use velatura_net::Size;
+use wgpu::{BindGroup, BindingResource, BindingType, Texture, TextureFormat, TextureUsages, TextureView};
+
+/// From one frame's block to the next: a multiple of every device's alignment.
+const BLOCK_STRIDE: u32 = 512;
+/// Sets of textures whose bindings are kept, as many as an engine might rotate through.
+const KNOWN_SETS: usize = 8;
+
+/// The whole frame on the caller's device: textures in, a linear RGBA16F texture out.
+///
+/// It never submits, waits or reads back. It may be resized or dropped while its work is pending.
+pub struct Pass {
+    kernels: FrameKernels,
+    weights: Arc<WgpuWeights>,
+    blend_scale: f32,
+    blocks: wgpu::Buffer,
+    next_block: u32,
+    at_size: AtSize,
+}
+
+/// All that depends on the size.
+struct AtSize {
+    stages: Stages,
+    sequence: Sequence,
+    output: TextureView,
+    /// The latest first.
+    known: VecDeque<([Option<Texture>; 5], BindGroup)>,
+}
+
+/// A frame that is yet to be recorded, for a host that keeps its submissions short. Record all of it, in order.
+#[must_use]
+pub struct Slices<'a> {
+    rest: &'a [Dispatch],
+    images: (&'a BindGroup, u32),
+}
+
+impl Pass {
+    /// How many frames may be recorded before the first of them is submitted. Any number may be in flight.
+    pub const MAX_UNSUBMITTED: u32 = 64;
+    /// The format of the output.
+    pub const FORMAT: TextureFormat = TextureFormat::Rgba16Float;
+
+    /// `velatura::pass::Builder` is the way to make one.
+    #[doc(hidden)]
+    pub fn new(weights: Arc<WgpuWeights>, blend_scale: f32, shape: Shape) -> Result<Self> {
+        let (gpu, view_dimension) = (weights.gpu(), wgpu::TextureViewDimension::D2);
+        let sample_type = wgpu::TextureSampleType::Float { filterable: false };
+        let mut images = [BindingType::Texture { sample_type, view_dimension, multisampled: false }; 6];
+        let access = wgpu::StorageTextureAccess::WriteOnly;
+        images[5] = BindingType::StorageTexture { access, format: Self::FORMAT, view_dimension };
+        let kernels = FrameKernels::new(gpu, shader::TEXTURES, &images)?;
+        let bytes = u64::from(Self::MAX_UNSUBMITTED * BLOCK_STRIDE);
+        let blocks = gpu.guarded(|| gpu.buffer("jobs", bytes, wgpu::BufferUsages::UNIFORM))?;
+        let at_size = AtSize::new(&kernels, &weights, blend_scale, shape)?;
+        Ok(Self { kernels, weights, blend_scale, blocks, next_block: 0, at_size })
+    }
+
+    /// The result, to sample, load or copy once a frame has run. It is a new texture after a change of size.
+    pub fn output(&self) -> &TextureView {
+        &self.at_size.output
+    }
+
+    /// The width and height of a frame.
+    pub fn size(&self) -> (u32, u32) {
+        (self.output().texture().width(), self.output().texture().height())
+    }
+
+    /// Whether the network runs on the device's matrix units.
+    pub fn uses_matrix_units(&self) -> bool {
+        self.weights.uses_matrix_units()
+    }
+
+    /// Changes the size and the working scale, and drops history. The same ones change nothing, nor do refused ones.
+    pub fn resize(&mut self, width: u32, height: u32, scale: f32) -> Result<()> {
+        let shape = Shape::new(Size::new(width as usize, height as usize), scale, self.at_size.stages.shape.passes)?;
+        if shape != self.at_size.stages.shape {
+            self.at_size = AtSize::new(&self.kernels, &self.weights, self.blend_scale, shape)?;
+        }
+        Ok(())
+    }
+
+    /// Records a whole frame. Submit frames in the order in which they were recorded.
+    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, frame: &PassFrame, controls: &Controls) -> Result<()> {
+        let Slices { rest, images } = self.slices(frame, controls)?;
+        dispatch::record(encoder, rest, Some(images));
+        Ok(())
+    }
+
+    /// Begins a frame that is recorded slice by slice, so that no submission trips the watchdog of a slow GPU.
+    pub fn slices(&mut self, frame: &PassFrame, controls: &Controls) -> Result<Slices<'_>> {
+        let AtSize { stages, sequence, output, known } = &mut self.at_size;
+        if frame.textures().contains(&Some(output.texture())) {
+            return Err(InputError::new("the pass cannot read its own output: copy it first").into());
+        }
+        let (job, next) = sequence.next(&frame.outline()?, controls, Format::RgbaF16)?;
+        let rest = stages.of(&job)?;
+        let found = known.iter().position(|(set, _)| set.each_ref().map(Option::as_ref) == frame.textures());
+        let entry = match found.and_then(|index| known.remove(index)) {
+            Some(entry) => entry,
+            None => {
+                (frame.textures().map(|texture| texture.cloned()), bind(&self.kernels, &self.blocks, frame, output)?)
+            }
+        };
+        known.truncate(KNOWN_SETS - 1);
+        known.push_front(entry);
+        let offset = self.next_block * BLOCK_STRIDE;
+        self.kernels.gpu.queue.write_buffer(&self.blocks, offset.into(), bytemuck::bytes_of(&Block::new(&job)));
+        (*sequence, self.next_block) = (next, (self.next_block + 1) % Self::MAX_UNSUBMITTED);
+        Ok(Slices { rest, images: (&known[0].1, offset) })
+    }
+}
+
+/// The colour stands in for the textures that a frame does not have.
+fn bind(kernels: &FrameKernels, blocks: &wgpu::Buffer, frame: &PassFrame, output: &TextureView) -> Result<BindGroup> {
+    kernels.gpu.guarded(|| {
+        let views = frame.textures().map(|texture| textures::view(texture.unwrap_or(frame.color)));
+        let views = views.iter().chain([output]).map(BindingResource::TextureView);
+        Ok(kernels.gpu.bind(&kernels.images_layout, [Block::binding(blocks)].into_iter().chain(views)))
+    })
+}
+
+impl Slices<'_> {
+    /// Records the next slice, and says whether there are more.
+    pub fn record_next(&mut self, encoder: &mut wgpu::CommandEncoder) -> bool {
+        if let Some(slice) = dispatch::next_slice(&mut self.rest) {
+            dispatch::record(encoder, slice, Some(self.images));
+        }
+        !self.rest.is_empty()
+    }
+}
+
+impl AtSize {
+    fn new(kernels: &FrameKernels, weights: &Arc<WgpuWeights>, blend_scale: f32, shape: Shape) -> Result<Self> {
+        let (gpu, Size { width, height }) = (&kernels.gpu, shape.size);
+        let side = gpu.device.limits().max_texture_dimension_2d as usize;
+        if width.max(height) > side || !shape.frame_fits() || !shape.working_fits() {
+            return Err(Error::TooLarge(format!(
+                "a {} frame is past the limits of the device or the network",
+                shape.size
+            )));
+        }
+        let descriptor = wgpu::TextureDescriptor {
+            label: Some("velatura's output"),
+            size: wgpu::Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: Pass::FORMAT,
+            usage: TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        };
+        let stages = Stages::new(kernels, weights.clone(), shape)?;
+        let output = gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor).create_view(&Default::default())))?;
+        Ok(Self {
+            stages,
+            sequence: Sequence::new(shape, blend_scale),
+            output,
+            known: VecDeque::with_capacity(KNOWN_SETS),
+        })
+    }
+}

@@ -1,0 +1,208 @@
+//! A device and its queue, with failures as values.
+
+use crate::error::{Error, Result};
+use crate::matrix;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, OnceLock, mpsc};
+use std::time::Duration;
+use wgpu::{BindGroupLayout, BindingResource, BindingType, Buffer, BufferUsages};
+
+/// How long a wait may take before it looks again for a lost device.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// What to wait for. `None` stands for all that was submitted.
+pub(crate) type Submission = Option<wgpu::SubmissionIndex>;
+
+/// An open device.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    /// Whether fast precision runs on them.
+    pub(crate) matrix_units: bool,
+    /// The first failure that the device reported by itself.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    /// The caller's device, whose error handlers are left alone. Fails if its limits are too low for the shaders.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
+        let limits = device.limits();
+        let needs = [
+            ("max_compute_invocations_per_workgroup", limits.max_compute_invocations_per_workgroup, 128),
+            ("max_compute_workgroup_size_x", limits.max_compute_workgroup_size_x, 128),
+            ("max_compute_workgroup_storage_size", limits.max_compute_workgroup_storage_size, 12800),
+            ("max_compute_workgroups_per_dimension", limits.max_compute_workgroups_per_dimension, 65535),
+            ("max_storage_buffers_per_shader_stage", limits.max_storage_buffers_per_shader_stage, 7),
+        ];
+        if let Some((name, found, needed)) = needs.into_iter().find(|(_, found, needed)| found < needed) {
+            let cure = "request it with WebGPU's default limits";
+            return Err(Error::Unavailable(format!("the device's {name} is {found}, and {needed} is needed: {cure}")));
+        }
+        Ok(Self { device: device.clone(), queue: queue.clone(), matrix_units: false, failure: Arc::default() })
+    }
+
+    /// Lets fast precision use the matrix units, if the device's adapter has them and their features were requested.
+    #[must_use]
+    pub fn with_matrix_units(self, adapter: &wgpu::Adapter) -> Self {
+        Self { matrix_units: matrix::offered(adapter) && matrix::enabled(&self.device), ..self }
+    }
+
+    /// For a device that nobody else uses: keeps its errors and its loss for the next wait.
+    pub(crate) fn watched(self) -> Self {
+        let (device, on_error, on_loss) = (&self.device, self.failure.clone(), self.failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(error.to_string()))));
+        device.set_device_lost_callback(move |reason, text| drop(on_loss.set(format!("{reason:?} {text}"))));
+        self
+    }
+
+    /// The device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// Its queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |failure| Err(Error::Device(failure.trim().to_owned())))
+    }
+
+    /// Runs `create`, and returns what the device objects to as an error. A lack of memory explains the others.
+    pub(crate) fn guarded<T>(&self, create: impl FnOnce() -> Result<T>) -> Result<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let created = create();
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        self.check()?;
+        errors.into_iter().next().map_or(created, |error| Err(error.into()))
+    }
+
+    /// The most bytes that one storage binding can hold.
+    pub(crate) fn binding_limit(&self) -> u64 {
+        let limits = self.device.limits();
+        // Shaders count bytes in 32 bits.
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into())
+    }
+
+    pub(crate) fn buffer(&self, label: &str, bytes: u64, usage: BufferUsages) -> Result<Buffer> {
+        let (size, limit) = (bytes.max(16).next_multiple_of(4), self.device.limits().max_buffer_size);
+        if size > limit {
+            return Err(past_limit(label, size, "max_buffer_size", limit));
+        }
+        let usage = usage | BufferUsages::COPY_DST;
+        Ok(self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: false,
+        }))
+    }
+
+    /// A storage buffer that is bound in parts.
+    pub(crate) fn storage(&self, label: &str, bytes: u64) -> Result<Buffer> {
+        self.buffer(label, bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC)
+    }
+
+    /// A storage buffer that is bound whole.
+    pub(crate) fn whole_storage(&self, label: &str, bytes: u64) -> Result<Buffer> {
+        if bytes > self.binding_limit() {
+            return Err(past_limit(label, bytes, "max_storage_buffer_binding_size", self.binding_limit()));
+        }
+        self.storage(label, bytes)
+    }
+
+    pub(crate) fn constant(&self, label: &str, bytes: &[u8], usage: BufferUsages) -> Result<Buffer> {
+        let buffer = self.buffer(label, bytes.len() as u64, usage)?;
+        self.queue.write_buffer(&buffer, 0, bytes);
+        Ok(buffer)
+    }
+
+    pub(crate) fn layout(&self, types: impl IntoIterator<Item = BindingType>) -> BindGroupLayout {
+        let visibility = wgpu::ShaderStages::COMPUTE;
+        let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+        let entries: Vec<_> = types.into_iter().zip(0..).map(entry).collect();
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+    }
+
+    pub(crate) fn bind<'a>(
+        &self,
+        layout: &BindGroupLayout,
+        resources: impl IntoIterator<Item = BindingResource<'a>>,
+    ) -> wgpu::BindGroup {
+        let entry = |(resource, binding)| wgpu::BindGroupEntry { binding, resource };
+        let entries: Vec<_> = resources.into_iter().zip(0..).map(entry).collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Submission {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        record(&mut encoder);
+        self.queue.submit([encoder.finish()])
+    }
+
+    /// Waits for a submission, or for all of them.
+    pub(crate) fn wait(&self, submission: Submission) -> Result<()> {
+        loop {
+            self.check()?;
+            let wait = wgpu::PollType::Wait { submission_index: submission.clone(), timeout: Some(PATIENCE) };
+            // wgpu panics when the driver reports the loss during a wait. The device is not used after that.
+            let Ok(polled) = panic::catch_unwind(AssertUnwindSafe(|| self.device.poll(wait))) else {
+                self.failure.get_or_init(|| "the driver failed during a wait".into());
+                return self.check();
+            };
+            match polled {
+                Ok(_) => return self.check(),
+                Err(wgpu::PollError::Timeout) => {}
+                Err(error) => return self.check().and(Err(Error::Device(error.to_string()))),
+            }
+        }
+    }
+
+    /// Shows `look` a mappable buffer, once the submission that fills it has ended.
+    pub(crate) fn read(&self, buffer: &Buffer, filled: Submission, look: impl FnOnce(&[u8])) -> Result<()> {
+        let (sender, receiver) = mpsc::channel();
+        buffer.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
+        self.wait(filled)?;
+        // Another thread's poll may be the one that calls back.
+        let mapped = loop {
+            match receiver.recv_timeout(Duration::from_millis(1)) {
+                Err(mpsc::RecvTimeoutError::Timeout) => self.wait(None)?,
+                other => break other.map_err(|error| Error::Device(error.to_string()))?,
+            }
+        };
+        mapped.map_err(|error| Error::Device(error.to_string()))?;
+        look(&buffer.get_mapped_range(..).map_err(|error| Error::Device(error.to_string()))?);
+        buffer.unmap();
+        Ok(())
+    }
+
+    /// Copies the start of a storage buffer to the host.
+    pub(crate) fn download(&self, from: &Buffer, to: &mut [u8]) -> Result<()> {
+        let staging = self.buffer("a download", to.len() as u64, BufferUsages::MAP_READ)?;
+        let copied = self.submit(|encoder| encoder.copy_buffer_to_buffer(from, 0, &staging, 0, to.len() as u64));
+        self.read(&staging, copied, |bytes| to.copy_from_slice(&bytes[..to.len()]))
+    }
+}
+
+pub(crate) fn past_limit(what: &str, bytes: u64, limit_name: &str, limit: u64) -> Error {
+    Error::TooLarge(format!("{what} would take {bytes} bytes, and the device's {limit_name} is {limit}"))
+}
+
+fn buffer_type(ty: wgpu::BufferBindingType) -> BindingType {
+    BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
+
+pub(crate) fn moving_uniform() -> BindingType {
+    BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: true, min_binding_size: None }
+}
+
+pub(crate) fn uniform() -> BindingType {
+    buffer_type(wgpu::BufferBindingType::Uniform)
+}
+
+pub(crate) fn storage(read_only: bool) -> BindingType {
+    buffer_type(wgpu::BufferBindingType::Storage { read_only })
+}

@@ -1,0 +1,34 @@
+//! The network and the whole frame on any GPU, through wgpu.
+//!
+//! Applications use `velatura`, whose interface is the stable one.
+
+mod adapter;
+mod dispatch;
+mod error;
+mod frame;
+mod gpu;
+mod matrix;
+mod network;
+mod shader;
+
+pub use adapter::{Adapter, extend_descriptor};
+pub use error::Error;
+pub use frame::{BufferKernels, Pass, PassFrame, Slices, WgpuPipeline};
+pub use gpu::Gpu;
+pub use network::{Kernels, WgpuEngine, WgpuWeights};
+pub use wgpu;
+
+/// Every shader module by name, for validation.
+#[doc(hidden)]
+pub const SHADERS: [(&str, &str); 7] = {
+    use shader::*;
+    [
+        ("exact", EXACT),
+        ("fast", FAST),
+        ("half", HALF),
+        ("matrix", MATRIX),
+        ("wide matrix", WIDE_MATRIX),
+        ("buffers", BUFFERS),
+        ("textures", TEXTURES),
+    ]
+};

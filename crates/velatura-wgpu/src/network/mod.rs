@@ -1,0 +1,12 @@
+//! The network: its steps as launches of seven kernels, and those as dispatches for one field.
+
+mod arena;
+mod call;
+mod engine;
+mod kernels;
+mod program;
+mod weights;
+
+pub use engine::WgpuEngine;
+pub use kernels::Kernels;
+pub use weights::WgpuWeights;

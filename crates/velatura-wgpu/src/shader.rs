@@ -1,0 +1,93 @@
+//! The shader modules, each joined from several files, and their pipelines.
+
+use crate::gpu::Gpu;
+use wgpu::{BindGroupLayout, ComputePipeline};
+
+macro_rules! wgsl {
+    ($($file:literal),+) => { concat!($(include_str!(concat!("../shaders/", $file, ".wgsl"))),+) };
+}
+
+macro_rules! network {
+    ($($file:literal),+) => {
+        wgsl!("numbers", "network/tile", $($file),+, "network/layers", "network/attention", "network/kernels")
+    };
+}
+
+macro_rules! matrix {
+    ($wide:literal) => {
+        concat!(
+            "enable f16; enable wgpu_cooperative_matrix; const WIDE = ",
+            $wide,
+            ";",
+            network!("native", "network/matrix", "network/fast")
+        )
+    };
+}
+
+macro_rules! frame {
+    ($images:literal) => {
+        concat!(
+            wgsl!(
+                "numbers",
+                "soft",
+                "frame/math",
+                "frame/job",
+                $images,
+                "frame/encoding",
+                "frame/grade",
+                "frame/history"
+            ),
+            wgsl!("frame/noise", "frame/lanes", "frame/compose", "frame/scale", "frame/stages")
+        )
+    };
+}
+
+pub const EXACT: &str = network!("soft", "network/operands", "network/exact");
+pub const FAST: &str = network!("soft", "network/operands", "network/single", "network/fast");
+pub const HALF: &str = concat!("enable f16;", network!("native", "network/operands", "network/single", "network/fast"));
+pub const MATRIX: &str = matrix!(false);
+pub const WIDE_MATRIX: &str = matrix!(true);
+pub const BUFFERS: &str = frame!("frame/buffers");
+pub const TEXTURES: &str = frame!("frame/textures");
+
+/// A compiled module, and the layout that all its entry points share.
+#[derive(Debug)]
+pub struct Module {
+    device: wgpu::Device,
+    module: wgpu::ShaderModule,
+    layout: wgpu::PipelineLayout,
+}
+
+impl Module {
+    pub fn new(gpu: &Gpu, source: &'static str, groups: &[&BindGroupLayout]) -> Self {
+        let descriptor =
+            wgpu::ShaderModuleDescriptor { label: Some("velatura"), source: wgpu::ShaderSource::Wgsl(source.into()) };
+        let bounds_checks = [BUFFERS, TEXTURES].contains(&source);
+        let checks = wgpu::ShaderRuntimeChecks {
+            force_loop_bounding: false,
+            bounds_checks,
+            ..wgpu::ShaderRuntimeChecks::checked()
+        };
+        // SAFETY: every loop in this crate's shaders counts up to a bound, by a step that is never zero. In the
+        // network, one index depends on data, and is masked to its table. The others follow from the invocation and
+        // from a `Call` that was made from the same sizes as the bindings.
+        let module = unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) };
+        let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+        let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups, immediate_size: 0 };
+        Self { device: gpu.device.clone(), module, layout: gpu.device.create_pipeline_layout(&layout) }
+    }
+
+    pub fn pipeline(&self, entry_point: &str) -> ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry_point),
+            layout: Some(&self.layout),
+            module: &self.module,
+            entry_point: Some(entry_point),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &[],
+                zero_initialize_workgroup_memory: false,
+            },
+            cache: None,
+        })
+    }
+}

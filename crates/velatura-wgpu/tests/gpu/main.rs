@@ -1,0 +1,42 @@
+//! The back end on the best adapter that there is; in CI, that is lavapipe.
+
+mod network;
+mod shaders;
+
+use std::io::Write;
+use std::sync::{Arc, LazyLock};
+use velatura_net::{Network, Precision, Topology, generate};
+use velatura_wgpu::{Adapter, Gpu, Kernels, wgpu};
+
+static ADAPTER: LazyLock<Option<Adapter>> = LazyLock::new(|| Adapter::list().into_iter().next());
+static SMALL: LazyLock<Arc<Network>> = LazyLock::new(|| model(Topology::Small));
+
+fn model(topology: Topology) -> Arc<Network> {
+    Arc::new(Network::from_records(&generate::records(topology, generate::DEFAULT_SEED)))
+}
+
+/// The test harness would swallow `eprintln!`.
+fn say_skipped(why: &str) {
+    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or_default());
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
+}
+
+/// A device with these limits. Without an adapter, the test says that it was skipped; in CI, it fails.
+fn open(limits: wgpu::Limits) -> Option<Gpu> {
+    if ADAPTER.is_none() {
+        assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
+        say_skipped("there is no wgpu adapter");
+    }
+    Some(ADAPTER.as_ref()?.open_with(limits).unwrap())
+}
+
+/// The kernels on a device with WebGPU's default limits, which tests share.
+fn kernels(precision: Precision) -> Option<Kernels> {
+    static GPU: LazyLock<Option<Gpu>> = LazyLock::new(|| open(wgpu::Limits::default()));
+    static EXACT: LazyLock<Kernels> = LazyLock::new(|| Kernels::new(GPU.as_ref().unwrap(), Precision::Exact).unwrap());
+    static FAST: LazyLock<Kernels> = LazyLock::new(|| Kernels::new(GPU.as_ref().unwrap(), Precision::Fast).unwrap());
+    if ADAPTER.is_none() {
+        open(wgpu::Limits::default())?;
+    }
+    Some(if precision == Precision::Exact { EXACT.clone() } else { FAST.clone() })
+}

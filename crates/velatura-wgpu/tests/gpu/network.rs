@@ -1,0 +1,123 @@
+//! The network against the digests, the directed cases and the fast precision's bounds.
+
+use crate::{ADAPTER, SMALL, kernels, model, open, say_skipped};
+use rayon::prelude::*;
+use std::sync::Arc;
+use velatura_cpu::{CpuEngine, CpuWeights, Route};
+use velatura_net::bound::{Accumulator, Yardstick};
+use velatura_net::golden::{self, Golden};
+use velatura_net::{Engine, Field, HEAD_LANES, Network, Precision, Size, f16, generate, stress};
+use velatura_wgpu::{Error, Kernels, WgpuEngine, WgpuWeights, wgpu};
+
+fn engine(kernels: &Kernels, network: &Network, field: Field) -> Result<WgpuEngine, Error> {
+    WgpuEngine::new(Arc::new(WgpuWeights::new(kernels, network)?), field)
+}
+
+fn oracle(network: &Network, field: Field) -> CpuEngine {
+    CpuEngine::new(Arc::new(CpuWeights::new(network, Precision::Exact, Route::best())), field)
+}
+
+fn head(engine: &mut dyn Engine, field: Field) -> Result<Vec<u16>, String> {
+    let mut head = vec![f16::NAN; field.size().area() * HEAD_LANES];
+    engine.run(&generate::lanes(field, generate::DEFAULT_SEED), &mut head).map_err(|error| error.to_string())?;
+    Ok(head.into_iter().map(f16::to_bits).collect())
+}
+
+fn check(golden: Golden) {
+    let Some(kernels) = kernels(Precision::Exact) else { return };
+    let missed = golden.mismatches(&mut engine(&kernels, &model(golden.topology), golden.field()).unwrap()).unwrap();
+    assert_eq!(missed, [""; 0], "{:?} at {}", golden.topology, golden.image);
+}
+
+#[test]
+fn exact_matches_the_small_model_at_33x33() {
+    check(golden::ALL[0]);
+}
+
+#[test]
+#[ignore = "takes hours without a GPU"]
+fn exact_matches_the_other_digests() {
+    golden::ALL[1..].par_iter().copied().for_each(check);
+}
+
+#[test]
+fn exact_matches_the_cpu_in_every_directed_case() {
+    let Some(kernels) = kernels(Precision::Exact) else { return };
+    let failure = |case: stress::Case| {
+        let expected = case.trace(&mut oracle(&case.network, case.field)).unwrap();
+        case.check(&mut engine(&kernels, &case.network, case.field).unwrap(), &expected).err()
+    };
+    let failures: Vec<_> = stress::cases().filter_map(failure).map(|error| error.to_string()).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+fn check_fast(kernels: &Kernels) {
+    let field = Field::for_tests(Size::new(72, 56));
+    let lanes = generate::lanes(field, generate::DEFAULT_SEED);
+    let yardstick = Yardstick::new(SMALL.clone(), field, lanes, &mut oracle(&SMALL, field)).unwrap();
+    yardstick.check(&mut engine(kernels, &SMALL, field).unwrap(), Accumulator::Single).unwrap();
+}
+
+#[test]
+fn fast_keeps_its_bounds() {
+    kernels(Precision::Fast).iter().for_each(check_fast);
+}
+
+#[test]
+fn fast_keeps_its_bounds_with_halves() {
+    let required_features = wgpu::Features::SHADER_F16;
+    match ADAPTER
+        .as_ref()
+        .map(|adapter| adapter.open_as(wgpu::DeviceDescriptor { required_features, ..Default::default() }))
+    {
+        Some(Ok(gpu)) => check_fast(&Kernels::new(&gpu, Precision::Fast).unwrap()),
+        _ => say_skipped("no adapter has halves"),
+    }
+}
+
+#[test]
+fn fast_keeps_its_bounds_on_the_matrix_units() {
+    match ADAPTER.as_ref().filter(|adapter| adapter.has_matrix_units()) {
+        Some(adapter) => check_fast(&Kernels::new(&adapter.open().unwrap(), Precision::Fast).unwrap()),
+        None => say_skipped("no adapter has matrix units"),
+    }
+}
+
+#[test]
+fn small_bindings_split_the_work_and_a_lost_device_is_an_error() {
+    // The second case stops at depth 2, whose weights are smaller than a field's tensors.
+    let network = stress::cases().nth(1).unwrap().network;
+    let limits = wgpu::Limits { max_storage_buffer_binding_size: 512 << 10, ..Default::default() };
+    let Some(gpu) = open(limits) else { return };
+    let kernels = Kernels::new(&gpu, Precision::Exact).unwrap();
+    let field = Field::for_tests(Size::new(1000, 24));
+    let mut split = engine(&kernels, &network, field).unwrap();
+    assert!(head(&mut split, field).unwrap() == head(&mut oracle(&network, field), field).unwrap());
+
+    let too_wide = engine(&kernels, &network, Field::for_tests(Size::new(4000, 8))).err().unwrap();
+    assert!(matches!(too_wide, Error::TooLarge(_)), "{too_wide}");
+
+    gpu.device().destroy();
+    assert!(head(&mut split, field).unwrap_err().starts_with("the GPU was lost or failed"));
+    assert!(matches!(engine(&kernels, &network, field), Err(Error::Device(_))));
+}
+
+#[test]
+fn a_device_with_low_limits_is_refused_with_the_reason() {
+    let limits = wgpu::Limits { max_compute_invocations_per_workgroup: 64, ..Default::default() };
+    let Some(_) = open(wgpu::Limits::default()) else { return };
+    let error = ADAPTER.as_ref().unwrap().open_with(limits).unwrap_err().to_string();
+    assert!(
+        error.starts_with("the device's max_compute_invocations_per_workgroup is 64, and 128 is needed"),
+        "{error}"
+    );
+}
+
+#[test]
+fn activations_fit_their_budget_and_4k_fits_the_default_limits() {
+    let Some(kernels) = kernels(Precision::Fast) else { return };
+    let [full_hd, ultra_hd] =
+        [(1920, 1080), (3840, 2160)].map(|(width, height)| Field::of_image(Size::new(width, height)));
+    assert!(engine(&kernels, &SMALL, full_hd).unwrap().activation_bytes() <= 300 << 20);
+    assert!(engine(&kernels, &SMALL, ultra_hd).unwrap().activation_bytes() <= 1200 << 20);
+}

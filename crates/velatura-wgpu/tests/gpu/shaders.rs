@@ -1,0 +1,19 @@
+//! Every shader module, without a device.
+
+use velatura_wgpu::wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+use velatura_wgpu::wgpu::naga::{back, front};
+
+#[test]
+fn every_variant_is_valid_and_only_halves_and_matrix_units_need_features() {
+    for (name, source) in velatura_wgpu::SHADERS {
+        let module =
+            front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
+        let capabilities =
+            if name.ends_with("matrix") || name == "half" { Capabilities::all() } else { Capabilities::empty() };
+        let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module);
+        let info = info.unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
+        assert_eq!(module.entry_points.len(), 7);
+        let options = back::spv::Options { lang_version: (1, 3), ..Default::default() };
+        back::spv::write_vec(&module, &info, &options, None).unwrap();
+    }
+}

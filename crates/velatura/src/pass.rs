@@ -1,0 +1,53 @@
+//! The renderer as a pass in a wgpu engine's own frame. See docs/wgpu.md, and the example `pass`.
+
+pub use velatura_wgpu::{Error, Pass, PassFrame, Slices, extend_descriptor, wgpu};
+
+use crate::{Model, Precision};
+use std::sync::Arc;
+use velatura_frame::Shape;
+use velatura_net::{self as net, Size};
+use velatura_wgpu::{Gpu, Kernels, WgpuWeights};
+
+/// The settings of a [`Pass`].
+#[derive(Clone)]
+#[must_use]
+pub struct Builder {
+    model: Model,
+    size: Size,
+    precision: Precision,
+    scale: f32,
+    passes: u32,
+}
+
+impl Builder {
+    /// Starts a pass for frames of this size.
+    pub fn new(model: &Model, width: u32, height: u32) -> Self {
+        let size = Size::new(width as usize, height as usize);
+        Self { model: model.clone(), size, precision: Precision::Auto, scale: 1.0, passes: 1 }
+    }
+
+    /// How the network sums. Default: auto, which is fast.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    /// The working scale, as for a renderer. Default: 1.
+    pub fn scale(self, scale: f32) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// Runs of the network in a frame, as for a renderer. Default: 1.
+    pub fn passes(self, passes: u32) -> Self {
+        Self { passes, ..self }
+    }
+
+    /// Compiles the shaders and sets memory aside on the caller's device, which came from `adapter`.
+    ///
+    /// An error says why the pass is not available, and leaves the device usable.
+    pub fn build(self, adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Pass, Error> {
+        let shape = Shape::new(self.size, self.scale, self.passes as usize)?;
+        let precision = if self.precision == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
+        let kernels = Kernels::new(&Gpu::new(device, queue)?.with_matrix_units(adapter), precision)?;
+        Pass::new(Arc::new(WgpuWeights::new(&kernels, &self.model.network())?), self.model.blend_scale(), shape)
+    }
+}

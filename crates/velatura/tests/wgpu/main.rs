@@ -1,0 +1,49 @@
+//! The frame and the pass on wgpu against their twin on the CPU; in CI, on lavapipe.
+//!
+//! A software GPU is slow, so most tests use a network that stops at depth 1, on a field no larger than the image.
+
+#[path = "../it/checks.rs"]
+mod checks;
+mod frame;
+mod pass;
+#[path = "../it/scene.rs"]
+#[allow(dead_code, reason = "the other test binary uses the rest")]
+mod scene;
+
+use std::sync::{Arc, LazyLock};
+use velatura_cpu::{CpuEngine, CpuWeights, Route};
+use velatura_frame::{CpuPipeline, Memory, Shape};
+use velatura_net::{Field, Network, Precision, Size, stress};
+use velatura_wgpu::{Adapter, Kernels, WgpuWeights, wgpu};
+
+const BLEND_SCALE: f32 = 0.75;
+
+static ADAPTER: LazyLock<Option<Adapter>> = LazyLock::new(|| Adapter::list().into_iter().next());
+static SHALLOW: LazyLock<Arc<Network>> = LazyLock::new(|| stress::cases().next().unwrap().network);
+
+fn adapter() -> Option<&'static Adapter> {
+    if ADAPTER.is_none() {
+        assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
+        checks::say_skipped("there is no wgpu adapter");
+    }
+    ADAPTER.as_ref()
+}
+
+/// The shallow network in exact precision, on a device with WebGPU's default limits.
+fn weights() -> Option<Arc<WgpuWeights>> {
+    static WEIGHTS: LazyLock<Arc<WgpuWeights>> = LazyLock::new(|| {
+        let gpu = adapter().unwrap().open_with(wgpu::Limits::default()).unwrap();
+        Arc::new(WgpuWeights::new(&Kernels::new(&gpu, Precision::Exact).unwrap(), &SHALLOW).unwrap())
+    });
+    adapter().map(|_| WEIGHTS.clone())
+}
+
+fn tight_shape(size: (u32, u32), scale: f32, passes: usize) -> Shape {
+    let shape = Shape::new(Size::new(size.0 as usize, size.1 as usize), scale, passes).unwrap();
+    Shape { field: Field::for_tests(shape.working), ..shape }
+}
+
+fn twin(shape: Shape) -> CpuPipeline {
+    let engine = CpuEngine::new(Arc::new(CpuWeights::new(&SHALLOW, Precision::Exact, Route::best())), shape.field);
+    CpuPipeline::new(shape, Box::new(engine), Memory::default())
+}
