@@ -85,7 +85,9 @@ def check_picture(source: Path, output: Path) -> None:
     with Image.open(source) as old, Image.open(output) as new:
         assert old.info.get("icc_profile") == new.info.get("icc_profile"), "the profile changed"
         assert old.getexif().get(0x010F) == new.getexif().get(0x010F), "the camera's make changed"
-        assert old.getexif().get_ifd(0x8769).get(0x9003) == new.getexif().get_ifd(0x8769).get(0x9003), "the date changed"
+        assert old.getexif().get_ifd(0x8769).get(0x9003) == new.getexif().get_ifd(0x8769).get(0x9003), (
+            "the date changed"
+        )
         if old.format == new.format == "PNG":
             chunks = [png.Reader(bytes=path.read_bytes()).chunks() for path in (source, output)]
             old_chunks, new_chunks = ({chunk for chunk in each if chunk[0] in KEPT_CHUNKS} for each in chunks)

@@ -151,7 +151,10 @@ impl Mux {
                 let channels = track["channels"].as_u64().unwrap_or(2);
                 command.args([format!("-b:{place}"), format!("{}k", 96 * channels.max(2))]);
             }
-            if starts_late && matches!(text(&track["codec_type"]), "audio" | "subtitle" | "data") {
+            if starts_late && track["codec_type"] == "audio" && *way != "copy" {
+                // The length of converted sound is counted from the first sample that gets past its filters.
+                command.args([&format!("-filter:{place}"), "atrim=start=0"]);
+            } else if starts_late && matches!(text(&track["codec_type"]), "audio" | "subtitle" | "data") {
                 // This filter only drops packets. A start time for the whole output would drop the first frame too.
                 command.args([&format!("-bsf:{place}"), "noise=amount=0:drop=lt(pts\\,0)"]);
             }

@@ -55,9 +55,8 @@ fn chapters_titles_fields_and_hdr10_metadata_survive() {
     let chapters = ";FFMETADATA1\ntitle=Film\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=80\nEND=200\ntitle=Two\n";
     std::fs::write(user.path("meta.txt"), chapters).unwrap();
     let hdr10 = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50):max-cll=900,300";
-    let hdr = format!(
-        "-pix_fmt yuv420p10le -vf setparams=color_trc=smpte2084 -color_trc smpte2084 -c:v libx265 -x265-params log-level=none:{hdr10}"
-    );
+    let pq = "-pix_fmt yuv420p10le -vf setparams=color_trc=smpte2084 -color_trc smpte2084";
+    let hdr = format!("{pq} -c:v libx265 -x265-params log-level=none:{hdr10}");
     user.ffmpeg(&format!("{SMALL} -i meta.txt -map_metadata 1 -metadata:s:v language=ita {hdr} hdr.mkv"));
     user.render(0, "hdr.mkv -o out.mp4 --paper-white 2 --json").says(&["\"warnings\": []"]);
     let all = user.probe("out.mp4", "-show_chapters -show_format -show_streams");
@@ -105,4 +104,23 @@ fn a_comparison_is_a_video_too() {
         psnr(&side[..64], &last_row("in.y4m", 64)) > 50.0 && psnr(&side[128..], &last_row("result.y4m", 64)) > 45.0
     );
     assert!(side[64..128] != side[128..] && side[64..128] != side[..64]);
+}
+
+#[test]
+fn a_late_segment_has_its_own_frames_sound_and_chapters() {
+    let user = user_or_skip!();
+    let chapters = ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=9\n[CHAPTER]\nTIMEBASE=1/1\nSTART=9\nEND=12\n";
+    std::fs::write(user.path("meta.txt"), chapters).unwrap();
+    let inputs = "-f lavfi -i testsrc2=s=64x48:r=25:d=12 -f lavfi -i sine=d=12 -i meta.txt";
+    user.ffmpeg(&format!("{inputs} -map_chapters 2 -g 60 -c:a pcm_s16le long.mov"));
+    let expected = &user.frames("long.mov", "gray")[200 * 64 * 48..250 * 64 * 48];
+    // Matroska copies this sound, and WebM converts it.
+    for file in ["copied.mkv", "converted.webm"] {
+        user.render(0, &format!("long.mov -o {file} --from 8 --to 10 --lossless {UNCHANGED}"));
+        assert!(user.frames(file, "gray") == expected, "{file}");
+        let sound = user.times(file, "packet", "a");
+        assert!(sound[0].abs() < 0.03 && (sound[sound.len() - 1] - 2.0).abs() < 0.04, "{file}: {sound:?}");
+        let chapters = user.probe(file, "-show_chapters")["chapters"].take();
+        assert_eq!([&chapters[1]["start_time"], &chapters[1]["end_time"]], ["1.000000", "2.000000"]);
+    }
 }
