@@ -3,7 +3,7 @@
 
 #include "search.cuh"
 
-constexpr int BINS = 64, CUT_PERCENT = 45, CUT_CODES = 8, MAX_GRAIN = 24;
+constexpr int BINS = 64, CUT_PERCENT = 45, CUT_CODES = 8, MAX_GRAIN = 24, AGREEMENT = 2 * FINE;
 
 struct Verdict {
   u32 cut;
@@ -30,12 +30,14 @@ template <int SIDE> DEVICE Misses misses(const Grid<Miss>& all, int left, int to
 }
 
 // `counts` holds the bins of the sharp misses, then those of the smooth ones.
-DEVICE void count_block(const Grid<Miss>& all, u32* counts, int x, int y) {
+DEVICE void count_block(const Grid<Miss>& all, const Grid<Block>& blocks, u32* counts, int x, int y) {
   int sharp = 0, smooth = 0;
   for (int quarter = 0; quarter < 4; quarter++) {
     Misses part = misses<4>(all, x * STEP + quarter % 2 * 4, y * STEP + quarter / 2 * 4);
     sharp += part.absolute, smooth += part.of_sums;
   }
+  auto apart = [&](int dx, int dy) { return blocks.at(x, y).vector.distance(blocks.at(x + dx, y + dy).vector) > AGREEMENT; };
+  smooth *= 1 + apart(2, 0) + apart(0, 2);
   atomicAdd(counts + min(sharp / (STEP * STEP * FINE), BINS - 1), 1u);
   atomicAdd(counts + BINS + min(smooth / (STEP * STEP * FINE), BINS - 1), 1u);
 }
@@ -68,7 +70,7 @@ DEVICE Vector pixel_vector(const Pair& pair, const Grid<Block>& blocks, int x, i
   const int left = across >> 4, top = below >> 4, right = across & 15, down = below & 15;
   auto near = [&](int index) { return blocks.at(left + index % 2, top + index / 2).vector; };
   const Vector a = near(0), b = near(1), c = near(2), d = near(3);
-  if (max(a.distance(b), max(a.distance(c), a.distance(d))) <= 2 * FINE) {
+  if (max(a.distance(b), max(a.distance(c), a.distance(d))) <= AGREEMENT) {
     auto blend = [&](int a, int b, int c, int d) {
       return ((a * (16 - right) + b * right) * (16 - down) + (c * (16 - right) + d * right) * down + 128) >> 8;
     };

@@ -84,7 +84,7 @@ KERNEL(flow, Motion) {
 }
 
 KERNEL(tally, Motion) {
-  each_item(args.blocks, [&](int x, int y, int) { count_block(args.misses, args.counts, x, y); });
+  each_item(args.blocks, [&](int x, int y, int) { count_block(args.misses, args.blocks, args.counts, x, y); });
 }
 
 // It leaves the counts at zero for the next frame.

@@ -97,7 +97,7 @@ impl Estimator {
         sweep(&mut self.flows, finest.pixels[0], |x, y| flow::flow(&pair, &refined, x, y));
         let (flows, mut counts) = (grid(&self.flows, finest.pixels), [[0; BINS]; 2]);
         for index in 0..refined.width * refined.height {
-            let bins = flow::tally(&flows, index % refined.width, index / refined.width);
+            let bins = flow::tally(&flows, &refined, index % refined.width, index / refined.width);
             counts.iter_mut().zip(bins).for_each(|(counts, bin)| counts[bin] += 1);
         }
         let verdict = flow::judge(&counts);

@@ -10,6 +10,12 @@ const CUT_PERCENT: u32 = 45;
 const CUT_CODES: usize = 8;
 /// The most grain that is forgiven, in codes.
 const MAX_GRAIN: i32 = 24;
+/// Vectors this close belong to one moving thing.
+const AGREEMENT: i32 = 2 * FINE;
+
+fn distance(a: [i32; 2], b: [i32; 2]) -> i32 {
+    (a[0] - b[0]).abs() + (a[1] - b[1]).abs()
+}
 
 /// What holds for a whole frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -22,12 +28,17 @@ pub struct Verdict {
 }
 
 /// A block's bins: its mean miss, and the same after averaging over 4x4 pixels.
-pub fn tally(flows: &Grid<Flow>, x: i32, y: i32) -> [usize; 2] {
+///
+/// Across a cut, some place of the old picture often fits a block fairly well, but a different way for each. So the
+/// second counts once more for each of two blocks, the next that it does not overlap, that moves unlike it.
+pub fn tally(flows: &Grid<Flow>, blocks: &Grid<Block>, x: i32, y: i32) -> [usize; 2] {
     let (mut sharp, mut smooth) = (0, 0);
     for quarter in 0..4 {
         let (signed, absolute) = misses(flows, x * STEP + quarter % 2 * 4, y * STEP + quarter / 2 * 4, 4);
         (sharp, smooth) = (sharp + absolute, smooth + signed);
     }
+    let apart = |dx: i32, dy: i32| distance(blocks.at(x, y).vector, blocks.at(x + dx, y + dy).vector) > AGREEMENT;
+    smooth *= 1 + i32::from(apart(2, 0)) + i32::from(apart(0, 2));
     [sharp, smooth].map(|sum| ((sum / (STEP * STEP * FINE)) as usize).min(BINS - 1))
 }
 
@@ -80,7 +91,7 @@ pub fn flow(pair: &Pair, blocks: &Grid<Block>, x: i32, y: i32) -> Flow {
     let (across, down) = (2 * x + 1 - STEP, 2 * y + 1 - STEP);
     let (left, top, right, down) = (across >> 4, down >> 4, across & 15, down & 15);
     let near = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dy)| blocks.at(left + dx, top + dy).vector);
-    let agrees = |other: &[i32; 2]| (other[0] - near[0][0]).abs() + (other[1] - near[0][1]).abs() <= 2 * FINE;
+    let agrees = |other: &[i32; 2]| distance(*other, near[0]) <= AGREEMENT;
     let vector = if near.iter().all(agrees) {
         let row = |first: usize, axis: usize| near[first][axis] * (16 - right) + near[first + 1][axis] * right;
         [0, 1].map(|axis| (row(0, axis) * (16 - down) + row(2, axis) * down + 128) >> 8)

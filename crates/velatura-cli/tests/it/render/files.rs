@@ -62,7 +62,7 @@ fn wrong_usage_and_missing_files_say_what_to_do() {
     user.render(1, "nowhere.png -o out.png").says(&["nowhere.png: "]);
     user.render(1, "shot_##.png -o out").says(&["has nothing to render"]);
     user.render(1, "a.png -o out.png --rect 40,0,9,9").says(&["inside the 48x32 picture"]);
-    user.run(1, "render a.png b.png -o out --model nowhere").says(&["nowhere"]);
+    user.render(1, "a.png b.png -o out --model nowhere").says(&["nowhere"]);
     assert_eq!(user.names("."), ["a.png", "b.png"]);
 }
 

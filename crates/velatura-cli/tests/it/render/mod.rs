@@ -35,7 +35,7 @@ impl User {
 
     #[track_caller]
     pub fn render(&self, status: i32, arguments: &str) -> Seen {
-        self.run(status, &format!("render --model test-small --stand-in {arguments}"))
+        self.run(status, &format!("render --stand-in {arguments}"))
     }
 
     /// The names in a folder, hidden ones too.

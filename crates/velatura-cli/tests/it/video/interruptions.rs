@@ -6,7 +6,7 @@ use crate::user::{User, run};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
-const RENDER: &str = "render --stand-in --model test-small in.y4m -o out.mp4";
+const RENDER: &str = "render --stand-in in.y4m -o out.mp4";
 const FRAMES: usize = 250;
 
 /// Puts an ffmpeg on the user's path that records its process, and runs `script` before it encodes or joins.

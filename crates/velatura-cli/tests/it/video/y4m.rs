@@ -29,7 +29,7 @@ fn pipes_need_no_ffmpeg_and_anything_else_says_how_to_get_it() {
     let user = User::new();
     std::fs::write(user.path("in.y4m"), clip(5)).unwrap();
     let piped = |status, flags: &str| {
-        let mut command = user.command(&format!("render --stand-in --model test-small - {flags}"));
+        let mut command = user.command(&format!("render --stand-in - {flags}"));
         command.env("PATH", "").stdin(File::open(user.path("in.y4m")).unwrap());
         let seen = run(status, command.stdout(File::create(user.path("stdout")).unwrap()));
         (std::fs::read(user.path("stdout")).unwrap(), seen)
@@ -80,7 +80,7 @@ fn memory_does_not_grow_with_length() {
     use std::process::Stdio;
 
     let user = User::new();
-    let mut command = user.command("render --stand-in --model test-small - -o - --disabled");
+    let mut command = user.command("render --stand-in - -o - --disabled");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let (mut input, clip) = (child.stdin.take().unwrap(), clip(100));
     input.write_all(HEADER.as_bytes()).unwrap();
