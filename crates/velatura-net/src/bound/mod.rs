@@ -31,7 +31,7 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Accumulator {
     /// A half, taking 16 or 32 products at a time. With 32 it rounds half as often as the step, and truncates
-    /// against an exponent that is at times one larger, so its noise is about the step's. The margin is 1.5, since
+    /// against an exponent that is at times one larger, so its noise is about the step's. The margin is 1.25, since
     /// two samples of one noise differ.
     Half,
     /// An `f32`, whose error is at most 2^-11 of the step's. The margin is 0.25.
@@ -41,7 +41,7 @@ pub enum Accumulator {
 impl Accumulator {
     fn margin(self) -> f64 {
         match self {
-            Self::Half => 1.5,
+            Self::Half => 1.25,
             Self::Single => 0.25,
         }
     }
