@@ -4,6 +4,7 @@ use crate::simd::{Codes, WIDTH};
 use bytemuck::Zeroable;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use velatura_net::Size;
+use velatura_net::number::without_nan;
 
 /// A tile's position, in tiles.
 #[derive(Clone, Copy, Default)]
@@ -53,7 +54,7 @@ impl Tensor<Codes> {
         let mut dense = vec![0; self.size.area() * self.channels];
         self.for_each_code(|code, index| dense[index] = *code);
         edit(&mut dense);
-        self.for_each_code(|code, index| *code = if dense[index] & 0x7f == 0x7f { 0 } else { dense[index] });
+        self.for_each_code(|code, index| *code = without_nan(dense[index]));
     }
 
     fn for_each_code(&self, mut visit: impl FnMut(&mut u8, usize)) {

@@ -4,6 +4,7 @@ use crate::engine::Boundary;
 use crate::layout::{Role, Storage};
 use crate::matrix::{CodeMatrix, HalfMatrix, unpack_prior};
 use crate::network::{Attention, Block, Expert, Feed, Network, Op, Step};
+use crate::number::value;
 use crate::records::{Records, floats_as_halves, halves};
 use crate::size::{DEPTHS, channels};
 use crate::topology::{Duty, Place};
@@ -26,7 +27,7 @@ impl Network {
     pub fn live_from_records(records: &Records) -> Self {
         let is_dead_end = |block| {
             let narrow = records.part(block, Role::Narrow);
-            narrow.is_some_and(|(_, codes)| codes.iter().all(|code| matches!(code & 0x7f, 0 | 0x7f)))
+            narrow.is_some_and(|(_, codes)| codes.iter().all(|&code| value(code) == 0.0))
         };
         let places = records.topology().places().into_iter().enumerate();
         let deepest = places.filter(|&(block, _)| is_dead_end(block)).map(|(_, place)| place.depth).min();

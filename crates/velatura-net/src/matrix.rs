@@ -1,5 +1,6 @@
 //! Weight matrices in plain order, and the packings that they are stored in.
 
+use crate::number::without_nan;
 use half::f16;
 use rayon::prelude::*;
 
@@ -53,7 +54,7 @@ impl CodeMatrix {
                 let packed = &bytes[slab * 32 * outputs + n / 16 * 512 + n % 8 * 64 + n % 16 / 8 * 8..][..56];
                 *group = std::array::from_fn(|c| packed[c % 8 / 2 * 16 + c / 16 * 4 + c % 16 / 8 * 2 + c % 2]);
             }
-            column.iter_mut().for_each(|code| *code = if *code & 0x7f == 0x7f { 0 } else { *code });
+            column.iter_mut().for_each(|code| *code = without_nan(*code));
         });
         Self { inputs, weights }
     }

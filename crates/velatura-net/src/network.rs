@@ -86,6 +86,16 @@ pub enum Feed {
     Global(Expert),
 }
 
+impl Feed {
+    /// Its perceptrons: one, or one for each expert or branch.
+    pub fn experts(&self) -> &[Expert] {
+        match self {
+            Self::Narrow(expert) | Self::Global(expert) => std::slice::from_ref(expert),
+            Self::Experts { experts, .. } | Self::Branches { branches: experts, .. } => experts,
+        }
+    }
+}
+
 /// Which tokens attend to each other.
 #[derive(Clone, Debug)]
 pub enum Attention {
@@ -114,14 +124,14 @@ impl Block {
     }
 
     fn products_per_token(&self, tokens: usize) -> usize {
-        let experts = |experts: &[Expert]| experts.iter().map(|e| weights(&e.expand) + weights(&e.contract)).sum();
-        let feed: usize = match &self.feed {
-            Feed::Narrow(expert) | Feed::Global(expert) => experts(std::slice::from_ref(expert)),
-            Feed::Experts { experts: list, merge } => experts(list) + weights(merge),
-            Feed::Branches { entry, branches, merge } => weights(entry) + experts(branches) + weights(merge),
+        let experts: usize = self.feed.experts().iter().map(|e| weights(&e.expand) + weights(&e.contract)).sum();
+        let around = match &self.feed {
+            Feed::Narrow(_) | Feed::Global(_) => 0,
+            Feed::Experts { merge, .. } => weights(merge),
+            Feed::Branches { entry, merge, .. } => weights(entry) + weights(merge),
         };
         let keys = if matches!(self.attention, Attention::Global) { tokens } else { 64 };
-        feed + weights(&self.qkv) + 2 * keys * self.channels() + weights(&self.project)
+        experts + around + weights(&self.qkv) + 2 * keys * self.channels() + weights(&self.project)
     }
 }
 

@@ -60,6 +60,12 @@ pub fn quantise(h: f16) -> u8 {
     sign | ((((exponent + 6) as u8) << 3) + significand)
 }
 
+/// The code itself, or zero for the two NaN codes, which the network reads as that.
+#[inline]
+pub const fn without_nan(code: u8) -> u8 {
+    if code & 0x7f == 0x7f { 0 } else { code }
+}
+
 /// The value of a code. The two NaN codes read as zero.
 #[inline]
 pub fn value(code: u8) -> f64 {

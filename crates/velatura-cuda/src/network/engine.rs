@@ -10,6 +10,7 @@ use crate::{Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
+use velatura_net::number::without_nan;
 use velatura_net::{Engine, EngineError, Field, HEAD_LANES, LANES, Probe, f16};
 
 /// Frames behind each figure of a profile.
@@ -178,7 +179,7 @@ impl CudaEngine {
         let mut plain = order.to_plain(&device);
         edit(&mut plain);
         // The tensor cores would read a NaN code as NaN, where the network reads it as zero.
-        plain.iter_mut().for_each(|code| *code = if *code & 0x7f == 0x7f { 0 } else { *code });
+        plain.iter_mut().for_each(|code| *code = without_nan(*code));
         self.arena.write(&self.stream, self.offsets[tensor], &order.to_device(&plain))
     }
 }

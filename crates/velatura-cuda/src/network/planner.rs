@@ -255,12 +255,8 @@ fn call(
 
 /// Whether any input could take a column of `expand` past the largest half. Rounding adds under 4% over 64 steps.
 fn hidden_may_overflow(feed: &Feed) -> bool {
-    let experts = match feed {
-        Feed::Narrow(expert) | Feed::Global(expert) => std::slice::from_ref(expert),
-        Feed::Experts { experts, .. } | Feed::Branches { branches: experts, .. } => experts,
-    };
     let reach = |column: &[u8]| 448.0 * column.iter().map(|&weight| value(weight & 0x7f)).sum::<f64>();
-    experts.iter().any(|expert| expert.expand.columns().par_bridge().any(|column| reach(column) > 60_000.0))
+    feed.experts().iter().any(|expert| expert.expand.columns().par_bridge().any(|column| reach(column) > 60_000.0))
 }
 
 fn unsupported(rule: &str) -> Error {

@@ -11,6 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 use velatura_frame::InputError;
+use velatura_net::number::without_nan;
 use velatura_net::{Engine, EngineError, Field, HEAD_LANES, Probe, Size, f16};
 use wgpu::{Buffer, BufferUsages};
 
@@ -161,7 +162,7 @@ impl Engine for WgpuEngine {
                 let mut codes = vec![0; program.tensors[id].bytes(self.field) as usize];
                 gpu.download(self.buffer(id), &mut codes)?;
                 probe(boundary, &mut codes);
-                codes.iter_mut().filter(|code| **code & 0x7f == 0x7f).for_each(|nan| *nan = 0);
+                codes.iter_mut().for_each(|code| *code = without_nan(*code));
                 gpu.queue.write_buffer(self.buffer(id), 0, &codes);
             }
             Ok(())
