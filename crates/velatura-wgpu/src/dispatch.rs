@@ -62,7 +62,7 @@ pub fn time(gpu: &Gpu, mut dispatches: &[Dispatch], images: Option<(&BindGroup, 
     let slices: Vec<_> = std::iter::from_fn(|| next_slice(&mut dispatches)).map(finish).collect();
     gpu.wait(None)?;
     let start = Instant::now();
-    let last = slices.into_iter().fold(None, |_, slice| gpu.queue.submit([slice]));
+    let last = slices.into_iter().fold(None, |_, slice| Some(gpu.queue.submit([slice])));
     gpu.wait(last).map(|()| start.elapsed())
 }
 

@@ -140,7 +140,7 @@ impl Gpu {
     pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Submission {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         record(&mut encoder);
-        self.queue.submit([encoder.finish()])
+        Some(self.queue.submit([encoder.finish()]))
     }
 
     /// Waits for a submission, or for all of them.

@@ -41,7 +41,6 @@ fn target(device: &wgpu::Device, format: TextureFormat, usage: TextureUsages) ->
         format,
         usage: usage | TextureUsages::RENDER_ATTACHMENT,
         view_formats: &[],
-        texture_binding_view_dimension: None,
     };
     device.create_texture(&descriptor).create_view(&Default::default())
 }

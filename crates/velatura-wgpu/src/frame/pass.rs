@@ -160,7 +160,6 @@ impl AtSize {
             format: Pass::FORMAT,
             usage: TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
             view_formats: &[],
-            texture_binding_view_dimension: None,
         };
         let stages = Stages::new(kernels, weights.clone(), shape)?;
         let output = gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor).create_view(&Default::default())))?;

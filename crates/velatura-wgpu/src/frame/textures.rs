@@ -41,7 +41,7 @@ impl<'a> PassFrame<'a> {
 
     /// The same frame with images that have no pixels, for the checks and the rules of history.
     pub(super) fn outline(&self) -> Result<Frame<'static>, InputError> {
-        if self.encoding == Encoding::Srgb && self.color.format().has_srgb_suffix() {
+        if self.encoding == Encoding::Srgb && self.color.format().is_srgb() {
             let format = self.color.format();
             return Err(InputError::new(format!("a {format:?} texture reads as linear: give `Encoding::Linear`")));
         }

@@ -20,7 +20,6 @@ fn describe(
     usage: TextureUsages,
 ) -> wgpu::TextureDescriptor<'static> {
     let (size, dimension) = (wgpu::Extent3d { width, height, ..Default::default() }, wgpu::TextureDimension::D2);
-    let (label, view_formats, texture_binding_view_dimension) = (None, &[], None);
     wgpu::TextureDescriptor {
         label,
         size,
@@ -30,7 +29,6 @@ fn describe(
         mip_level_count: 1,
         sample_count: 1,
         view_formats,
-        texture_binding_view_dimension,
     }
 }
 
