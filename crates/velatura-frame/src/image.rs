@@ -22,11 +22,13 @@ pub(crate) struct Layout {
     pub size: Size,
     pub format: Format,
     pub stride: usize,
+    /// Of the first pixel, if it lies on a CUDA device, and otherwise 0.
+    pub address: u64,
 }
 
 impl Layout {
     /// The layout, and the bytes that it spans of the `available` ones.
-    fn new(
+    pub fn new(
         available: usize,
         (width, height): (u32, u32),
         format: Format,
@@ -48,7 +50,8 @@ impl Layout {
                 image()
             )));
         }
-        Ok((Self { size: Size::new(width as usize, height as usize), format, stride: step as usize }, needed as usize))
+        let size = Size::new(width as usize, height as usize);
+        Ok((Self { size, format, stride: step as usize, address: 0 }, needed as usize))
     }
 
     fn crop(self, x: u32, y: u32, width: u32, height: u32) -> Result<(Self, Range<usize>), InputError> {
@@ -62,6 +65,9 @@ impl Layout {
         }
         let part = Self { size: Size::new(width as usize, height as usize), ..self };
         let start = y as usize * self.stride + x as usize * self.format.bytes_per_pixel();
+        if self.address != 0 {
+            return Ok((Self { address: self.address + start as u64, ..part }, 0..0));
+        }
         Ok((part, start..start + part.row(part.size.height - 1).end))
     }
 
@@ -161,7 +167,8 @@ impl Image<'_> {
     /// Stands for an image whose pixels are on a device already. It must not be read.
     #[doc(hidden)]
     pub fn elsewhere(width: u32, height: u32, format: Format) -> Self {
-        Self { bytes: &[], layout: Layout { size: Size::new(width as usize, height as usize), format, stride: 0 } }
+        let size = Size::new(width as usize, height as usize);
+        Self { bytes: &[], layout: Layout { size, format, stride: 0, address: 0 } }
     }
 
     /// Copies rows from `first` on into `packed`, until that is full.

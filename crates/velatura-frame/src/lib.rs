@@ -4,10 +4,11 @@
 //! [`CpuPipeline`] is the twin that the GPU kernels are tested against.
 //!
 //! Back ends build on this crate. Applications use `velatura`, whose interface is the stable one.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod controls;
 mod cpu;
+mod device;
 mod format;
 mod frame;
 mod idle;
@@ -22,6 +23,7 @@ pub mod video;
 
 pub use controls::{Controls, Grade, MaskBlend, Noise, OffScreen, Style, Transfer};
 pub use cpu::{CpuPipeline, first_lanes};
+pub use device::DeviceRows;
 pub use format::{Format, Sample};
 pub use frame::{Alpha, Encoding, Frame, Motion};
 pub use idle::{Idle, idle_controls};

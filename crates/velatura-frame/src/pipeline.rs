@@ -45,6 +45,15 @@ pub trait Pipeline: Send {
         self.finish(outputs)
     }
 
+    /// Enqueues a job whose images are on a CUDA device, in the order of a stream, while no other is in flight.
+    ///
+    /// # Safety
+    /// `stream` must be a live `CUstream` of the pipeline's context.
+    #[expect(unsafe_code, reason = "this only states the contract")]
+    unsafe fn render_on_stream(&mut self, _: &Job, _output: &mut ImageMut, _stream: usize) -> Result<(), EngineError> {
+        Err("this back end has no streams".into())
+    }
+
     /// As `render`, with a clock.
     fn time(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Timings, EngineError>;
 

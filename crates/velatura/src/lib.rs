@@ -16,6 +16,7 @@
 
 mod builder;
 mod choice;
+pub mod cuda;
 mod error;
 mod limits;
 mod model;

@@ -5,7 +5,7 @@ use crate::target::Target;
 use crate::{Backend, Builder, Controls, Error, Format, Frame, Idle, ImageMut, InputError, Model, Selection};
 use std::collections::VecDeque;
 use std::fmt;
-use velatura_frame::{Job, Memory, Outputs, Pipeline, Sequence};
+use velatura_frame::{DeviceRows, Job, Memory, Outputs, Pipeline, Sequence};
 use velatura_net::EngineError;
 
 /// Renders frames of one size, and keeps their history. It may move between threads.
@@ -101,7 +101,7 @@ impl Renderer {
         if self.in_flight() == Self::MAX_IN_FLIGHT {
             return Err(refusal(format!("{} frames are in flight already: finish one first", Self::MAX_IN_FLIGHT)));
         }
-        let (job, sequence) = self.plan(frame, controls, format)?;
+        let (job, sequence) = self.plan(frame, controls, format, on_host)?;
         self.on_device(|pipeline| pipeline.submit(&job))?;
         self.sequence = sequence;
         self.in_flight.push_back(format);
@@ -112,6 +112,7 @@ impl Renderer {
     pub fn finish(&mut self, output: &mut ImageMut) -> Result<(), Error> {
         let format = *self.in_flight.front().ok_or_else(|| refusal("no frame is in flight: submit one first"))?;
         self.check_output(output, format)?;
+        on_host(output.device_rows())?;
         self.in_flight.pop_front();
         self.on_device(|pipeline| pipeline.finish(&mut [output.reborrow()]))
     }
@@ -126,6 +127,10 @@ impl Renderer {
         velatura_frame::idle_controls(&self.request.shape, frame, controls)
     }
 
+    pub(crate) fn target(&self) -> &dyn Target {
+        &*self.target
+    }
+
     pub(crate) fn memory(&self) -> Memory {
         self.pipeline.as_ref().map(|pipeline| pipeline.memory()).unwrap_or_default()
     }
@@ -138,7 +143,7 @@ impl Renderer {
         Ok((pipeline, self.sequence))
     }
 
-    /// Checks a whole frame, and has `work` run it.
+    /// Checks a whole frame in host memory, and has `work` run it.
     pub(crate) fn run<T>(
         &mut self,
         frame: &Frame,
@@ -146,9 +151,22 @@ impl Renderer {
         outputs: &mut Outputs,
         work: impl FnOnce(&mut dyn Pipeline, &Job, &mut Outputs) -> Result<T, EngineError>,
     ) -> Result<T, Error> {
+        self.run_where(frame, controls, outputs, on_host, work)
+    }
+
+    /// As `run`, where `place` checks where each image lies.
+    pub(crate) fn run_where<T>(
+        &mut self,
+        frame: &Frame,
+        controls: &Controls,
+        outputs: &mut Outputs,
+        place: impl Fn(Option<DeviceRows>) -> Result<(), InputError>,
+        work: impl FnOnce(&mut dyn Pipeline, &Job, &mut Outputs) -> Result<T, EngineError>,
+    ) -> Result<T, Error> {
         self.expect_none_in_flight()?;
         let format = outputs[0].format();
-        let (mut job, sequence) = self.plan(frame, controls, format)?;
+        let (mut job, sequence) = self.plan(frame, controls, format, &place)?;
+        outputs.iter().try_for_each(|output| place(output.device_rows()))?;
         outputs.iter().try_for_each(|output| self.check_output(output, format))?;
         job.ungraded = outputs.len() > 1;
         let result = self.on_device(|pipeline| work(pipeline, &job, outputs))?;
@@ -156,8 +174,15 @@ impl Renderer {
         Ok(result)
     }
 
-    fn plan<'a>(&self, frame: &Frame<'a>, controls: &Controls, format: Format) -> Result<(Job<'a>, Sequence), Error> {
+    fn plan<'a>(
+        &self,
+        frame: &Frame<'a>,
+        controls: &Controls,
+        format: Format,
+        place: impl Fn(Option<DeviceRows>) -> Result<(), InputError>,
+    ) -> Result<(Job<'a>, Sequence), Error> {
         let (job, sequence) = self.sequence.next(frame, controls, format)?;
+        job.images.all().iter().flatten().try_for_each(|image| place(image.device_rows()))?;
         if job.needs_hardware_noise() && self.selection.backend != Backend::Cuda {
             return Err(no_hardware_noise());
         }
@@ -183,6 +208,10 @@ impl Renderer {
     fn expect_none_in_flight(&self) -> Result<(), Error> {
         if self.in_flight.is_empty() { Ok(()) } else { Err(refusal("frames are in flight: finish them first")) }
     }
+}
+
+pub(crate) fn on_host(rows: Option<DeviceRows>) -> Result<(), InputError> {
+    rows.map_or(Ok(()), |_| Err(InputError::new("an image is in CUDA memory: use `render_on_stream`")))
 }
 
 pub(crate) fn no_hardware_noise() -> Error {

@@ -73,6 +73,7 @@ impl<'a> Video<'a> {
             return Err(InputError::new("a frame of video needs the clip's planes, and takes no back buffer").into());
         }
         let (mut job, sequence) = self.sequence.next(frame, controls, Clip::COLOR)?;
+        job.images.all().iter().flatten().try_for_each(|image| crate::renderer::on_host(image.device_rows()))?;
         if job.needs_hardware_noise() && !self.has_hardware_noise {
             return Err(crate::renderer::no_hardware_noise());
         }

@@ -1,4 +1,4 @@
-// One kernel for each `Stage` of velatura-frame but the network.
+// One kernel for each `Stage` of velatura-frame but the network, and one that writes the job.
 
 #include "compose.cuh"
 #include "lanes.cuh"
@@ -74,6 +74,8 @@ template <class F> DEVICE void with_job(const Args& args, F work) {
     default: return work(near_job(args));
   }
 }
+
+extern "C" __global__ void deliver(const Delivery delivery) { *delivery.to = delivery.job; }
 
 KERNEL(shrink) {
   const Job& job = near_job(args);

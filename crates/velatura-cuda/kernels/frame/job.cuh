@@ -42,6 +42,12 @@ struct Job {
 };
 static_assert(sizeof(Job) == 376);
 
+// A job that travels as a kernel's parameter.
+struct Delivery {
+  Job job;
+  Job* to;
+};
+
 struct Edit {
   Rgb slope, offset;
 };

@@ -25,6 +25,8 @@ pub struct GpuInfo {
     pub shared_bytes: u32,
     /// Device memory in all.
     pub memory_bytes: usize,
+    /// What Vulkan also knows it by.
+    pub uuid: [u8; 16],
 }
 
 /// An open device.
@@ -79,6 +81,14 @@ impl Gpu {
         Ok(self.context.new_stream()?)
     }
 
+    /// Whether `address` lies in memory that was allocated on this device, or mapped to it.
+    pub fn holds(&self, address: u64) -> bool {
+        let (mut ordinal, attribute) = (-1_i32, sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+        // SAFETY: the driver looks the address up, and writes one integer if it knows it.
+        let ask = |()| unsafe { sys::cuPointerGetAttribute((&raw mut ordinal).cast(), attribute, address) }.result();
+        self.context.bind_to_thread().and_then(ask).is_ok() && ordinal == self.info.index as i32
+    }
+
     /// Device memory that is free now.
     pub fn free_bytes(&self) -> Result<usize> {
         Ok(self.context.mem_get_info()?.0)
@@ -111,5 +121,6 @@ fn describe(ordinal: i32) -> Result<GpuInfo> {
         shared_bytes: read(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
         // SAFETY: as above.
         memory_bytes: unsafe { result::device::total_mem(device) }?,
+        uuid: bytemuck::cast(result::device::get_uuid(device)?.bytes),
     })
 }

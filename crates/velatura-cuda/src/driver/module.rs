@@ -2,7 +2,7 @@
 
 use super::Gpu;
 use crate::{Error, Result};
-use bytemuck::Pod;
+use bytemuck::{NoUninit, Pod};
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute};
 use cudarc::driver::{CudaContext, CudaStream, result};
 use std::ffi::CString;
@@ -110,7 +110,7 @@ impl Function {
     ///
     /// # Safety
     /// The kernel must take one parameter laid out as `A`, and stay within live device memory with these arguments.
-    pub unsafe fn launch<A: Pod>(&self, stream: &CudaStream, geometry: Geometry, mut args: A) -> Result<()> {
+    pub unsafe fn launch<A: NoUninit>(&self, stream: &CudaStream, geometry: Geometry, mut args: A) -> Result<()> {
         let mut early = sys::CUlaunchAttribute {
             id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
             pad: [0; 4],

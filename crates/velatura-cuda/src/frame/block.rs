@@ -29,6 +29,37 @@ pub struct Block {
 
 const _: () = assert!(size_of::<Block>() == 376);
 
+impl Block {
+    /// The block of a job whose images and outputs lie at these addresses.
+    pub fn new(job: &Job, images: [u64; Images::COUNT], outputs: [u64; 2]) -> Self {
+        let all = job.images.all();
+        let plane = |index: usize| {
+            all[index].map_or(Plane::default(), |image| Plane {
+                address: images[index],
+                size: [image.width(), image.height()],
+                format: image.format().code(),
+                unused: 0,
+            })
+        };
+        Self {
+            images: std::array::from_fn(plane),
+            outputs,
+            params: job.params,
+            format: job.format.code(),
+            side: job.side as u32,
+            plain_format: if job.is_plain() { job.format.code() } else { 0 },
+        }
+    }
+}
+
+/// `Delivery`: a block, and where it goes.
+#[derive(Clone, Copy, NoUninit)]
+#[repr(C)]
+pub struct Delivery {
+    pub block: Block,
+    pub to: u64,
+}
+
 /// `Args`: all that a recorded launch holds.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -77,22 +108,7 @@ impl Layout {
 
     /// The job's block, given the device addresses of its upload and its download.
     pub fn block(&self, job: &Job, upload: u64, download: u64) -> Block {
-        let all = job.images.all();
-        let plane = |index: usize| {
-            all[index].map_or(Plane::default(), |image| Plane {
-                address: upload + self.images[index] as u64,
-                size: [image.width(), image.height()],
-                format: image.format().code(),
-                unused: 0,
-            })
-        };
-        Block {
-            images: std::array::from_fn(plane),
-            outputs: [download, if job.ungraded { download + self.output_bytes as u64 } else { 0 }],
-            params: job.params,
-            format: job.format.code(),
-            side: job.side as u32,
-            plain_format: if job.is_plain() { job.format.code() } else { 0 },
-        }
+        let ungraded = if job.ungraded { download + self.output_bytes as u64 } else { 0 };
+        Block::new(job, self.images.map(|start| upload + start as u64), [download, ungraded])
     }
 }

@@ -2,6 +2,7 @@
 
 mod bands;
 mod block;
+mod direct;
 mod pinned;
 mod pipeline;
 mod resident;

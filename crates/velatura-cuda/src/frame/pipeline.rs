@@ -2,10 +2,11 @@
 
 use super::bands::Bands;
 use super::block::row_bytes;
+use super::direct::{self, Direct};
 use super::slot::Slot;
 use super::stages::{FrameKernels, Stages};
 use super::video::CudaVideo;
-use crate::driver::{CudaStream, Graph};
+use crate::driver::{AnyStream, CudaStream, Graph};
 use crate::{CudaEngine, CudaWeights, Gpu, Part, Result};
 use cudarc::driver::{CudaEvent, result};
 use std::collections::VecDeque;
@@ -13,7 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use velatura_frame::video::{Clip, VideoPipeline};
-use velatura_frame::{Job, Memory, Outputs, Pipeline, Shape, Stage, Timings};
+use velatura_frame::{ImageMut, Job, Memory, Outputs, Pipeline, Shape, Stage, Timings};
 use velatura_net::{EngineError, LANES, f16};
 
 /// Room for the user's images that a shape is thought to need, in bytes a pixel: floats in and out.
@@ -36,6 +37,7 @@ pub struct CudaPipeline {
     /// Slots that have nothing in flight. More are made as more frames are in flight at once.
     idle: Vec<Slot>,
     busy: VecDeque<Slot>,
+    direct: Direct,
 }
 
 impl CudaPipeline {
@@ -53,7 +55,8 @@ impl CudaPipeline {
         let middle = (shape.passes == 1 && !shape.is_scaled())
             .then(|| Graph::record(&compute, || stages.engine.enqueue_part(&compute, Part::Middle)))
             .transpose()?;
-        Ok(Self { weights, stages, compute, upload, download, handover, middle, idle, busy: VecDeque::new() })
+        let (busy, direct) = (VecDeque::new(), Direct::new(&gpu)?);
+        Ok(Self { weights, stages, compute, upload, download, handover, middle, idle, busy, direct })
     }
 
     fn gpu(&self) -> &Gpu {
@@ -93,13 +96,17 @@ impl CudaPipeline {
     }
 
     /// Launches all of the job's stages, as one graph that is recorded on first use.
-    fn compute(&self, slot: &mut Slot, job: &Job) -> Result<()> {
-        let (block, mut stages) = (slot.block_address(), self.stages.shape.stages(job.enabled));
+    fn compute_at(&self, block: u64, graph: &mut Option<Graph>, job: &Job) -> Result<()> {
+        let mut stages = self.stages.shape.stages(job.enabled);
         if !job.enabled {
             return stages.try_for_each(|stage| self.launch(block, stage, ALL_ROWS));
         }
-        let graph = slot.graph.take().map_or_else(|| self.record(block, stages), Ok)?;
-        self.replay(slot.graph.insert(graph))
+        let recorded = graph.take().map_or_else(|| self.record(block, stages), Ok)?;
+        self.replay(graph.insert(recorded))
+    }
+
+    fn compute(&self, slot: &mut Slot, job: &Job) -> Result<()> {
+        self.compute_at(slot.block_address(), &mut slot.graph, job)
     }
 
     /// The graph between the ends of a lone frame, if it pays to run those ends band by band beside the copies.
@@ -207,6 +214,13 @@ impl CudaPipeline {
     }
 }
 
+impl Drop for CudaPipeline {
+    fn drop(&mut self) {
+        // Frames on the caller's stream may still run. A failure means that nothing does.
+        let _ = self.compute.synchronize();
+    }
+}
+
 impl Pipeline for CudaPipeline {
     fn submit(&mut self, job: &Job) -> std::result::Result<(), EngineError> {
         let slot = self.start(job, Self::enqueue_among_others)?;
@@ -223,6 +237,30 @@ impl Pipeline for CudaPipeline {
 
     fn render(&mut self, job: &Job, outputs: &mut Outputs) -> std::result::Result<(), EngineError> {
         self.render_then(job, outputs, |_, _| Ok(()))
+    }
+
+    unsafe fn render_on_stream(
+        &mut self,
+        job: &Job,
+        output: &mut ImageMut,
+        stream: usize,
+    ) -> std::result::Result<(), EngineError> {
+        assert!(job.is_for(&self.stages.shape), "the job is for another shape");
+        let output = output.device_rows().ok_or("the output is in host memory")?;
+        // SAFETY: the caller vouches for the stream, and whoever made the views for their memory.
+        unsafe {
+            let stream = AnyStream::from_raw(stream);
+            stream.precede(&self.compute, &self.handover)?;
+            let (block, written) = self.direct.stage(self.weights.gpu(), &self.compute, job, output)?;
+            self.stages.deliver(&self.compute, block, &self.direct.block)?;
+            let mut graph = self.direct.graph.take();
+            self.compute_at(self.direct.block.address(), &mut graph, job)?;
+            self.direct.graph = graph;
+            if written != output {
+                direct::copy(&self.compute, written, output)?;
+            }
+            Ok(stream.follow(&self.compute, &self.handover)?)
+        }
     }
 
     fn time(&mut self, job: &Job, outputs: &mut Outputs) -> std::result::Result<Timings, EngineError> {
@@ -256,6 +294,7 @@ impl Pipeline for CudaPipeline {
     }
 
     fn video(&mut self, clip: Clip) -> std::result::Result<Box<dyn VideoPipeline + '_>, EngineError> {
+        self.compute.synchronize()?;
         Ok(Box::new(CudaVideo::new(self.gpu(), &self.stages, clip)?))
     }
 

@@ -1,6 +1,6 @@
 //! The launches of a frame, and the images that stay on the device between them.
 
-use super::block::Args;
+use super::block::{Args, Block, Delivery};
 use crate::driver::{Buffer, CudaStream, Function, Geometry, Module};
 use crate::{CudaEngine, CudaWeights, Error, Gpu, Result};
 use std::collections::HashMap;
@@ -16,6 +16,7 @@ const TEXEL_BYTES: u64 = 8;
 /// The frame's kernels, loaded on a device. Pipelines of every shape share them.
 pub struct FrameKernels {
     functions: HashMap<&'static str, Function>,
+    deliver: Function,
     radii: Buffer,
 }
 
@@ -29,7 +30,7 @@ impl FrameKernels {
         let functions = names.into_iter().map(|name| Ok((name, module.function(name)?))).collect::<Result<_>>()?;
         let radii = Buffer::new(gpu, size_of_val(&*RADII))?;
         radii.write(&*gpu.stream()?, 0, &*RADII)?;
-        Ok(Self { functions, radii })
+        Ok(Self { functions, deliver: module.function("deliver")?, radii })
     }
 }
 
@@ -67,6 +68,14 @@ impl Stages {
             later: (pass > 0).into(),
             unused: 0,
         }
+    }
+
+    /// Enqueues the writing of `block` to `to`. Unlike a copy, this needs no host memory to stay as it is.
+    pub fn deliver(&self, stream: &CudaStream, block: Block, to: &Buffer) -> Result<()> {
+        assert!(to.bytes() >= size_of::<Block>());
+        let geometry = Geometry { grid: (1, 1), block: (1, 1), ..Geometry::default() };
+        // SAFETY: the kernel takes a `Delivery`, and writes one block.
+        unsafe { self.kernels.deliver.launch(stream, geometry, Delivery { block, to: to.address() }) }
     }
 
     /// Puts one stage of the shape, as far as it has these `rows`, on `stream`, which may be recording.

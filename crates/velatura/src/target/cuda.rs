@@ -79,6 +79,10 @@ impl Target for Arc<Loaded> {
         Ok(Box::new(CudaPipeline::new(self.frame.clone(), self.weights.clone(), shape)?))
     }
 
+    fn cuda(&self) -> Option<&Gpu> {
+        Some(self.weights.gpu())
+    }
+
     fn engine(&self, field: Field) -> Result<Box<dyn Engine>, EngineError> {
         Ok(Box::new(CudaEngine::new(self.weights.clone(), field)?))
     }

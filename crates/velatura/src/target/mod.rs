@@ -22,6 +22,10 @@ pub(crate) trait Target: Send {
     fn needed_bytes(&self, shape: &Shape) -> u64;
     fn pipeline(&self, shape: Shape) -> Result<Box<dyn Pipeline>, EngineError>;
     fn engine(&self, field: Field) -> Result<Box<dyn Engine>, EngineError>;
+    /// The device, if CUDA runs it.
+    fn cuda(&self) -> Option<&velatura_cuda::Gpu> {
+        None
+    }
 }
 
 /// A model's weights as each back end wants them. They are made on first use, and live as long as the model.

@@ -5,4 +5,5 @@ mod cuda;
 mod pixels;
 mod renderer;
 mod scene;
+mod streams;
 mod video;

@@ -122,10 +122,19 @@ impl Scene {
         Self { controls: controls(&mut Random(steady), random), format, color, encoding, alpha, guides }
     }
 
+    /// The colour, and then the guides.
+    pub fn pictures(&self) -> [Option<&Picture>; 8] {
+        std::array::from_fn(|index| index.checked_sub(1).map_or(Some(&self.color), |index| self.guides[index].as_ref()))
+    }
+
     pub fn frame(&self) -> Frame<'_> {
-        let (mut f, motion) = (Frame::new(self.color.image()), &mut None);
-        [f.mask, *motion, f.confidence, f.depth, f.ui, f.ui_alpha, f.back_buffer] =
-            self.guides.each_ref().map(|guide| guide.as_ref().map(Picture::image));
+        self.frame_of(self.pictures().map(|picture| picture.map(Picture::image)))
+    }
+
+    /// The frame, with other views of its pictures.
+    pub fn frame_of<'a>(&self, [color, guides @ ..]: [Option<Image<'a>>; 8]) -> Frame<'a> {
+        let (mut f, motion) = (Frame::new(color.unwrap()), &mut None);
+        [f.mask, *motion, f.confidence, f.depth, f.ui, f.ui_alpha, f.back_buffer] = guides;
         (f.encoding, f.alpha, f.motion) =
             (self.encoding, self.alpha, Some(motion.map_or(Motion::still(), Motion::pixels)));
         f

@@ -20,16 +20,7 @@ fn describe(
     usage: TextureUsages,
 ) -> wgpu::TextureDescriptor<'static> {
     let (size, dimension) = (wgpu::Extent3d { width, height, ..Default::default() }, wgpu::TextureDimension::D2);
-    wgpu::TextureDescriptor {
-        label,
-        size,
-        dimension,
-        format,
-        usage,
-        mip_level_count: 1,
-        sample_count: 1,
-        view_formats,
-    }
+    wgpu::TextureDescriptor { label, size, dimension, format, usage, mip_level_count: 1, sample_count: 1, view_formats }
 }
 
 fn upload(gpu: &Gpu, picture: &Picture) -> wgpu::Texture {
