@@ -1,0 +1,148 @@
+//! Short forms of the wgpu calls that scenes share.
+
+use crate::Shot;
+use wgpu::util::DeviceExt;
+use wgpu::{BindingResource, BindingType, Buffer, BufferUsages, Device, TextureFormat, TextureUsages, TextureView};
+
+pub(crate) const COLOR: TextureFormat = TextureFormat::Rgba16Float;
+
+pub(crate) fn texture(format: TextureFormat, [width, height]: [u32; 2]) -> wgpu::TextureDescriptor<'static> {
+    wgpu::TextureDescriptor {
+        label: Some("scene"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
+        view_formats: &[],
+    }
+}
+
+/// A texture to draw into, and then to read.
+pub(crate) fn target(device: &Device, format: TextureFormat, size: [u32; 2]) -> TextureView {
+    device.create_texture(&texture(format, size)).create_view(&Default::default())
+}
+
+/// Something that is made again when the shot's size changes.
+pub(crate) struct PerSize<T>(Option<([u32; 2], T)>);
+
+impl<T> PerSize<T> {
+    pub(crate) const EMPTY: Self = Self(None);
+
+    pub(crate) fn get(&mut self, shot: &Shot, make: impl FnOnce([u32; 2]) -> T) -> &mut T {
+        let size = [shot.width, shot.height];
+        self.0.take_if(|(old, _)| *old != size);
+        &mut self.0.get_or_insert_with(|| (size, make(size))).1
+    }
+}
+
+pub(crate) fn buffer(device: &Device, contents: &[u8], usage: BufferUsages) -> Buffer {
+    device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("scene"), contents, usage })
+}
+
+/// A buffer for [`upload`] to fill.
+pub(crate) fn changing(device: &Device, bytes: usize, usage: BufferUsages) -> Buffer {
+    buffer(device, &vec![0; bytes], usage | BufferUsages::COPY_DST)
+}
+
+/// Writes in the encoder's order, so that one submission can hold several frames. `Queue::write_buffer` would give
+/// them all the last one's values.
+pub(crate) fn upload(device: &Device, encoder: &mut wgpu::CommandEncoder, to: &Buffer, bytes: &[u8]) {
+    encoder.copy_buffer_to_buffer(&buffer(device, bytes, BufferUsages::COPY_SRC), 0, to, 0, bytes.len() as u64);
+}
+
+pub(crate) const UNIFORM: BindingType =
+    BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
+
+/// Bindings numbered from 0.
+pub(crate) fn layout(device: &Device, visibility: wgpu::ShaderStages, types: &[BindingType]) -> wgpu::BindGroupLayout {
+    let entries: Vec<_> = (0..)
+        .zip(types)
+        .map(|(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
+        .collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("scene"), entries: &entries })
+}
+
+pub(crate) fn bind<'a>(
+    device: &Device,
+    layout: &wgpu::BindGroupLayout,
+    resources: impl IntoIterator<Item = BindingResource<'a>>,
+) -> wgpu::BindGroup {
+    let entries: Vec<_> =
+        (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+    device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some("scene"), layout, entries: &entries })
+}
+
+/// The parts of a render pipeline that differ between scenes.
+#[derive(Clone, Default)]
+pub(crate) struct Pipeline<'a> {
+    pub groups: &'a [Option<&'a wgpu::BindGroupLayout>],
+    pub vertex: &'a str,
+    pub buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+    pub fragment: &'a str,
+    pub targets: &'a [Option<wgpu::ColorTargetState>],
+    pub depth: Option<wgpu::DepthStencilState>,
+    pub multisample: wgpu::MultisampleState,
+}
+
+impl Pipeline<'_> {
+    pub(crate) fn build(self, device: &Device, module: &wgpu::ShaderModule) -> wgpu::RenderPipeline {
+        let (label, compilation_options) = (Some(self.fragment), wgpu::PipelineCompilationOptions::default);
+        let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: self.groups, immediate_size: 0 };
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label,
+            layout: Some(&device.create_pipeline_layout(&layout)),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(self.vertex),
+                compilation_options: compilation_options(),
+                buffers: self.buffers,
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: label,
+                compilation_options: compilation_options(),
+                targets: self.targets,
+            }),
+            primitive: Default::default(),
+            depth_stencil: self.depth,
+            multisample: self.multisample,
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}
+
+/// Starts a pass that clears its targets to 0.
+pub(crate) fn begin<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    colors: &[&TextureView],
+    depth: Option<&TextureView>,
+) -> wgpu::RenderPass<'a> {
+    let ops = Default::default();
+    let attach = |&view| Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops });
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        label: Some("scene"),
+        color_attachments: &colors.iter().map(attach).collect::<Vec<_>>(),
+        depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
+            view,
+            depth_ops: Some(Default::default()),
+            stencil_ops: None,
+        }),
+        ..Default::default()
+    })
+}
+
+/// Runs a fragment shader over the whole of `targets`.
+pub(crate) fn cover(
+    encoder: &mut wgpu::CommandEncoder,
+    pipeline: &wgpu::RenderPipeline,
+    bindings: &wgpu::BindGroup,
+    targets: &[&TextureView],
+) {
+    let mut pass = begin(encoder, targets, None);
+    pass.set_pipeline(pipeline);
+    pass.set_bind_group(0, bindings, &[]);
+    pass.draw(0..3, 0..1);
+}
