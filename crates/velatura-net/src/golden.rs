@@ -50,18 +50,28 @@ impl Golden {
         self.lines.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '))
     }
 
+    /// The names of the digests, in the order in which they arise.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.lines.lines().filter_map(|line| line.split(' ').next())
+    }
+
     /// Runs the capturing schedule on the test lanes, and returns the names of the digests that it does not give.
     pub fn mismatches(&self, engine: &mut dyn Engine) -> Result<Vec<String>, EngineError> {
         let lanes = generate::lanes(self.field(), generate::DEFAULT_SEED);
         let mut head = vec![f16::NAN; self.field().size().area() * HEAD_LANES];
         let mut found = vec![format!("lanes {}", digest_as_f32(&lanes))];
         engine.capture(&lanes, &mut head, &mut |boundary, codes| {
-            found.push(format!("{boundary} {:x}", Sha256::digest(codes)));
+            found.push(format!("{boundary} {}", digest_codes(codes)));
         })?;
         found.push(format!("head {}", digest_as_f32(&head)));
         let missed = self.lines.lines().filter(|line| !found.iter().any(|found| found == line));
         Ok(missed.filter_map(|line| line.split(' ').next()).filter(|&name| name != "records").map(Into::into).collect())
     }
+}
+
+/// The digest of a boundary's codes.
+pub fn digest_codes(codes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(codes))
 }
 
 /// The digest of halves widened to little-endian `f32`, as lanes and heads are recorded.

@@ -11,11 +11,20 @@ pub struct Adapter(wgpu::Adapter);
 
 impl Adapter {
     /// Every adapter, best first: discrete, integrated, virtual, software. `WGPU_BACKEND` narrows the search.
+    #[cfg(not(target_family = "wasm"))]
     pub fn list() -> Vec<Self> {
+        pollster::block_on(Self::list_async())
+    }
+
+    /// As `list`. A browser offers one adapter at most.
+    pub async fn list_async() -> Vec<Self> {
+        if cfg!(target_family = "wasm") && !wgpu::util::is_browser_webgpu_supported().await {
+            return Vec::new();
+        }
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         descriptor.flags = wgpu::InstanceFlags::empty();
         let instance = wgpu::Instance::new(descriptor.with_env());
-        let mut all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
+        let mut all = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
         all.sort_by_key(|adapter| match adapter.get_info().device_type {
             DeviceType::DiscreteGpu => 0,
             DeviceType::IntegratedGpu => 1,
@@ -53,20 +62,35 @@ impl Adapter {
     }
 
     /// Opens it with all that [`extend_descriptor`] asks for.
+    #[cfg(not(target_family = "wasm"))]
     pub fn open(&self) -> Result<Gpu> {
+        pollster::block_on(self.open_async())
+    }
+
+    /// As `open`.
+    pub async fn open_async(&self) -> Result<Gpu> {
         let required_limits = wgpu::Limits::default().or_worse_values_from(&self.0.limits());
-        self.open_as(extend_descriptor(&self.0, wgpu::DeviceDescriptor { required_limits, ..Default::default() }))
+        self.request(extend_descriptor(&self.0, wgpu::DeviceDescriptor { required_limits, ..Default::default() })).await
     }
 
     /// Opens it with these limits, and no optional feature.
+    #[cfg(not(target_family = "wasm"))]
     pub fn open_with(&self, required_limits: wgpu::Limits) -> Result<Gpu> {
         self.open_as(wgpu::DeviceDescriptor { required_limits, ..Default::default() })
     }
 
     /// Opens it as asked.
+    #[cfg(not(target_family = "wasm"))]
     pub fn open_as(&self, descriptor: wgpu::DeviceDescriptor) -> Result<Gpu> {
+        pollster::block_on(self.request(descriptor))
+    }
+
+    async fn request(&self, descriptor: wgpu::DeviceDescriptor<'_>) -> Result<Gpu> {
         let descriptor = wgpu::DeviceDescriptor { memory_hints: wgpu::MemoryHints::MemoryUsage, ..descriptor };
-        let (device, queue) = pollster::block_on(self.0.request_device(&descriptor))
+        let (device, queue) = self
+            .0
+            .request_device(&descriptor)
+            .await
             .map_err(|error| Error::Unavailable(format!("it could not be opened: {error}")))?;
         Ok(Gpu::new(&device, &queue)?.with_matrix_units(&self.0).watched())
     }

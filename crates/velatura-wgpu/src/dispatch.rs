@@ -3,7 +3,6 @@
 use crate::error::Result;
 use crate::gpu::{Gpu, past_limit};
 use std::ops::Range;
-use std::time::{Duration, Instant};
 use wgpu::{BindGroup, BindingResource, Buffer, ComputePipeline};
 
 /// The most products in a dispatch or a slice: a third of a second on a GPU that does 50 billion a second.
@@ -53,7 +52,8 @@ pub fn submit(gpu: &Gpu, mut dispatches: &[Dispatch], images: Option<(&BindGroup
 }
 
 /// The time from submitting recorded dispatches to an idle device until their end, by the host's clock.
-pub fn time(gpu: &Gpu, mut dispatches: &[Dispatch], images: Option<(&BindGroup, u32)>) -> Result<Duration> {
+#[cfg(not(target_family = "wasm"))]
+pub fn time(gpu: &Gpu, mut dispatches: &[Dispatch], images: Option<(&BindGroup, u32)>) -> Result<std::time::Duration> {
     let finish = |slice| {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         record(&mut encoder, slice, images);
@@ -61,7 +61,7 @@ pub fn time(gpu: &Gpu, mut dispatches: &[Dispatch], images: Option<(&BindGroup, 
     };
     let slices: Vec<_> = std::iter::from_fn(|| next_slice(&mut dispatches)).map(finish).collect();
     gpu.wait(None)?;
-    let start = Instant::now();
+    let start = std::time::Instant::now();
     let last = slices.into_iter().fold(None, |_, slice| Some(gpu.queue.submit([slice])));
     gpu.wait(last).map(|()| start.elapsed())
 }

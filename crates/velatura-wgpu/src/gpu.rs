@@ -1,14 +1,15 @@
 //! A device and its queue, with failures as values.
 
+mod objections;
+mod read;
+#[cfg(not(target_family = "wasm"))]
+mod wait;
+
 use crate::error::{Error, Result};
 use crate::matrix;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, OnceLock, mpsc};
-use std::time::Duration;
+use objections::Unanswered;
+use std::sync::{Arc, OnceLock};
 use wgpu::{BindGroupLayout, BindingResource, BindingType, Buffer, BufferUsages};
-
-/// How long a wait may take before it looks again for a lost device.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 /// What to wait for. `None` stands for all that was submitted.
 pub(crate) type Submission = Option<wgpu::SubmissionIndex>;
@@ -22,6 +23,7 @@ pub struct Gpu {
     pub(crate) matrix_units: bool,
     /// The first failure that the device reported by itself.
     failure: Arc<OnceLock<String>>,
+    unanswered: Arc<Unanswered>,
 }
 
 impl Gpu {
@@ -39,7 +41,8 @@ impl Gpu {
             let cure = "request it with WebGPU's default limits";
             return Err(Error::Unavailable(format!("the device's {name} is {found}, and {needed} is needed: {cure}")));
         }
-        Ok(Self { device: device.clone(), queue: queue.clone(), matrix_units: false, failure: Arc::default() })
+        let (failure, unanswered) = Default::default();
+        Ok(Self { device: device.clone(), queue: queue.clone(), matrix_units: false, failure, unanswered })
     }
 
     /// Lets fast precision use the matrix units, if the device's adapter has them and their features were requested.
@@ -64,20 +67,6 @@ impl Gpu {
     /// Its queue.
     pub fn queue(&self) -> &wgpu::Queue {
         &self.queue
-    }
-
-    pub(crate) fn check(&self) -> Result<()> {
-        self.failure.get().map_or(Ok(()), |failure| Err(Error::Device(failure.trim().to_owned())))
-    }
-
-    /// Runs `create`, and returns what the device objects to as an error. A lack of memory explains the others.
-    pub(crate) fn guarded<T>(&self, create: impl FnOnce() -> Result<T>) -> Result<T> {
-        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
-        let created = create();
-        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        self.check()?;
-        errors.into_iter().next().map_or(created, |error| Err(error.into()))
     }
 
     /// The most bytes that one storage binding can hold.
@@ -141,49 +130,6 @@ impl Gpu {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         record(&mut encoder);
         Some(self.queue.submit([encoder.finish()]))
-    }
-
-    /// Waits for a submission, or for all of them.
-    pub(crate) fn wait(&self, submission: Submission) -> Result<()> {
-        loop {
-            self.check()?;
-            let wait = wgpu::PollType::Wait { submission_index: submission.clone(), timeout: Some(PATIENCE) };
-            // wgpu panics when the driver reports the loss during a wait. The device is not used after that.
-            let Ok(polled) = panic::catch_unwind(AssertUnwindSafe(|| self.device.poll(wait))) else {
-                self.failure.get_or_init(|| "the driver failed during a wait".into());
-                return self.check();
-            };
-            match polled {
-                Ok(_) => return self.check(),
-                Err(wgpu::PollError::Timeout) => {}
-                Err(error) => return self.check().and(Err(Error::Device(error.to_string()))),
-            }
-        }
-    }
-
-    /// Shows `look` a mappable buffer, once the submission that fills it has ended.
-    pub(crate) fn read(&self, buffer: &Buffer, filled: Submission, look: impl FnOnce(&[u8])) -> Result<()> {
-        let (sender, receiver) = mpsc::channel();
-        buffer.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
-        self.wait(filled)?;
-        // Another thread's poll may be the one that calls back.
-        let mapped = loop {
-            match receiver.recv_timeout(Duration::from_millis(1)) {
-                Err(mpsc::RecvTimeoutError::Timeout) => self.wait(None)?,
-                other => break other.map_err(|error| Error::Device(error.to_string()))?,
-            }
-        };
-        mapped.map_err(|error| Error::Device(error.to_string()))?;
-        look(&buffer.get_mapped_range(..).map_err(|error| Error::Device(error.to_string()))?);
-        buffer.unmap();
-        Ok(())
-    }
-
-    /// Copies the start of a storage buffer to the host.
-    pub(crate) fn download(&self, from: &Buffer, to: &mut [u8]) -> Result<()> {
-        let staging = self.buffer("a download", to.len() as u64, BufferUsages::MAP_READ)?;
-        let copied = self.submit(|encoder| encoder.copy_buffer_to_buffer(from, 0, &staging, 0, to.len() as u64));
-        self.read(&staging, copied, |bytes| to.copy_from_slice(&bytes[..to.len()]))
     }
 }
 

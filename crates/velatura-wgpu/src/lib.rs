@@ -1,6 +1,7 @@
 //! The network and the whole frame on any GPU, through wgpu.
 //!
 //! Applications use `velatura`, whose interface is the stable one.
+#![cfg_attr(target_family = "wasm", allow(dead_code, reason = "a browser has the pass, and no host pipeline"))]
 
 mod adapter;
 mod dispatch;
@@ -13,7 +14,9 @@ mod shader;
 
 pub use adapter::{Adapter, extend_descriptor};
 pub use error::Error;
-pub use frame::{BufferKernels, Pass, PassFrame, Slices, WgpuPipeline};
+#[cfg(not(target_family = "wasm"))]
+pub use frame::{BufferKernels, WgpuPipeline};
+pub use frame::{Pass, PassFrame, Slices};
 pub use gpu::Gpu;
 pub use network::{Kernels, WgpuEngine, WgpuWeights};
 pub use wgpu;

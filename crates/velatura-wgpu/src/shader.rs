@@ -78,7 +78,7 @@ impl Module {
     }
 
     pub fn pipeline(&self, entry_point: &str) -> ComputePipeline {
-        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry_point),
             layout: Some(&self.layout),
             module: &self.module,
@@ -88,6 +88,11 @@ impl Module {
                 zero_initialize_workgroup_memory: false,
             },
             cache: None,
-        })
+        });
+        if cfg!(target_family = "wasm") {
+            // A pipeline that the driver could not compile fails validation here.
+            pipeline.get_bind_group_layout(0);
+        }
+        pipeline
     }
 }

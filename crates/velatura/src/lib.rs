@@ -13,27 +13,37 @@
 //! renderer.render(&frame, &controls, &mut ImageMut::new(&mut result, width, height, Format::Rgba8)?)?;
 //! # Ok::<(), velatura::Error>(())
 //! ```
+//!
+//! In a browser there is no `Renderer`: use the module `pass`, which needs the feature `wgpu`.
 
+#[cfg(not(target_family = "wasm"))]
 mod builder;
 mod choice;
 pub mod cuda;
 mod error;
+#[cfg(not(target_family = "wasm"))]
 mod limits;
 mod model;
 #[cfg(feature = "wgpu")]
 pub mod pass;
+#[cfg(not(target_family = "wasm"))]
 mod renderer;
+#[cfg(not(target_family = "wasm"))]
 mod target;
+#[cfg(not(target_family = "wasm"))]
 #[doc(hidden)]
 pub mod tools;
+#[cfg(not(target_family = "wasm"))]
 mod video;
 
+#[cfg(not(target_family = "wasm"))]
 pub use builder::Builder;
 pub use choice::{Backend, Precision, Selection};
 pub use error::Error;
 #[doc(hidden)]
 pub use model::ModelSource;
 pub use model::{Model, ModelError, Variant};
+#[cfg(not(target_family = "wasm"))]
 pub use renderer::Renderer;
 pub use velatura_frame::{
     Alpha, Controls, Encoding, Format, Frame, Grade, Idle, Image, ImageMut, InputError, MaskBlend, Motion, Noise,

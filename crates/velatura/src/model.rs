@@ -44,6 +44,7 @@ pub struct Model {
     name: Arc<str>,
     notes: Arc<[String]>,
     network: Arc<Network>,
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) prepared: Arc<crate::target::Prepared>,
 }
 
@@ -58,6 +59,15 @@ impl Model {
     /// Like [`Self::open`], and chooses among the models of a DLL. It fails where there is no such variant.
     pub fn open_variant(path_or_name: impl AsRef<Path>, variant: Variant) -> Result<Self, ModelError> {
         ModelSource::open(path_or_name.as_ref(), Some(variant)).map(ModelSource::into_model)
+    }
+
+    /// Loads a model from files in memory, each with its name: one container or DLL, or all of a model directory.
+    ///
+    /// A directory's files are named by their paths, or by their last parts alone. Nothing is read from a disk, so
+    /// this also works in a browser. Where a DLL holds both variants, this is the large one.
+    pub fn from_files<N: AsRef<str>, B: AsRef<[u8]>>(files: &[(N, B)]) -> Result<Self, ModelError> {
+        let files = files.iter().map(|(name, bytes)| (name.as_ref(), bytes.as_ref()));
+        ModelSource::picked(files).map(ModelSource::into_model)
     }
 
     /// Loads the model that `VELATURA_MODEL` names, or else the imported one, or else the built-in one.

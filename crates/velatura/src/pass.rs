@@ -43,11 +43,28 @@ impl Builder {
 
     /// Compiles the shaders and sets memory aside on the caller's device, which came from `adapter`.
     ///
-    /// An error says why the pass is not available, and leaves the device usable.
+    /// An error says why the pass is not available, and leaves the device usable. A browser's device answers later,
+    /// so what it objects to is there the error of a later frame; [`Self::build_async`] waits for it.
     pub fn build(self, adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Pass, Error> {
+        self.build_on(&Gpu::new(device, queue)?.with_matrix_units(adapter))
+    }
+
+    /// As [`Self::build`], and waits without blocking until a browser's device has accepted the pass.
+    pub async fn build_async(
+        self,
+        adapter: &wgpu::Adapter,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+    ) -> Result<Pass, Error> {
+        let gpu = Gpu::new(device, queue)?.with_matrix_units(adapter);
+        let pass = self.build_on(&gpu)?;
+        gpu.answered().await.map(|()| pass)
+    }
+
+    fn build_on(self, gpu: &Gpu) -> Result<Pass, Error> {
         let shape = Shape::new(self.size, self.scale, self.passes as usize)?;
         let precision = if self.precision == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
-        let kernels = Kernels::new(&Gpu::new(device, queue)?.with_matrix_units(adapter), precision)?;
+        let kernels = Kernels::new(gpu, precision)?;
         Pass::new(Arc::new(WgpuWeights::new(&kernels, &self.model.network())?), self.model.blend_scale(), shape)
     }
 }

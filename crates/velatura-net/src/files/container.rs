@@ -1,7 +1,7 @@
 //! The container: a total size, then named records end to end.
 
 use super::index::{Entry, Index};
-use super::{FileError, InFile, disk};
+use super::{FileError, InFile, Store, disk};
 use crate::Records;
 use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
@@ -24,9 +24,9 @@ pub(super) fn begins(start: &[u8]) -> bool {
 }
 
 /// Reads the container that lies in these bytes of a file.
-pub(super) fn read(path: &Path, bytes: Range<u64>) -> Result<Records, FileError> {
-    let mut reader = Reader { file: disk::open(path).in_file(path)?.0, rest: bytes };
-    Index::new(path, reader.entries(path).in_file(path)?, 0)?.read()
+pub(super) fn read(store: Store, path: &Path, bytes: Range<u64>) -> Result<Records, FileError> {
+    let mut reader = Reader { file: store.open(path).in_file(path)?.0, rest: bytes };
+    Index::new(path, reader.entries(path).in_file(path)?, 0)?.read(store)
 }
 
 /// Writes `records` as a container.

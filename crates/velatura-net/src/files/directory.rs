@@ -3,13 +3,12 @@
 use super::disk::{self, MANIFEST, NewDirectory, quoted};
 use super::index::{Entry, Index};
 use super::json::{self, Node};
-use super::{FileError, InFile};
+use super::{FileError, InFile, Store};
 use crate::Records;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -22,19 +21,19 @@ pub(super) fn read(directory: &Path) -> Result<Records, FileError> {
     if !manifest.exists() {
         return Err(FileError::new(directory, "has no manifest.json; name a model directory, or the model's file"));
     }
-    read_manifest(&manifest)
+    read_manifest(Store::Disk, &manifest)
 }
 
-pub(super) fn read_manifest(path: &Path) -> Result<Records, FileError> {
-    let (document, root) = (json::read(path)?, disk::parent(path));
+pub(super) fn read_manifest(store: Store, path: &Path) -> Result<Records, FileError> {
+    let (document, root) = (json::read(store, path)?, disk::parent(path));
     let manifest = Node::root(&document);
-    let mut stages = stages(&manifest, root).in_file(path)?;
+    let mut stages = stages(store, &manifest, root).in_file(path)?;
     let entries = entries(&manifest, &mut stages).in_file(path)?;
     let blocks = manifest.get("totals").get("blockCount").present().map_or(Ok(0), |count| count.whole());
     let index = Index::new(path, entries, blocks.in_file(path)?)?;
-    stages.values().try_for_each(|stage| stage.check_len(root))?;
+    stages.values().try_for_each(|stage| stage.check_len(store, root))?;
     let (hashes, records) =
-        rayon::join(|| stages.par_iter().try_for_each(|(_, stage)| stage.check_hash()), || index.read());
+        rayon::join(|| stages.par_iter().try_for_each(|(_, stage)| stage.check_hash(store)), || index.read(store));
     hashes.and(records)
 }
 
@@ -46,7 +45,7 @@ struct Stage {
     records: Vec<(String, u64)>,
 }
 
-fn stages(manifest: &Node<'_>, root: &Path) -> Result<BTreeMap<String, Stage>, String> {
+fn stages(store: Store, manifest: &Node<'_>, root: &Path) -> Result<BTreeMap<String, Stage>, String> {
     let list = manifest.get("stages").items().map_err(|problem| format!("is not a model's manifest: {problem}"))?;
     let (mut stages, mut total) = (BTreeMap::new(), 0u64);
     for node in list {
@@ -54,7 +53,7 @@ fn stages(manifest: &Node<'_>, root: &Path) -> Result<BTreeMap<String, Stage>, S
         let node = node.called(&format!("stage {}", quoted(&id)));
         let name = disk::relative(node.get("file").text()?).map_err(|problem| node.problem(problem))?;
         let places = [root.join(STAGE_FOLDER).join(&name), root.join(&name)];
-        let file = places.iter().find(|place| place.exists()).unwrap_or(&places[0]).clone();
+        let file = places.iter().find(|place| store.has(place)).unwrap_or(&places[0]).clone();
         let len = node.get("packedByteLength").whole()?;
         total = total.saturating_add(len);
         if total > MAX_STAGE_BYTES {
@@ -88,8 +87,8 @@ fn entries(manifest: &Node<'_>, stages: &mut BTreeMap<String, Stage>) -> Result<
 }
 
 impl Stage {
-    fn check_len(&self, root: &Path) -> Result<(), FileError> {
-        let found = disk::len_inside(root, &self.file).map_err(|error| self.error(error, 0))?;
+    fn check_len(&self, store: Store, root: &Path) -> Result<(), FileError> {
+        let found = store.len_inside(root, &self.file).map_err(|error| self.error(error, 0))?;
         if found == self.len {
             return Ok(());
         }
@@ -97,9 +96,9 @@ impl Stage {
         Err(self.error(problem, if found < self.len { found } else { 0 }))
     }
 
-    fn check_hash(&self) -> Result<(), FileError> {
+    fn check_hash(&self, store: Store) -> Result<(), FileError> {
         let mut hasher = Sha256::new();
-        let file = File::open(&self.file).in_file(&self.file)?;
+        let (file, _) = store.open(&self.file).in_file(&self.file)?;
         io::copy(&mut BufReader::with_capacity(1 << 17, file.take(self.len)), &mut hasher).in_file(&self.file)?;
         if format!("{:X}", hasher.finalize()) == self.sha256 {
             return Ok(());

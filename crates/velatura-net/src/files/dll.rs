@@ -1,12 +1,12 @@
 //! Containers among the resources of a DLL. The file is read as data, and never loaded.
 
-use super::{FileError, InFile, container, disk};
+use super::{FileError, InFile, Store, container, disk};
 use crate::{Records, Topology};
 use object::pe::{self, ImageDosHeader, ImageNtHeaders32, ImageNtHeaders64};
 use object::read::pe::{ImageNtHeaders, ResourceDirectory, ResourceNameOrId, SectionTable};
 use object::{FileKind, LittleEndian as LE};
 use std::error::Error;
-use std::fs::File;
+use std::io::{Read, Seek};
 use std::ops::Range;
 use std::path::Path;
 
@@ -17,8 +17,8 @@ const TABLE_BYTES: u64 = 1 << 20;
 type Found<T> = Result<T, Box<dyn Error>>;
 
 /// Reads the `wanted` model, or else the largest, and lists all that the DLL holds.
-pub fn read(path: &Path, wanted: Option<Topology>) -> Result<(Records, Vec<Topology>), FileError> {
-    let (mut file, len) = disk::open(path).in_file(path)?;
+pub fn read(store: Store, path: &Path, wanted: Option<Topology>) -> Result<(Records, Vec<Topology>), FileError> {
+    let (mut file, len) = store.open(path).in_file(path)?;
     let held = containers(&mut file, len).map_err(|error| format!("is a DLL that is cut short or damaged: {error}"));
     let held = held.in_file(path)?;
     let Some((_, bytes)) = held.iter().find(|(topology, _)| Some(*topology) == wanted).or(held.first()) else {
@@ -26,11 +26,11 @@ pub fn read(path: &Path, wanted: Option<Topology>) -> Result<(Records, Vec<Topol
         let problem = format!("is a DLL with no resource {names}; the one that holds a model is nvngx_dlssnr.dll");
         return Err(FileError::new(path, problem));
     };
-    let records = container::read(path, bytes.start..bytes.end.min(len))?;
+    let records = container::read(store, path, bytes.start..bytes.end.min(len))?;
     Ok((records, held.into_iter().map(|(topology, _)| topology).collect()))
 }
 
-fn containers(file: &mut File, len: u64) -> Found<Vec<(Topology, Range<u64>)>> {
+fn containers(file: &mut (impl Read + Seek), len: u64) -> Found<Vec<(Topology, Range<u64>)>> {
     let mut tables_at = |start: u64| disk::read_at(file, start, len.saturating_sub(start).min(TABLE_BYTES) as usize);
     let headers = tables_at(0)?;
     let (sections, resources) = match FileKind::parse(&*headers)? {

@@ -3,7 +3,7 @@
 //! Version 1 is the magic, a `u32` version, a `u32` length and that many bytes of the origin's name, a checksum of 32
 //! bytes, and a container. The checksum is the SHA-256 of the records' own SHA-256s, which are taken in parallel.
 
-use super::{FileError, InFile, container, disk};
+use super::{FileError, InFile, Store, container, disk};
 use crate::Records;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
@@ -14,8 +14,8 @@ pub(super) const MAGIC: &[u8] = b"VELATURA";
 const VERSION: u32 = 1;
 const MAX_ORIGIN_CHARS: usize = 255;
 
-pub(super) fn read(path: &Path) -> Result<(Records, String), FileError> {
-    let (mut file, len) = disk::open(path).in_file(path)?;
+pub(super) fn read(store: Store, path: &Path) -> Result<(Records, String), FileError> {
+    let (mut file, len) = store.open(path).in_file(path)?;
     let mut read_at = |offset: usize, len: usize| {
         disk::read_at(&mut file, offset as u64, len).map_err(|error| format!("is cut short: {error}")).in_file(path)
     };
@@ -30,7 +30,7 @@ pub(super) fn read(path: &Path) -> Result<(Records, String), FileError> {
     }
     let rest = read_at(MAGIC.len() + 8, origin_len + 32)?;
     let (origin, expected) = rest.split_at(origin_len);
-    let records = container::read(path, (MAGIC.len() + 8 + rest.len()) as u64..len)?;
+    let records = container::read(store, path, (MAGIC.len() + 8 + rest.len()) as u64..len)?;
     if checksum(&records) != expected {
         return Err(FileError::new(path, "is damaged: its records do not have their checksum"));
     }

@@ -1,11 +1,10 @@
 //! From where records lie to the records of a model.
 
-use super::{FileError, InFile, disk};
+use super::{FileError, InFile, Store, disk};
 use crate::layout::{self, Role};
 use crate::{RecordError, Records, Topology};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// Where one record lies. The reader that made it has checked that this is inside the file.
@@ -51,10 +50,11 @@ impl Index {
     }
 
     /// Reads and checks the records.
-    pub fn read(&self) -> Result<Records, FileError> {
+    pub fn read(&self, store: Store) -> Result<Records, FileError> {
         let read = |entry: &Entry| {
-            let bytes =
-                File::open(&entry.file).and_then(|mut file| disk::read_at(&mut file, entry.offset, entry.len as _));
+            let bytes = store
+                .open(&entry.file)
+                .and_then(|(mut file, _)| disk::read_at(&mut file, entry.offset, entry.len as _));
             let bytes = bytes.map_err(|error| format!("record {}: {error}", entry.name)).in_file(&entry.file)?;
             Ok((entry.name.clone(), bytes))
         };

@@ -1,6 +1,6 @@
 //! JSON as people save it, with errors that say which value is wrong.
 
-use super::{FileError, InFile, disk};
+use super::{FileError, InFile, Store, disk};
 use serde_json::Value;
 use std::io::Read;
 use std::path::Path;
@@ -14,8 +14,8 @@ pub fn begins(start: &[u8]) -> bool {
 }
 
 /// Reads a manifest.
-pub fn read(path: &Path) -> Result<Value, FileError> {
-    let (file, len) = disk::open(path).in_file(path)?;
+pub fn read(store: Store, path: &Path) -> Result<Value, FileError> {
+    let (file, len) = store.open(path).in_file(path)?;
     if len > MAX_BYTES {
         return Err(FileError::new(path, format!("has {len} bytes; a manifest may have at most {MAX_BYTES}")));
     }

@@ -10,6 +10,9 @@ mod dll;
 pub mod imported;
 mod index;
 pub(crate) mod json;
+mod store;
+
+pub(crate) use store::Store;
 
 use crate::{Records, Topology};
 use std::fmt::{self, Display};
@@ -75,7 +78,7 @@ impl Display for Format {
 /// `wanted` chooses between the models of a DLL, where the default is the large one. Any other file must match it.
 pub fn read(path: &Path, wanted: Option<Topology>) -> Result<(Records, Format), FileError> {
     let (records, format) =
-        if path.is_dir() { (directory::read(path)?, Format::Directory) } else { read_file(path, wanted)? };
+        if path.is_dir() { (directory::read(path)?, Format::Directory) } else { read_file(Store::Disk, path, wanted)? };
     match (wanted, records.topology()) {
         (Some(wanted), found) if wanted != found => {
             Err(FileError::new(path, format!("holds only the {} model, not the {} one", found.name(), wanted.name())))
@@ -84,18 +87,29 @@ pub fn read(path: &Path, wanted: Option<Topology>) -> Result<(Records, Format), 
     }
 }
 
-fn read_file(path: &Path, wanted: Option<Topology>) -> Result<(Records, Format), FileError> {
-    let (file, len) = disk::open(path).in_file(path)?;
+/// Reads a model from files in memory, each with its name: one file of any kind, or those of a model directory.
+///
+/// It also gives the name of the file that the model starts from.
+pub fn read_picked<'a>(
+    files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+) -> Result<(Records, Format, PathBuf), FileError> {
+    let files = store::picked(files)?;
+    let first = store::first_of(&files)?;
+    read_file(Store::Memory(&files), first, None).map(|(records, format)| (records, format, first.into()))
+}
+
+fn read_file(store: Store, path: &Path, wanted: Option<Topology>) -> Result<(Records, Format), FileError> {
+    let (file, len) = store.open(path).in_file(path)?;
     let mut start = Vec::new();
     file.take(64).read_to_end(&mut start).in_file(path)?;
     if start.starts_with(imported::MAGIC) {
-        imported::read(path).map(|(records, origin)| (records, Format::Imported(origin)))
+        imported::read(store, path).map(|(records, origin)| (records, Format::Imported(origin)))
     } else if container::begins(&start) {
-        Ok((container::read(path, 0..len)?, Format::Container))
+        Ok((container::read(store, path, 0..len)?, Format::Container))
     } else if start.starts_with(b"MZ") {
-        dll::read(path, wanted).map(|(records, held)| (records, Format::Dll(held)))
+        dll::read(store, path, wanted).map(|(records, held)| (records, Format::Dll(held)))
     } else if json::begins(&start) {
-        Ok((directory::read_manifest(path)?, Format::Directory))
+        Ok((directory::read_manifest(store, path)?, Format::Directory))
     } else {
         let what = match start.as_slice() {
             [] => "is empty",

@@ -121,7 +121,9 @@ fn window(ids: Ids) {
 fn global_qkv(ids: Ids) {
     begin(ids);
     var z = mul_spans(Tile(), ids.group.x);
-    if ids.group.x % 3u != 2u { z = normalise(z); }
+    // To a browser's compiler no member of `ids` is uniform, so none may decide whether a barrier is met.
+    let normal = normalise(z);
+    if ids.group.x % 3u != 2u { z = normal; }
     if ids.group.x % 3u == 0u { z = halves(z * 5.65625) * scale_of(ids.group.x / 3u); }
     store(codes(z), ids.group.x);
 }

@@ -3,11 +3,14 @@
 mod block;
 mod kernels;
 mod pass;
+#[cfg(not(target_family = "wasm"))]
 mod pipeline;
+#[cfg(not(target_family = "wasm"))]
 mod slot;
 mod stages;
 mod textures;
 
 pub use pass::{Pass, Slices};
+#[cfg(not(target_family = "wasm"))]
 pub use pipeline::{BufferKernels, WgpuPipeline};
 pub use textures::PassFrame;

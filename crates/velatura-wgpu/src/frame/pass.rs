@@ -100,6 +100,7 @@ impl Pass {
 
     /// Begins a frame that is recorded slice by slice, so that no submission trips the watchdog of a slow GPU.
     pub fn slices(&mut self, frame: &PassFrame, controls: &Controls) -> Result<Slices<'_>> {
+        self.kernels.gpu.check()?;
         let AtSize { stages, sequence, output, known } = &mut self.at_size;
         if frame.textures().contains(&Some(output.texture())) {
             return Err(InputError::new("the pass cannot read its own output: copy it first").into());

@@ -61,11 +61,11 @@ impl Slot {
 
     /// Waits for the download.
     pub fn collect(&mut self, gpu: &Gpu, outputs: &mut Outputs) -> Result<()> {
-        gpu.read(&self.readable, self.downloaded.take(), |bytes| {
+        pollster::block_on(gpu.read(&self.readable, self.downloaded.take(), |bytes| {
             for (output, packed) in outputs.iter_mut().zip(bytes.chunks(self.layout.output_stride as usize)) {
                 output.unpack_rows(0, packed);
             }
-        })
+        }))
     }
 
     pub fn device_bytes(&self) -> u64 {

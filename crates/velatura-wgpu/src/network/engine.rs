@@ -9,10 +9,9 @@ use crate::dispatch::{self, Dispatch};
 use crate::error::{Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
 use velatura_frame::InputError;
 use velatura_net::number::without_nan;
-use velatura_net::{Engine, EngineError, Field, HEAD_LANES, Probe, Size, f16};
+use velatura_net::{Field, HEAD_LANES, Probe, Size, f16};
 use wgpu::{Buffer, BufferUsages};
 
 /// What a token costs a workgroup beside its weights, in products. It also keeps a grid under 65536 workgroups.
@@ -128,44 +127,58 @@ impl WgpuEngine {
     }
 
     /// Uploads the lanes, lets `between` submit the network, and downloads the head.
-    fn around(&self, lanes: &[f16], head: &mut [f16], between: impl FnOnce() -> Result<()>) -> Result<()> {
+    async fn around(&self, lanes: &[f16], head: &mut [f16], between: impl AsyncFnOnce() -> Result<()>) -> Result<()> {
         let (gpu, size) = (self.weights.gpu(), self.field.size());
         if (lanes.len(), head.len()) != (size.area() * velatura_net::LANES, size.area() * HEAD_LANES) {
             return Err(Error::Input(InputError::new(format!("the lanes and the head must fit the {size} field"))));
         }
         gpu.check()?;
         gpu.queue.write_buffer(self.lanes(), 0, bytemuck::cast_slice(lanes));
-        between()?;
-        gpu.download(self.head(), bytemuck::cast_slice_mut(head))
+        between().await?;
+        gpu.download(self.head(), bytemuck::cast_slice_mut(head)).await
     }
 
     /// Runs the network again on the lanes that it holds, and gives the time until the device was done.
-    pub fn time(&self) -> Result<Duration> {
+    #[cfg(not(target_family = "wasm"))]
+    pub fn time(&self) -> Result<std::time::Duration> {
         dispatch::time(self.weights.gpu(), &self.dispatches, None)
     }
-}
 
-impl Engine for WgpuEngine {
-    fn run(&mut self, lanes: &[f16], head: &mut [f16]) -> Result<(), EngineError> {
-        Ok(self.around(lanes, head, || {
+    /// `Engine::run`, also in a browser.
+    pub async fn run_async(&mut self, lanes: &[f16], head: &mut [f16]) -> Result<()> {
+        self.around(lanes, head, async || {
             self.submit(0..self.dispatches.len());
             Ok(())
-        })?)
+        })
+        .await
     }
 
-    fn capture(&mut self, lanes: &[f16], head: &mut [f16], probe: Probe<'_>) -> Result<(), EngineError> {
+    /// `Engine::capture`, also in a browser.
+    pub async fn capture_async(&mut self, lanes: &[f16], head: &mut [f16], probe: Probe<'_>) -> Result<()> {
         let (gpu, program) = (self.weights.gpu(), &self.weights.program);
-        Ok(self.around(lanes, head, || {
+        self.around(lanes, head, async || {
             for (launch, dispatches) in program.launches.iter().zip(&self.launches) {
                 self.submit(dispatches.clone());
                 let (Some(boundary), Some(id)) = (launch.boundary, launch.tensors[2]) else { continue };
                 let mut codes = vec![0; program.tensors[id].bytes(self.field) as usize];
-                gpu.download(self.buffer(id), &mut codes)?;
+                gpu.download(self.buffer(id), &mut codes).await?;
                 probe(boundary, &mut codes);
                 codes.iter_mut().for_each(|code| *code = without_nan(*code));
                 gpu.queue.write_buffer(self.buffer(id), 0, &codes);
             }
             Ok(())
-        })?)
+        })
+        .await
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl velatura_net::Engine for WgpuEngine {
+    fn run(&mut self, lanes: &[f16], head: &mut [f16]) -> Result<(), velatura_net::EngineError> {
+        Ok(pollster::block_on(self.run_async(lanes, head))?)
+    }
+
+    fn capture(&mut self, lanes: &[f16], head: &mut [f16], probe: Probe<'_>) -> Result<(), velatura_net::EngineError> {
+        Ok(pollster::block_on(self.capture_async(lanes, head, probe))?)
     }
 }

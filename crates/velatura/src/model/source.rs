@@ -60,6 +60,17 @@ impl ModelSource {
             return Err(ModelError(FileError::new(path, problem)));
         }
         let (records, format) = files::read(path, variant.map(topology_of)).map_err(ModelError)?;
+        Ok(Self::stored(records, format, path))
+    }
+
+    /// The model in these files, each of which has a name.
+    pub(super) fn picked<'a>(files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<Self, ModelError> {
+        let (records, format, first) = files::read_picked(files).map_err(ModelError)?;
+        let folder = first.parent().filter(|folder| format == Format::Directory && folder.file_name().is_some());
+        Ok(Self::stored(records, format, folder.unwrap_or(&first)))
+    }
+
+    fn stored(records: Records, format: Format, path: &Path) -> Self {
         let topology = records.topology();
         let name = match &format {
             Format::Imported(origin) => format!("{origin} (imported, {})", topology.name()),
@@ -72,7 +83,7 @@ impl ModelSource {
                 "the model has no blend_scale record, so {value:.4} is used, as in the vendor's {shape} one"
             ));
         }
-        Ok(Self { name, format: Some(format), notes, records })
+        Self { name, format: Some(format), notes, records }
     }
 
     fn matching(self, variant: Option<Variant>) -> Result<Self, ModelError> {
@@ -97,7 +108,13 @@ impl ModelSource {
 
     fn unpack(self, load: fn(&Records) -> Network) -> Model {
         let network = Arc::new(load(&self.records));
-        Model { name: self.name.into(), notes: self.notes.into(), network, prepared: Arc::default() }
+        Model {
+            name: self.name.into(),
+            notes: self.notes.into(),
+            network,
+            #[cfg(not(target_family = "wasm"))]
+            prepared: Arc::default(),
+        }
     }
 }
 
