@@ -76,6 +76,12 @@ impl Shape {
         width.max(height) <= Self::MAX_WORKING_SIDE && self.working.area() <= Self::MAX_WORKING_PIXELS
     }
 
+    /// The largest working scale below `scale`, in hundredths, whose shape of this size and these passes `fits`.
+    pub fn smaller_scale(&self, scale: f32, fits: impl Fn(&Self) -> bool) -> Option<f32> {
+        let mut smaller = (1..100).rev().map(|hundredths| hundredths as f32 / 100.0).filter(|&smaller| smaller < scale);
+        smaller.find(|&scale| Self::new(self.size, scale, self.passes).is_ok_and(|shape| fits(&shape)))
+    }
+
     /// Whether the network runs below the frame's size.
     pub fn is_scaled(&self) -> bool {
         self.working != self.size

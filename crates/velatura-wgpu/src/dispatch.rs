@@ -1,7 +1,7 @@
 //! Dispatches that are ready to record, the bands of rows that they cover, and the slices that they are submitted in.
 
 use crate::error::Result;
-use crate::gpu::{Gpu, past_limit};
+use crate::gpu::Gpu;
 use std::ops::Range;
 use wgpu::{BindGroup, BindingResource, Buffer, ComputePipeline};
 
@@ -66,6 +66,12 @@ pub fn time(gpu: &Gpu, mut dispatches: &[Dispatch], images: Option<(&BindGroup, 
     gpu.wait(last).map(|()| start.elapsed())
 }
 
+/// How many times 8 rows a binding holds. It fails where that is none.
+pub fn bindable_eights(gpu: &Gpu, row_bytes: u64) -> Result<u64> {
+    gpu.admit_binding("eight rows", 8 * row_bytes + ALIGNMENT)?;
+    Ok((gpu.binding_limit() - ALIGNMENT) / (8 * row_bytes))
+}
+
 /// Cuts `rows` into bands of about equal height, each a multiple of 8 rows that fits a binding and a slice.
 pub fn bands(
     gpu: &Gpu,
@@ -73,11 +79,7 @@ pub fn bands(
     row_bytes: u64,
     row_products: u64,
 ) -> Result<impl Iterator<Item = Range<u64>> + use<>> {
-    let bindable = gpu.binding_limit().saturating_sub(ALIGNMENT) / (8 * row_bytes);
-    if bindable == 0 {
-        return Err(past_limit("eight rows", 8 * row_bytes, "max_storage_buffer_binding_size", gpu.binding_limit()));
-    }
-    let eights = rows.div_ceil(8);
+    let (bindable, eights) = (bindable_eights(gpu, row_bytes)?, rows.div_ceil(8));
     let count = eights.div_ceil(bindable.min(SLICE_PRODUCTS / (8 * row_products)).max(1));
     let height = 8 * eights.div_ceil(count);
     Ok((0..rows).step_by(height as usize).map(move |top| top..rows.min(top + height)))

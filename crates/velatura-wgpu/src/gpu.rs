@@ -76,11 +76,17 @@ impl Gpu {
         limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into())
     }
 
+    pub(crate) fn admit_buffer(&self, what: &str, bytes: u64) -> Result<()> {
+        within_limit(what, bytes, "max_buffer_size", self.device.limits().max_buffer_size)
+    }
+
+    pub(crate) fn admit_binding(&self, what: &str, bytes: u64) -> Result<()> {
+        within_limit(what, bytes, "max_storage_buffer_binding_size", self.binding_limit())
+    }
+
     pub(crate) fn buffer(&self, label: &str, bytes: u64, usage: BufferUsages) -> Result<Buffer> {
-        let (size, limit) = (bytes.max(16).next_multiple_of(4), self.device.limits().max_buffer_size);
-        if size > limit {
-            return Err(past_limit(label, size, "max_buffer_size", limit));
-        }
+        let size = bytes.max(16).next_multiple_of(4);
+        self.admit_buffer(label, size)?;
         let usage = usage | BufferUsages::COPY_DST;
         Ok(self.device.create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
@@ -97,9 +103,7 @@ impl Gpu {
 
     /// A storage buffer that is bound whole.
     pub(crate) fn whole_storage(&self, label: &str, bytes: u64) -> Result<Buffer> {
-        if bytes > self.binding_limit() {
-            return Err(past_limit(label, bytes, "max_storage_buffer_binding_size", self.binding_limit()));
-        }
+        self.admit_binding(label, bytes)?;
         self.storage(label, bytes)
     }
 
@@ -133,8 +137,11 @@ impl Gpu {
     }
 }
 
-pub(crate) fn past_limit(what: &str, bytes: u64, limit_name: &str, limit: u64) -> Error {
-    Error::TooLarge(format!("{what} would take {bytes} bytes, and the device's {limit_name} is {limit}"))
+fn within_limit(what: &str, bytes: u64, limit_name: &str, limit: u64) -> Result<()> {
+    if bytes <= limit {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!("{what} would take {bytes} bytes, and the device's {limit_name} is {limit}")))
 }
 
 fn buffer_type(ty: wgpu::BufferBindingType) -> BindingType {

@@ -27,26 +27,38 @@ impl Request {
 
     /// Refuses a shape that the network cannot run at, or that needs more than the `free` bytes of `device`.
     pub fn admit(self, device: &str, free: u64, needs: impl Fn(&Shape) -> u64) -> Result<(), Error> {
-        let fits = |shape: &Shape| shape.working_fits() && needs(shape) <= free;
+        self.admit_within(device, free, needs, |_| None)
+    }
+
+    /// As `admit`, for a device that has limits of its own: `past_limit` names one that a shape breaks.
+    pub fn admit_within(
+        self,
+        device: &str,
+        free: u64,
+        needs: impl Fn(&Shape) -> u64,
+        past_limit: impl Fn(&Shape) -> Option<String>,
+    ) -> Result<(), Error> {
+        let fits = |shape: &Shape| shape.working_fits() && needs(shape) <= free && past_limit(shape).is_none();
         let shape = self.shape;
         if fits(&shape) {
             return Ok(());
         }
-        let obstacle = if shape.working_fits() {
-            format!("{device} has {} free", in_words(free))
-        } else {
-            let (side, square) = (Shape::MAX_WORKING_SIDE, Shape::MAX_WORKING_PIXELS.isqrt());
-            format!("the network's limit is {side} a side and {square}x{square} pixels in all")
+        let (needed, limit) = (in_words(needs(&shape)), past_limit(&shape));
+        let obstacle = match &limit {
+            _ if !shape.working_fits() => {
+                let (side, square) = (Shape::MAX_WORKING_SIDE, Shape::MAX_WORKING_PIXELS.isqrt());
+                format!("needs {needed}, and the network's limit is {side} a side and {square}x{square} pixels in all")
+            }
+            Some(limit) => format!("is past a limit of {device}, since {limit}"),
+            None => format!("needs {needed}, and {device} has {} free", in_words(free)),
         };
-        let smaller = (1..100).rev().map(|hundredths| hundredths as f32 / 100.0).filter(|&scale| scale < self.scale);
-        let scale = { smaller }.find(|&scale| Shape::new(shape.size, scale, shape.passes).is_ok_and(|s| fits(&s)));
+        let scale = shape.smaller_scale(self.scale, fits);
+        let other_cure = if limit.is_some() { "crop or shrink the frame" } else { "free some memory" };
         let cure = match scale {
             Some(scale) => format!("a working scale of {scale} would fit (--scale {scale})"),
-            None => "no working scale (--scale) would fit, so free some memory or use another device".to_owned(),
+            None => format!("no working scale (--scale) would fit, so {other_cure} or use another device"),
         };
-        let message =
-            format!("rendering at {} needs {}, and {obstacle}: {cure}", shape.working, in_words(needs(&shape)));
-        Err(Error::TooLarge { message, scale })
+        Err(Error::TooLarge { message: format!("rendering at {} {obstacle}: {cure}", shape.working), scale })
     }
 }
 

@@ -1,7 +1,7 @@
 //! The renderer: it checks each frame, and hands it to a back end's pipeline.
 
 use crate::limits::Request;
-use crate::target::Target;
+use crate::target::{Target, failure};
 use crate::{Backend, Builder, Controls, Error, Format, Frame, Idle, ImageMut, InputError, Model, Selection};
 use std::collections::VecDeque;
 use std::fmt;
@@ -50,10 +50,14 @@ impl Renderer {
     fn rebuild(&mut self, request: Request) -> Result<(), Error> {
         let own = self.memory().total - self.memory().weights;
         let free = self.target.free_bytes().map_err(Error::Device)?.saturating_add(own);
-        request.admit(&self.selection.device, free, |shape| self.target.needed_bytes(shape))?;
-        // The old memory goes first, so that both never need to fit.
-        self.pipeline = None;
-        self.pipeline = Some(self.target.pipeline(request.shape).map_err(Error::Device)?);
+        let Self { target, selection, .. } = &*self;
+        request.admit_within(&selection.device, free, |s| target.needed_bytes(s), |s| target.past_limit(s))?;
+        // The old memory goes first, so that both never need to fit. A device that does not tell what it has free may
+        // yet refuse, so there it stays.
+        if free < u64::MAX {
+            self.pipeline = None;
+        }
+        self.pipeline = Some(self.target.pipeline(request.shape).map_err(failure)?);
         (self.request, self.sequence) = (request, Sequence::new(request.shape, self.blend_scale));
         Ok(())
     }
@@ -191,10 +195,11 @@ impl Renderer {
 
     fn on_device<T>(&mut self, work: impl FnOnce(&mut dyn Pipeline) -> Result<T, EngineError>) -> Result<T, Error> {
         let pipeline = self.pipeline.as_deref_mut().ok_or_else(|| Error::Device("build a new renderer".into()))?;
-        work(pipeline).map_err(|error| {
-            self.pipeline = None;
-            self.in_flight.clear();
-            Error::Device(error)
+        work(pipeline).map_err(failure).inspect_err(|error| {
+            if matches!(error, Error::Device(_)) {
+                self.pipeline = None;
+                self.in_flight.clear();
+            }
         })
     }
 

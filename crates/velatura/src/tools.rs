@@ -22,7 +22,7 @@ pub fn engine(
     field: Field,
 ) -> Result<(Box<dyn Engine>, Selection), Error> {
     let (target, selection) = target::choose(model, backend, precision, device)?;
-    Ok((target.engine(field).map_err(Error::Device)?, selection))
+    Ok((target.engine(field).map_err(target::failure)?, selection))
 }
 
 /// The field and the lanes of a first frame. Hardware noise needs an NVIDIA GPU.
@@ -74,6 +74,12 @@ pub fn profile(
     output: &mut ImageMut,
 ) -> Result<Vec<(String, Duration)>, Error> {
     renderer.run(frame, controls, &mut [output.reborrow()], |pipeline, job, outputs| pipeline.profile(job, outputs))
+}
+
+/// Destroys the wgpu devices that the model is on, as a driver's reset would.
+#[cfg(feature = "wgpu")]
+pub fn lose_wgpu_devices(model: &Model) {
+    target::lose_wgpu_devices(model);
 }
 
 /// What the renderer holds now.

@@ -78,7 +78,7 @@ impl<'a> Video<'a> {
             return Err(crate::renderer::no_hardware_noise());
         }
         job.ungraded = self.clip.ungraded;
-        self.pipeline.submit(&job, planes).map_err(Error::Device)?;
+        self.pipeline.submit(&job, planes).map_err(crate::target::failure)?;
         self.sequence = sequence;
         Ok(())
     }

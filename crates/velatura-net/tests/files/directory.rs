@@ -56,6 +56,28 @@ fn what_is_written_reads_back_and_is_never_overwritten() {
 }
 
 #[test]
+fn files_in_memory_read_as_the_directory_does() {
+    let folder = TempDir::new().unwrap();
+    files::directory::write(&TEST_SMALL, folder.path()).unwrap();
+    let names = (0..31).map(|block| format!("model/block{block:02}.bin")).chain(["manifest.json".into()]);
+    let all: Vec<_> = names.map(|name| (fs::read(folder.path().join(&name)).unwrap(), name)).collect();
+    let read = |some: &[(Vec<u8>, String)], rename: fn(&str) -> String| {
+        let names: Vec<_> = some.iter().map(|(_, name)| rename(name)).collect();
+        files::read_picked(names.iter().zip(some).map(|(name, (bytes, _))| (name.as_str(), bytes.as_slice())))
+    };
+    let (records, _, first) = read(&all, |name| format!("my model\\{name}")).unwrap();
+    assert!(golden::is_test_model(&golden::digest_records(&records)) && first == Path::new("my model/manifest.json"));
+    assert_eq!(read(&all, |name| name.replace("model/", "")).unwrap().1, files::Format::Directory);
+
+    let refusal = |some, rename| read(some, rename).err().unwrap().to_string();
+    mentions(&refusal(&all[1..], str::to_owned), &["block00.bin", "not among the files"]);
+    mentions(&refusal(&all[..31], str::to_owned), &["manifest.json", "not among the 31 files"]);
+    mentions(&refusal(&[], str::to_owned), &["not among the 0 files"]);
+    mentions(&refusal(&all[..1], str::to_owned), &["block00.bin", "is not a model"]);
+    mentions(&refusal(&all, |_| "same".into()), &["twice"]);
+}
+
+#[test]
 fn manifests_as_people_save_them() {
     let (folder, manifest) = one_stage("model/sub folder/all.bin");
     let mut manifest = with(&manifest, "/stages/0/file", json!(".\\sub folder\\all.bin"));

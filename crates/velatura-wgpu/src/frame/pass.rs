@@ -132,6 +132,22 @@ fn bind(kernels: &FrameKernels, blocks: &wgpu::Buffer, frame: &PassFrame, output
     })
 }
 
+/// Refuses a shape that is past a limit, and names a working scale that is not.
+fn admit(weights: &WgpuWeights, shape: &Shape) -> Result<()> {
+    let side = weights.gpu().device.limits().max_texture_dimension_2d as usize;
+    let check = |shape: &Shape| {
+        if shape.size.width.max(shape.size.height) <= side && shape.frame_fits() && shape.working_fits() {
+            return Stages::admit(weights, shape);
+        }
+        Err(Error::TooLarge(format!("a {} frame is past the limits of the device or the network", shape.size)))
+    };
+    let Err(Error::TooLarge(why)) = check(shape) else { return Ok(()) };
+    Err(Error::TooLarge(match shape.smaller_scale(1.0, |shape| check(shape).is_ok()) {
+        Some(scale) => format!("{why} (a working scale of {scale} would fit)"),
+        None => format!("{why} (no working scale would fit)"),
+    }))
+}
+
 impl Slices<'_> {
     /// Records the next slice, and says whether there are more.
     pub fn record_next(&mut self, encoder: &mut wgpu::CommandEncoder) -> bool {
@@ -145,13 +161,7 @@ impl Slices<'_> {
 impl AtSize {
     fn new(kernels: &FrameKernels, weights: &Arc<WgpuWeights>, blend_scale: f32, shape: Shape) -> Result<Self> {
         let (gpu, Size { width, height }) = (&kernels.gpu, shape.size);
-        let side = gpu.device.limits().max_texture_dimension_2d as usize;
-        if width.max(height) > side || !shape.frame_fits() || !shape.working_fits() {
-            return Err(Error::TooLarge(format!(
-                "a {} frame is past the limits of the device or the network",
-                shape.size
-            )));
-        }
+        admit(weights, &shape)?;
         let descriptor = wgpu::TextureDescriptor {
             label: Some("velatura's output"),
             size: wgpu::Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 },

@@ -49,6 +49,12 @@ impl WgpuPipeline {
         WgpuEngine::bytes_needed(weights, shape.field) + shape.working_bytes() + IMAGE_BYTES * shape.size.area() as u64
     }
 
+    /// Refuses a shape that is past the device's limits even with 8-bit images. It allocates nothing.
+    pub fn admit(weights: &WgpuWeights, shape: &Shape) -> Result<()> {
+        weights.gpu().admit_binding("an 8-bit image", (3 * shape.size.area() as u64).next_multiple_of(4))?;
+        Stages::admit(weights, shape)
+    }
+
     /// Allocates for `shape`, and prepares its dispatches. Its jobs must come from a sequence of the same shape.
     pub fn new(kernels: &BufferKernels, weights: Arc<WgpuWeights>, shape: Shape) -> Result<Self> {
         let (weight_bytes, stages) = (weights.bytes(), Stages::new(&kernels.0, weights, shape)?);

@@ -35,7 +35,15 @@ struct Builder<'a> {
 }
 
 impl Stages {
+    /// Refuses a shape that is past the device's limits. It allocates nothing.
+    pub fn admit(weights: &WgpuWeights, shape: &Shape) -> Result<()> {
+        let (what, bytes) = if shape.is_scaled() { ("the edit", EDIT_BYTES) } else { ("history", TEXEL_BYTES) };
+        weights.gpu().admit_binding(what, bytes * shape.working.area() as u64)?;
+        weights.admit(shape.field)
+    }
+
     pub fn new(kernels: &FrameKernels, weights: Arc<WgpuWeights>, shape: Shape) -> Result<Self> {
+        Self::admit(&weights, &shape)?;
         let (gpu, engine) = (&kernels.gpu, WgpuEngine::new(weights, shape.field)?);
         let frames = gpu.guarded(|| {
             let image = |label, bytes: u64| gpu.whole_storage(label, bytes * shape.working.area() as u64);

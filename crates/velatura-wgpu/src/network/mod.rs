@@ -4,6 +4,7 @@ mod arena;
 mod call;
 mod engine;
 mod kernels;
+mod limits;
 mod program;
 mod weights;
 

@@ -16,16 +16,26 @@ use velatura_net::{self as net, Engine, EngineError, Field};
 
 /// A model on one device, in one precision.
 pub(crate) trait Target: Send {
-    /// The memory that the device has left.
+    /// The memory that the device has left, or `u64::MAX` if it does not tell.
     fn free_bytes(&self) -> Result<u64, EngineError>;
     /// The memory that a pipeline would take of it.
     fn needed_bytes(&self, shape: &Shape) -> u64;
+    /// A limit of the device, other than its memory, that the shape breaks.
+    fn past_limit(&self, _shape: &Shape) -> Option<String> {
+        None
+    }
     fn pipeline(&self, shape: Shape) -> Result<Box<dyn Pipeline>, EngineError>;
     fn engine(&self, field: Field) -> Result<Box<dyn Engine>, EngineError>;
     /// The device, if CUDA runs it.
     fn cuda(&self) -> Option<&velatura_cuda::Gpu> {
         None
     }
+}
+
+/// A back end's error as the library's. After `TooLarge`, the back end is as it was.
+pub(crate) fn failure(error: EngineError) -> Error {
+    let Some(why) = wgpu::too_large(&error) else { return Error::Device(error) };
+    Error::TooLarge { message: format!("{why}: crop or shrink the frame, or use another device"), scale: None }
 }
 
 /// A model's weights as each back end wants them. They are made on first use, and live as long as the model.
@@ -54,6 +64,16 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         let value = Arc::new(make()?);
         Ok(Arc::clone(entries().entry(key).or_insert(value)))
     }
+
+    fn without(&self, stale: impl Fn(&V) -> bool) -> &Self {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).retain(|_, value| !stale(value));
+        self
+    }
+}
+
+#[cfg(feature = "wgpu")]
+pub(crate) fn lose_wgpu_devices(model: &Model) {
+    model.prepared.wgpu.0.lock().unwrap_or_else(PoisonError::into_inner).values().for_each(|loaded| loaded.lose());
 }
 
 /// A device, and whether it can be used.
@@ -132,6 +152,7 @@ pub(crate) fn choose(
             Backend::Wgpu => model
                 .prepared
                 .wgpu
+                .without(wgpu::is_lost)
                 .get((device.index, precision), || wgpu::load(model, device.index, precision))
                 .map(wgpu::target),
             _ => Ok(cpu::open(model, precision)),

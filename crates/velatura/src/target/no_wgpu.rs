@@ -18,6 +18,14 @@ pub(super) fn load(_: &Model, _: usize, _: Precision) -> Result<Loaded, EngineEr
     Err(PROBLEM.into())
 }
 
+pub(super) fn is_lost(loaded: &Loaded) -> bool {
+    match *loaded {}
+}
+
+pub(super) fn too_large(_: &EngineError) -> Option<String> {
+    None
+}
+
 pub(super) fn target(loaded: Arc<Loaded>) -> Box<dyn Target> {
     match *loaded {}
 }

@@ -15,6 +15,12 @@ pub(super) struct Loaded {
     frame: BufferKernels,
 }
 
+impl Loaded {
+    pub(super) fn lose(&self) {
+        self.weights.gpu().device().destroy();
+    }
+}
+
 /// The adapters. One that is software is usable only for whoever asks for wgpu by name.
 pub(super) fn devices(wanted: Backend) -> Vec<Device> {
     if ADAPTERS.is_empty() {
@@ -42,6 +48,18 @@ pub(super) fn load(model: &Model, index: usize, precision: net::Precision) -> Re
     Ok(Loaded { weights: Arc::new(weights), frame })
 }
 
+pub(super) fn is_lost(loaded: &Loaded) -> bool {
+    loaded.weights.gpu().check().is_err()
+}
+
+/// What was too large, if that is the error.
+pub(super) fn too_large(error: &EngineError) -> Option<String> {
+    match error.downcast_ref()? {
+        velatura_wgpu::Error::TooLarge(why) => Some(why.clone()),
+        _ => None,
+    }
+}
+
 pub(super) fn target(loaded: Arc<Loaded>) -> Box<dyn Target> {
     Box::new(loaded)
 }
@@ -54,6 +72,10 @@ impl Target for Arc<Loaded> {
 
     fn needed_bytes(&self, shape: &Shape) -> u64 {
         WgpuPipeline::bytes_needed(&self.weights, shape)
+    }
+
+    fn past_limit(&self, shape: &Shape) -> Option<String> {
+        too_large(&WgpuPipeline::admit(&self.weights, shape).err()?.into())
     }
 
     fn pipeline(&self, shape: Shape) -> Result<Box<dyn Pipeline>, EngineError> {

@@ -6,6 +6,7 @@
 mod checks;
 mod frame;
 mod pass;
+mod renderer;
 #[path = "../it/scene.rs"]
 #[allow(dead_code, reason = "the other test binary uses the rest")]
 mod scene;

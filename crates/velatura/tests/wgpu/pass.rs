@@ -83,6 +83,7 @@ fn frames_in_one_encoder_have_the_bits_of_the_twin_and_outlive_the_pass() {
         [theirs.depth, theirs.mask, theirs.ui] = [&depth, &mask, &ui].map(|picture| Some(picture.image()));
         theirs.motion = Some(Motion::pixels(motion.image()).scaled(1.0, -1.0));
         if index == 1 {
+            assert!(matches!(pass.resize(8000, 8000, 1.0), Err(Error::TooLarge(_))), "and history stays");
             let mut slices = pass.slices(&ours, &controls).unwrap();
             while slices.record_next(&mut encoder) {}
         } else {
@@ -124,7 +125,8 @@ fn bad_textures_and_sizes_are_refused_and_the_pass_goes_on() {
     }
     assert!(matches!(pass.resize(0, 5, 1.0), Err(Error::Input(_))));
     assert!(matches!(pass.resize(9000, 8, 1.0), Err(Error::TooLarge(_))));
-    assert!(matches!(pass.resize(8000, 8000, 1.0), Err(Error::TooLarge(_))));
+    let Err(Error::TooLarge(why)) = pass.resize(8000, 8000, 1.0) else { panic!() };
+    assert!(why.ends_with("(a working scale of 0.29 would fit)"), "{why}");
 
     let grey =
         Picture { size: SIZE, format: Format::RgbaF16, bytes: f16::from_f32(0.5).to_ne_bytes().repeat(4 * 32 * 11) };
