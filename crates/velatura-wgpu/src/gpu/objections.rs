@@ -41,7 +41,7 @@ fn peek(answer: &mut Answer) -> Poll<Option<wgpu::Error>> {
 
 impl Gpu {
     /// Fails from the time that the device is lost, or objects to something that is already in use.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let mut unanswered = self.unanswered.lock();
         while let Some(Poll::Ready(objection)) = unanswered.front_mut().map(peek) {
             unanswered.pop_front();
@@ -50,6 +50,12 @@ impl Gpu {
             }
         }
         self.failure.get().map_or(Ok(()), |failure| Err(Error::Device(failure.trim().to_owned())))
+    }
+
+    /// Whether it has failed. wgpu reports a loss late, so this asks for a little work.
+    pub fn is_lost(&self) -> bool {
+        let probe = || self.constant("a probe", &[0; 4], wgpu::BufferUsages::UNIFORM);
+        matches!(self.guarded(probe), Err(Error::Device(_)))
     }
 
     /// Runs `create`, and returns what the device objects to as an error, if it answers at once.

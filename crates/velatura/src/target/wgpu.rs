@@ -49,7 +49,7 @@ pub(super) fn load(model: &Model, index: usize, precision: net::Precision) -> Re
 }
 
 pub(super) fn is_lost(loaded: &Loaded) -> bool {
-    loaded.weights.gpu().check().is_err()
+    loaded.weights.gpu().is_lost()
 }
 
 /// What was too large, if that is the error.

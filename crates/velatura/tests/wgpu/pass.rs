@@ -20,6 +20,7 @@ fn describe(
     usage: TextureUsages,
 ) -> wgpu::TextureDescriptor<'static> {
     let (size, dimension) = (wgpu::Extent3d { width, height, ..Default::default() }, wgpu::TextureDimension::D2);
+    let (label, view_formats) = (None, &[]);
     wgpu::TextureDescriptor { label, size, dimension, format, usage, mip_level_count: 1, sample_count: 1, view_formats }
 }
 
