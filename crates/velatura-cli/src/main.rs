@@ -2,13 +2,14 @@
 
 mod bench;
 mod doctor;
+mod help;
 mod model;
 mod options;
 mod parity;
 mod render;
 mod runner;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
 /// Neural rendering of images and video, on NVIDIA tensor cores or any CPU.
@@ -31,6 +32,10 @@ enum Command {
     Bench(bench::Args),
     /// Show which devices can be used, and what to do about the others
     Doctor(doctor::Args),
+    /// Print a script that completes this command in a shell
+    Completions(help::Completions),
+    /// Print or install the man pages
+    Manual(help::Manual),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +45,8 @@ fn main() -> ExitCode {
         Command::Parity(args) => parity::run(args),
         Command::Bench(args) => bench::run(args),
         Command::Doctor(args) => doctor::run(args),
+        Command::Completions(args) => help::completions(&args, Cli::command()),
+        Command::Manual(args) => help::manual(&args, Cli::command()),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     // A reader such as `head` has seen enough, and needs no message.

@@ -9,12 +9,14 @@ mod picture;
 mod plan;
 mod report;
 mod session;
+mod share;
 mod stills;
 mod video;
 
 use crate::options::EngineOptions;
 use anyhow::Result;
 use clap::ValueEnum;
+use share::Work;
 use std::path::PathBuf;
 use velatura_media::compare::Layout;
 
@@ -38,7 +40,8 @@ pub struct Args {
     #[arg(long, value_name = "EXTENSION")]
     format: Option<String>,
     /// Replace outputs that exist. An input is never replaced
-    #[arg(long)]
+    // A share may be run again, and `--split` has refused the outputs that were there before.
+    #[arg(long, default_value_if("share", "true", "true"))]
     overwrite: bool,
     /// Take the folders inside folders too
     #[arg(short, long)]
@@ -47,7 +50,7 @@ pub struct Args {
     #[arg(long, value_enum, value_name = "LAYOUT")]
     compare: Option<Compare>,
     /// Print the results as one JSON object
-    #[arg(long)]
+    #[arg(long, default_value_if("share", "true", "true"))]
     json: bool,
     /// JPEG quality [default: 95]
     #[arg(long, value_parser = clap::value_parser!(u8).range(1..=100))]
@@ -71,6 +74,8 @@ pub struct Args {
     video: video::Flags,
     #[command(flatten)]
     engine: EngineOptions,
+    #[command(flatten)]
+    shares: share::Flags,
     /// Use a cheap stand-in for the network, to test everything around it
     #[arg(long, hide = true)]
     stand_in: bool,
@@ -99,16 +104,24 @@ pub fn run(args: &Args) -> Result<()> {
     args.video.check()?;
     let console = report::Console::new();
     let sources = passes::Sources::find(&args.passes, &console)?;
-    let jobs = plan::plan(args, &sources, &console)?;
+    let mut session = session::Session::new(args, controls, &console);
+    let work = args.shares.share.then(|| share::Share::receive(&mut session)).transpose()?.map(|share| share.work);
+    let jobs = match &work {
+        None => plan::plan(args, &sources, &console)?,
+        Some(Work::Files(files)) => files.iter().map(share::Portable::job).collect(),
+        Some(Work::Segment(file, _) | Work::Join(file, _)) => vec![file.job()],
+    };
     if args.fixture.is_some() && (jobs.len() != 1 || jobs[0].is_video) {
         return Err(crate::options::Usage("`--fixture` takes one picture".into()).into());
     }
     let overlays = overlays::Overlays::open(&args.overlays)?;
+    if let Some(sizes) = args.shares.split {
+        return share::split(args, &jobs, sizes, &mut session);
+    }
     let mut report = report::Report::new(args, &console, jobs.len());
-    let mut session = session::Session::new(args, controls, &console);
     let (videos, pictures): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.is_video);
     let outcome = stills::run(args, &pictures, (&sources, &overlays), &mut session, &mut report)
-        .and_then(|()| video::run(args, &videos, &overlays, &mut session, &mut report));
+        .and_then(|()| video::run(args, &videos, (work.as_ref(), &overlays), &mut session, &mut report));
     report.finish(&session, outcome)
 }
 

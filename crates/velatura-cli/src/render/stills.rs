@@ -7,7 +7,8 @@ use super::picture;
 use super::plan::Job;
 use super::report::{Done, Report};
 use super::session::{Session, is_fatal};
-use anyhow::Result;
+use super::video::interrupt;
+use anyhow::{Result, anyhow};
 use std::collections::VecDeque;
 use std::thread::{self, ScopedJoinHandle};
 
@@ -40,6 +41,10 @@ pub fn run(
             session.model()?;
         }
         for job in jobs {
+            if interrupt::requested() {
+                outcome = Err(anyhow!("interrupted"));
+                break;
+            }
             let loaded = join(loading.pop_front().expect("every job is started before its turn"));
             let pixels = loaded.as_ref().map_or(MAX_WAITING_PIXELS, |loaded| loaded.image.samples.count());
             let room = (MAX_WAITING_PIXELS / pixels).clamp(1, workers);

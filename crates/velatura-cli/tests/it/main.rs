@@ -2,6 +2,7 @@
 
 mod bench;
 mod doctor;
+mod help;
 mod model;
 mod parity;
 mod render;

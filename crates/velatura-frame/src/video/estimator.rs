@@ -3,7 +3,8 @@
 use super::flow::{self, BINS, Flow, Verdict};
 use super::search::{self, Block, FINE, Grid, Guide, Pair, STEP, Seeds};
 use super::sweep;
-use crate::frame::{Frame, Motion};
+use crate::frame::{Encoding, Frame, Motion};
+use crate::pixel::math::{sat, srgb_encode};
 use crate::{Format, Image, InputError};
 
 /// The pyramid ends before a side would be shorter than this.
@@ -73,6 +74,17 @@ impl Estimator {
             sweep(&mut coarser[0], self.levels[level].pixels[0], |x, y| search::halve(&finer, x, y));
         }
         std::mem::replace(&mut self.started, true).then(|| self.estimate())
+    }
+
+    /// Moves on to a picture of the estimator's size, and says whether it continues the last with no cut between.
+    pub fn follow(&mut self, image: &Image, encoding: Encoding) -> bool {
+        let guide = |x: i32, y: i32| {
+            let rgb = image.read(x as u32, y as u32).rgb.map(sat);
+            let rgb = if encoding == Encoding::Srgb { rgb } else { rgb.map(srgb_encode) };
+            let ([r, _, b], y) = (rgb.0, rgb.luminance());
+            [y, 0.5 + (b - y) / 1.8556, 0.5 + (r - y) / 1.5748, 0.0].map(|value| (value * 255.0 + 0.5) as u8)
+        };
+        self.next(|pixels| sweep(pixels, image.width() as usize, guide)).is_some_and(|verdict| verdict.cut == 0)
     }
 
     fn estimate(&mut self) -> Verdict {

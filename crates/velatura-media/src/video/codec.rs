@@ -112,6 +112,8 @@ pub struct Quality {
     pub lossless: bool,
     /// Arguments for ffmpeg's encoder, which come after ours.
     pub arguments: Vec<String>,
+    /// Whether headers must not depend on the machine, so that parts from several can be joined.
+    pub any_machine: bool,
 }
 
 /// How a stream is encoded.
@@ -154,7 +156,7 @@ impl Recipe {
         let mut arguments = vec!["-vf".to_owned(), filters(stream, &format, converts_rgb), "-c:v".to_owned()];
         arguments
             .extend([encoder, "-pix_fmt", &format].into_iter().chain(options.split_whitespace()).map(String::from));
-        arguments.extend(tags.options().into_iter().chain(extras(stream, codec, &planes, quality.lossless, notes)));
+        arguments.extend(tags.options().into_iter().chain(extras(stream, codec, &planes, quality, notes)));
         arguments.extend(quality.arguments.iter().cloned());
         Ok(Self { codec, arguments, tags })
     }
@@ -226,10 +228,12 @@ fn filters(stream: &Stream, format: &str, converts_rgb: bool) -> String {
     format!("{filters},format={format}")
 }
 
-fn extras(stream: &Stream, codec: Codec, planes: &Planes, lossless: bool, notes: &mut Vec<String>) -> Vec<String> {
+fn extras(stream: &Stream, codec: Codec, planes: &Planes, quality: &Quality, notes: &mut Vec<String>) -> Vec<String> {
     let mut extras = Vec::new();
     if codec == Codec::Hevc {
-        let ours = ["log-level=error"].into_iter().chain(lossless.then_some("lossless=1"));
+        let ours = ["log-level=error"].into_iter().chain(quality.lossless.then_some("lossless=1"));
+        // x265 would name the processor and its threads in the header.
+        let ours = ours.chain(quality.any_machine.then_some("info=0"));
         let all: Vec<_> = ours.chain(stream.hdr10.iter().map(String::as_str)).collect();
         extras.extend(["-x265-params".to_owned(), all.join(":")]);
     } else if !stream.hdr10.is_empty() {

@@ -99,15 +99,20 @@ impl Process {
         lock(&self.log).complaints.clear();
     }
 
+    /// What it has complained of so far.
+    pub fn complaints(&self) -> Option<String> {
+        let log = lock(&self.log);
+        (!log.complaints.is_empty()).then(|| log.complaints.join("; "))
+    }
+
     /// Closes its input and waits. A process that succeeded may still have complained.
     pub fn finish(&mut self) -> Result<Option<String>, String> {
         drop(self.child.stdin.take());
         let status = self.child.wait().map_err(|error| error.to_string())?;
         self.listener.take().map(JoinHandle::join);
-        let log = lock(&self.log);
-        let complaints = (!log.complaints.is_empty()).then(|| log.complaints.join("; "));
+        let complaints = self.complaints();
         match complaints {
-            _ if status.success() && !log.write_failed => Ok(complaints),
+            _ if status.success() && !lock(&self.log).write_failed => Ok(complaints),
             Some(text) if text.contains("'fps_mode'") => Err(format!("this ffmpeg is too old: {INSTALL}")),
             Some(text) => Err(format!("ffmpeg says: {text}")),
             None => Err(format!("ffmpeg died ({status})")),

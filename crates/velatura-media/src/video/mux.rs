@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::ffmpeg::{self, Process};
 use super::nut::Writer;
+use super::parts;
 use super::probe::{Probe, items, text};
 use super::{BIAS, Codec, Container, Encoder, Parts, Scan, Source};
 use crate::error::At;
@@ -80,16 +81,27 @@ impl Mux {
         overwrite: bool,
         stop: &dyn Fn() -> bool,
     ) -> Result<()> {
-        let mut readers = parts.readers().collect::<Result<Vec<_>, _>>().at(parts.folder())?;
+        self.join(&parts.paths(), encoder, span, overwrite, stop)
+    }
+
+    /// As `finish`, from parts that lie anywhere.
+    pub fn join(
+        &self,
+        parts: &[PathBuf],
+        encoder: &Encoder,
+        span: Span,
+        overwrite: bool,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<()> {
         let mut data = Vec::new();
-        let first = parts.readers().next().and_then(|reader| reader.ok()?.read(&mut data).ok()?);
-        let first = first.ok_or_else(|| Error::new(&self.output, "the encoder wrote no frames"))?;
-        let header = readers[0].header.clone();
-        if readers.iter().any(|reader| reader.header != header) {
-            return Err(Error::new(
-                parts.folder(),
-                "its parts are from different encoders; start afresh with --overwrite",
-            ));
+        let start = parts.first().map(|path| parts::read(path)).transpose()?;
+        let start = start.and_then(|mut reader| Some((reader.read(&mut data).ok()??, reader.header)));
+        let (first, header) = start.ok_or_else(|| Error::new(&self.output, "the encoder wrote no frames"))?;
+        for path in parts {
+            if parts::read(path)?.header != header {
+                let cause = "its parts are from different encoders; remove it, and render with one version of ffmpeg";
+                return Err(Error::new(path.parent().unwrap_or(path), cause));
+            }
         }
         let staged = Staged::new(&self.output, overwrite)?;
         let mut command = self.command(encoder, span, first.timestamp as f64 * header.time_base.value());
@@ -99,7 +111,8 @@ impl Mux {
         let copy = || {
             let mut input = input;
             let mut writer = Writer::new(&mut input, &header, encoder.stream.rate)?;
-            for reader in &mut readers {
+            for path in parts {
+                let mut reader = parts::read(path).map_err(std::io::Error::other)?;
                 while let Some(packet) = reader.read(&mut data)?.filter(|_| !stop()) {
                     writer.write(packet, &data)?;
                 }

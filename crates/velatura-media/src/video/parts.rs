@@ -82,13 +82,21 @@ impl Parts {
         Ok(())
     }
 
-    pub(super) fn readers(&self) -> impl DoubleEndedIterator<Item = std::io::Result<Reader<BufReader<File>>>> {
-        (0..self.whole).map(|index| Reader::new(BufReader::new(File::open(self.part(index))?)))
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        (0..self.whole).map(|index| self.part(index)).collect()
+    }
+
+    /// Moves the last part, if there is one, to `destination`.
+    pub fn hand_over(&mut self, destination: &Path) -> Result<()> {
+        let Some(last) = self.whole.checked_sub(1) else { return Ok(()) };
+        fs::rename(self.part(last), destination).at(destination)?;
+        self.whole = last;
+        Ok(())
     }
 
     /// The seconds of the last frame.
     pub fn end(&self) -> Result<Option<f64>> {
-        let Some(mut reader) = self.readers().next_back().transpose().at(&self.folder)? else { return Ok(None) };
+        let Some(mut reader) = self.paths().last().map(|path| read(path)).transpose()? else { return Ok(None) };
         let last = packets(&mut reader).into_iter().map(|(timestamp, _)| timestamp).max();
         Ok(last.map(|last| last as f64 * reader.header.time_base.value()))
     }
@@ -121,6 +129,11 @@ impl Drop for Parts {
             let _ = fs::remove_file(self.folder.join(JOB)).and_then(|()| fs::remove_dir(&self.folder));
         }
     }
+}
+
+/// Opens a part.
+pub(super) fn read(path: &Path) -> Result<Reader<BufReader<File>>> {
+    File::open(path).and_then(|file| Reader::new(BufReader::new(file))).at(path)
 }
 
 /// The timestamp of each packet that can be read, and the offset of its end.

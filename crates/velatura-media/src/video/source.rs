@@ -120,6 +120,14 @@ impl Source {
         }
     }
 
+    /// The damage seen so far, which may lie a few frames past the last one read.
+    pub fn complaints(&self) -> Option<String> {
+        match &self.frames {
+            Frames::Y4m(_) => None,
+            Frames::Ffmpeg(decoder) => decoder.process.complaints(),
+        }
+    }
+
     /// Replaces `frame` with the next one, and gives its timestamp, which always rises.
     pub fn read(&mut self, frame: &mut Vec<u8>) -> Result<Option<i64>> {
         let bytes = self.stream.planes.bytes();

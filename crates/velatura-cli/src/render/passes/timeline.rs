@@ -3,12 +3,12 @@
 
 use super::Guides;
 use crate::render::numbered::Sequence;
+use crate::render::picture::view;
 use crate::render::report::Console;
 use anyhow::Result;
-use rayon::prelude::*;
-use velatura::Frame;
-use velatura::tools::video::{Estimator, Guide};
-use velatura_media::colour::{luma, srgb_encode};
+use velatura::tools::video::Estimator;
+use velatura::{Encoding, Frame};
+use velatura_media::colour::luma;
 use velatura_media::image::{Image, Window};
 
 /// How many frames with visible motion are checked.
@@ -50,8 +50,8 @@ impl Timeline {
             return continues;
         }
         let estimator = self.estimator.insert(kept.unwrap_or_else(|| Estimator::new(image.width, image.height)));
-        let fill = |pixels: &mut [Guide]| pixels.par_iter_mut().enumerate().for_each(|(i, to)| *to = guide(image, i));
-        estimator.next(fill).is_some_and(|verdict| verdict.cut == 0)
+        let encoding = if image.linear { Encoding::Linear } else { Encoding::Srgb };
+        view(&image.samples, image.width, image.height).is_ok_and(|picture| estimator.follow(&picture, encoding))
     }
 
     /// Gives a frame the motion that was estimated for it, if any.
@@ -74,13 +74,6 @@ impl Timeline {
             console.warn(format!("the motion does not fit the pictures; --motion-scale {x},{y} fits much better"));
         }
     }
-}
-
-/// A pixel as 8-bit Y′CbCr.
-fn guide(image: &Image, index: usize) -> Guide {
-    let [r, g, b, _] = image.samples.get(index).map(|c| if image.linear { srgb_encode(c) } else { c }.clamp(0.0, 1.0));
-    let y = luma([r, g, b]);
-    [y, 0.5 + (b - y) / 1.8556, 0.5 + (r - y) / 1.5748, 0.0].map(|value| (value * 255.0 + 0.5) as u8)
 }
 
 /// The signs and factor of two under which `motion` best explains the pictures, or none if too little moves.

@@ -23,10 +23,12 @@ pub struct Window {
     pub from: f64,
     pub to: f64,
     pub warm_up: usize,
+    /// Whether the frames past its end are rendered too, so that damage found there counts.
+    pub is_segment: bool,
 }
 
 /// How the frames came to an end.
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct End {
     /// The seconds of the first frame past the window.
     pub next: Option<f64>,
@@ -47,7 +49,7 @@ pub fn feed(
     while let Some(timestamp) = source.read(&mut planes)? {
         let seconds = source.stream.seconds(timestamp);
         if seconds > window.to - SAME_TIME {
-            return Ok(End { next: Some(seconds), damage: None });
+            return Ok(End { next: Some(seconds), damage: source.complaints().filter(|_| window.is_segment) });
         }
         let index = next_index.unwrap_or(((seconds - source.start()) * rate).round() as u64);
         next_index = Some(index + 1);

@@ -75,7 +75,11 @@ impl Flags {
     pub fn quality(&self) -> Result<Quality> {
         let arguments = shlex::split(self.encoder_args.as_deref().unwrap_or_default());
         let arguments = arguments.ok_or_else(|| Usage("--encoder-args has a quote that is not closed".into()))?;
-        Ok(Quality { codec: self.codec, lossless: self.lossless, arguments })
+        Ok(Quality { codec: self.codec, lossless: self.lossless, arguments, any_machine: false })
+    }
+
+    pub fn starts_late(&self) -> bool {
+        self.from.is_some_and(|from| from > 0.0)
     }
 
     pub fn warm_up(&self) -> usize {

@@ -27,7 +27,7 @@ struct Rendered {
 }
 
 /// What was written.
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Totals {
     pub frames: u64,
     pub cuts: u64,

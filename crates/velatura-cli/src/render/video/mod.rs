@@ -4,8 +4,9 @@ mod compare;
 mod feed;
 mod flags;
 mod flow;
-mod interrupt;
+pub mod interrupt;
 mod output;
+mod segments;
 
 use super::Args;
 use super::controls::is_graded;
@@ -13,21 +14,36 @@ use super::overlays::Overlays;
 use super::plan::Job;
 use super::report::{Clocked, Done, Report};
 use super::session::{Session, is_fatal};
+use super::share::Work;
 use anyhow::{Result, bail, ensure};
 use compare::Comparer;
-use feed::{SAME_TIME, Window};
+use feed::{End, SAME_TIME, Window};
 pub use flags::Flags;
 use flow::{Render, Totals, Writer};
 use output::Output;
+use segments::Receipt;
+pub use segments::{Segment, Segments, cut};
 use std::time::Instant;
-use velatura::tools::video::{Clip, Tracking};
+use velatura::Controls;
+use velatura::tools::video::{Clip, Planes, Tracking};
 use velatura::tools::{Placeholder, Video};
 use velatura_media::video::{Source, Span, Stream};
 
-pub fn run(args: &Args, jobs: &[Job], overlays: &Overlays, session: &mut Session, report: &mut Report) -> Result<()> {
+pub fn run(
+    args: &Args,
+    jobs: &[Job],
+    (work, overlays): (Option<&Work>, &Overlays),
+    session: &mut Session,
+    report: &mut Report,
+) -> Result<()> {
     for job in jobs {
         ensure!(!interrupt::requested(), "interrupted");
-        match render(args, job, overlays, session) {
+        let outcome = match work {
+            Some(Work::Join(_, all)) => segments::join(args, job, all, session),
+            Some(Work::Segment(_, segment)) => render(args, job, Some(segment), overlays, session),
+            _ => render(args, job, None, overlays, session),
+        };
+        match outcome {
             Err(error) if is_fatal(&error) => return Err(error),
             outcome => report.record(job, outcome.inspect_err(|error| session.recover(error))),
         }
@@ -43,29 +59,50 @@ fn tracking(args: &Args) -> Result<Tracking> {
     Ok(named.into_iter().find(|(word, _)| args.passes.motion_is(word)).map_or(Tracking::Estimate, |named| named.1))
 }
 
-fn render(args: &Args, job: &Job, overlays: &Overlays, session: &mut Session) -> Result<Done> {
+fn open(args: &Args, job: &Job, controls: &Controls) -> Result<(Source, Clip)> {
     job.input.problem.iter().try_for_each(|problem| bail!("{problem}"))?;
-    let (tracking, mut controls, console) = (tracking(args)?, session.controls, session.console);
-    // The frames are the same either way, and this is quicker.
-    controls.enabled &= controls.intensity > 0.0;
+    let (tracking, ungraded) = (tracking(args)?, args.compare.is_some() && is_graded(controls));
     let mut source = Source::open(&job.input.path)?;
     args.video.correct(&mut source.stream.tags);
-    let clip = Clip { yuv: source.stream.yuv(), tracking, ungraded: args.compare.is_some() && is_graded(&controls) };
+    let clip = Clip { yuv: source.stream.yuv(), tracking, ungraded };
+    Ok((source, clip))
+}
+
+/// What makes a comparison, if one is wanted, and the stream that is written.
+fn shown(args: &Args, source: &Source, clip: Clip) -> (Option<Comparer>, Stream) {
+    let comparer = args.layout().map(|layout| Comparer::new(layout, clip.yuv, 1 + clip.outputs()));
+    let mut shown = source.stream.clone();
+    shown.planes = comparer.as_ref().map_or(shown.planes, Comparer::planes);
+    (comparer, shown)
+}
+
+fn render(
+    args: &Args,
+    job: &Job,
+    segment: Option<&Segment>,
+    overlays: &Overlays,
+    session: &mut Session,
+) -> Result<Done> {
+    let (mut controls, console) = (session.controls, session.console);
+    // The frames are the same either way, and this is quicker.
+    controls.enabled &= controls.intensity > 0.0;
+    let (mut source, clip) = open(args, job, &controls)?;
     let (planes, mut notes) = (source.stream.planes, std::mem::take(&mut source.notes));
     let (width, height) = (planes.width as u32, planes.height as u32);
     session.renderer(width, height)?;
 
-    let comparer = args.layout().map(|layout| Comparer::new(layout, clip.yuv, 1 + clip.outputs()));
-    let mut shown: Stream = source.stream.clone();
-    shown.planes = comparer.as_ref().map_or(planes, Comparer::planes);
+    let (comparer, shown) = shown(args, &source, clip);
     let settings = settings(args, job, &source, session)?;
     interrupt::watch();
-    let mut output = Output::open(args, job, &source, &shown, &settings, &mut notes)?;
+    let mut output = match segment {
+        Some(segment) => Output::segment(args, job, &shown, segment.part(job))?,
+        None => Output::open(args, job, &source, &shown, &settings, &mut notes)?,
+    };
     let resumes_after = output.resumes_after()?;
     notes.extend(resumes_after.map(|seconds| format!("resuming after {:.3} s", seconds - source.start())));
     // These are worth knowing before a long wait.
     notes.iter().for_each(|note| console.note(&format!("{}: {note}", job.input.path.display())));
-    let (shown_notes, window) = (notes.len(), window(args, &source, resumes_after, tracking));
+    let (shown_notes, window) = (notes.len(), window(args, segment, &source, resumes_after, clip.tracking));
 
     let (placeholder, overlays) =
         (Placeholder::new(clip), overlays.fit(planes.width, planes.height, [0, 0, width, height])?);
@@ -79,12 +116,30 @@ fn render(args: &Args, job: &Job, overlays: &Overlays, session: &mut Session) ->
     let (end, seconds) = (flow::run(source, window, render, writer), start.elapsed().as_secs_f64());
 
     let damage = end.as_ref().ok().and_then(|end| end.damage.clone());
-    let span = end.and_then(|end| {
-        ensure!(totals.frames > 0 || resumes_after.is_some(), "has no frames in the time that was asked for");
-        Ok(Span { starts_late: args.video.from.is_some_and(|from| from > 0.0), end: end.next })
+    let next = end.as_ref().ok().and_then(|end| end.next);
+    let span = end.and_then(|_| {
+        let may_be_empty = resumes_after.is_some() || segment.is_some();
+        ensure!(totals.frames > 0 || may_be_empty, "has no frames in the time that was asked for");
+        Ok(Span { starts_late: args.video.starts_late(), end: next })
     });
     output.finish(span, args.overwrite, &mut notes)?;
-    let Totals { frames, cuts, change } = totals;
+    let mut receipt = Receipt { totals, end: End { next, damage }, seconds };
+    if let Some(segment) = segment {
+        segment.sign(job, &receipt)?;
+        // The join reports it.
+        receipt.end.damage = None;
+    }
+    summary(job, planes, clip.tracking, receipt, (notes, shown_notes))
+}
+
+fn summary(
+    job: &Job,
+    planes: Planes,
+    tracking: Tracking,
+    receipt: Receipt,
+    (notes, shown_notes): (Vec<String>, usize),
+) -> Result<Done> {
+    let Receipt { totals: Totals { frames, cuts, change }, end: End { damage, .. }, seconds } = receipt;
     if let Some(damage) = damage {
         bail!("is damaged ({damage}); the {frames} frames that decode were written to {}", job.output.display());
     }
@@ -93,12 +148,20 @@ fn render(args: &Args, job: &Job, overlays: &Overlays, session: &mut Session) ->
     Ok(Done { width: planes.width, height: planes.height, mean_change, history, notes, video })
 }
 
-fn window(args: &Args, source: &Source, resumes_after: Option<f64>, tracking: Tracking) -> Window {
-    let from = args.video.from.filter(|&from| from > 0.0).map_or(f64::NEG_INFINITY, |from| source.start() + from);
+fn window(
+    args: &Args,
+    segment: Option<&Segment>,
+    source: &Source,
+    resumes_after: Option<f64>,
+    tracking: Tracking,
+) -> Window {
+    let [from, to] = segment.map_or([args.video.from, args.video.to], |segment| segment.span);
+    let from = from.filter(|&from| from > 0.0).map_or(f64::NEG_INFINITY, |from| source.start() + from);
     Window {
         from: resumes_after.map_or(from, |last| last + 2.0 * SAME_TIME),
-        to: args.video.to.map_or(f64::INFINITY, |to| source.start() + to),
+        to: to.map_or(f64::INFINITY, |to| source.start() + to),
         warm_up: if tracking == Tracking::None { 0 } else { args.video.warm_up() },
+        is_segment: segment.is_some() && to != args.video.to,
     }
 }
 

@@ -1,14 +1,17 @@
 //! Where rendered frames go: Y4M, or an encoder and at last a container.
 
-use super::interrupt;
+use super::{interrupt, segments};
 use crate::render::Args;
 use crate::render::plan::Job;
 use anyhow::{Context, Result, anyhow};
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 use velatura_media::video::{Container, Encoder, Mux, Parts, Source, Span, Stream, Y4mWriter};
 
 pub enum Output {
     Y4m(Y4mWriter),
     Encoded { encoder: Box<Encoder>, mux: Box<Mux>, parts: Parts },
+    Segment { encoder: Box<Encoder>, parts: Parts, destination: PathBuf },
 }
 
 impl Output {
@@ -36,10 +39,18 @@ impl Output {
         Ok(Self::Encoded { encoder, mux, parts })
     }
 
+    /// Frames that become the file `destination` once all are there. Two attempts at one segment never meet.
+    pub fn segment(args: &Args, job: &Job, stream: &Stream, destination: PathBuf) -> Result<Self> {
+        let container = Container::from_name(&job.output).context("the output's name has no known extension")?;
+        let encoder = Box::new(segments::encoder(args, &job.output, container, stream, &mut Vec::new())?);
+        let attempt = destination.with_extension(format!("{:x}", RandomState::new().hash_one(())));
+        Ok(Self::Segment { encoder, parts: Parts::open(&attempt, "", false, true)?, destination })
+    }
+
     /// The seconds of the last frame that an earlier run left.
     pub fn resumes_after(&self) -> Result<Option<f64>> {
         match self {
-            Self::Y4m(_) => Ok(None),
+            Self::Y4m(_) | Self::Segment { .. } => Ok(None),
             Self::Encoded { parts, .. } => Ok(parts.end()?),
         }
     }
@@ -47,7 +58,9 @@ impl Output {
     pub fn write(&mut self, timestamp: i64, planes: &[u8]) -> Result<()> {
         Ok(match self {
             Self::Y4m(writer) => writer.write(timestamp, planes),
-            Self::Encoded { encoder, parts, .. } => encoder.write(parts, timestamp, planes),
+            Self::Encoded { encoder, parts, .. } | Self::Segment { encoder, parts, .. } => {
+                encoder.write(parts, timestamp, planes)
+            }
         }?)
     }
 
@@ -56,6 +69,11 @@ impl Output {
         let (mut encoder, mux, mut parts) = match self {
             Self::Y4m(writer) => return span.and_then(|_| Ok(writer.finish(notes)?)),
             Self::Encoded { encoder, mux, parts } => (encoder, mux, parts),
+            Self::Segment { mut encoder, mut parts, destination } => {
+                let closed = encoder.close(&mut parts);
+                let moved = span.and_then(|_| Ok(closed.and_then(|()| parts.hand_over(&destination))?));
+                return moved.and(parts.clear().map_err(Into::into));
+            }
         };
         let closed = encoder.close(&mut parts);
         let joined = span.and_then(|span| {
