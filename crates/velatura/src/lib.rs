@@ -27,6 +27,8 @@ mod model;
 #[cfg(feature = "wgpu")]
 pub mod pass;
 #[cfg(not(target_family = "wasm"))]
+mod raw;
+#[cfg(not(target_family = "wasm"))]
 mod renderer;
 #[cfg(not(target_family = "wasm"))]
 mod target;

@@ -1,0 +1,204 @@
+// The C interface on the CPU: what callers get wrong, struct versions, threads, and the keyed calls.
+#include "check.h"
+#include <math.h>
+#include <pthread.h>
+
+enum { W = 24, H = 16, BYTES = W * H * 4, INPUT = VELATURA_ERROR_INPUT };
+#define INVALID VELATURA_RESULT_INVALID_PARAMETER
+
+static uint8_t source[BYTES], plain[BYTES], result[BYTES];
+static VelaturaRenderer *renderer;
+static VelaturaSettings cpu;
+
+static VelaturaImage rgba(void *data) { return host_image(data, W, H, VELATURA_FORMAT_RGBA8); }
+
+static void bad_handles(VelaturaModel *model) {
+    VelaturaModel *no_model = model;
+    FAILS(velatura_model_open("nowhere", 0, &no_model), VELATURA_ERROR_MODEL, "nowhere: no such model");
+    CHECK(no_model == NULL);
+    FAILS(velatura_model_open("\xff", 0, &no_model), INPUT, "not UTF-8");
+    FAILS(velatura_model_open(NULL, 9, &no_model), INPUT, "variant is 9");
+    FAILS(velatura_model_open(NULL, 0, NULL), INPUT, "is null");
+    VelaturaRenderer *none;
+    FAILS(velatura_renderer_new(NULL, W, H, &cpu, &none), INPUT, "the model is null");
+    FAILS(velatura_renderer_new(model, 30000, 30000, &cpu, &none), VELATURA_ERROR_TOO_LARGE, "30000");
+    CHECK(velatura_renderer_new(model, 0, H, &cpu, &none) == INPUT);
+    velatura_renderer_free(NULL);
+    void *stream;
+    VelaturaMemory *memory;
+    VelaturaSemaphore *semaphore;
+    FAILS(velatura_renderer_stream(renderer, &stream), VELATURA_ERROR_UNAVAILABLE, "CUDA");
+    FAILS(velatura_memory_import(renderer, 2, 64, false, &memory), VELATURA_ERROR_UNAVAILABLE, "CUDA");
+    FAILS(velatura_semaphore_import(renderer, -1, true, &semaphore), INPUT, "not an open handle");
+}
+
+static void bad_frames(void) {
+    VelaturaFrame frame = frame_of(rgba(source));
+    VelaturaImage out = rgba(result), bad = out;
+    FAILS(velatura_render(NULL, &frame, NULL, &out), INPUT, "the renderer is null");
+    FAILS(velatura_render(renderer, NULL, NULL, &out), INPUT, "no color");
+    FAILS(velatura_render(renderer, &frame, NULL, NULL), INPUT, "the output is null");
+    FAILS(velatura_render_on_stream(renderer, &frame, NULL, &out, NULL), INPUT, "host memory");
+    FAILS(velatura_finish(renderer, &out), INPUT, "no frame is in flight");
+    bad.data = NULL;
+    FAILS(velatura_render(renderer, &frame, NULL, &bad), INPUT, "address is null");
+    bad = out, bad.format = 99;
+    FAILS(velatura_render(renderer, &frame, NULL, &bad), INPUT, "format is 99");
+    bad = out, bad.location = VELATURA_LOCATION_CUDA;
+    FAILS(velatura_render(renderer, &frame, NULL, &bad), INPUT, "CUDA memory");
+    bad = out, bad.stride = (size_t)-(4 * W);
+    FAILS(velatura_render(renderer, &frame, NULL, &bad), INPUT, "end of memory");
+    frame.mask = out, frame.mask.stride = W;
+    FAILS(velatura_render(renderer, &frame, NULL, &out), INPUT, "mask: a 24x16 Rgba8 image needs a row stride");
+    frame.mask.data = NULL;
+    VelaturaControls controls = vendors_controls(VELATURA_NOISE_HARDWARE);
+    FAILS(velatura_render(renderer, &frame, &controls, &out), VELATURA_ERROR_UNAVAILABLE, "hardware noise");
+    controls.gain[2] = NAN;
+    FAILS(velatura_render(renderer, &frame, &controls, &out), INPUT, "gain is NaN");
+}
+
+static void struct_versions(void) {
+    // These are the first release's sizes. A struct that has grown must still take them.
+    VelaturaSettings settings;
+    VelaturaFrame frame;
+    struct {
+        VelaturaControls known;
+        uint32_t newer;
+    } both = {.newer = 7};
+    OK(velatura_settings_init(&settings, 24));
+    OK(velatura_controls_init(&both.known, 148));
+    OK(velatura_frame_init(&frame, 56 + 8 * sizeof(VelaturaImage)));
+    FAILS(velatura_frame_init(&frame, sizeof &frame), INPUT, "not the size of a VelaturaFrame");
+
+    frame.color = rgba(source);
+    VelaturaImage out = rgba(result);
+    OK(velatura_controls_init(&both.known, sizeof both));
+    OK(velatura_render(renderer, &frame, &both.known, &out));
+    CHECK(memcmp(result, plain, BYTES) == 0);
+    both.newer = 1;
+    FAILS(velatura_render(renderer, &frame, &both.known, &out), INPUT, "install a newer one");
+    memset(&both, 0, sizeof both);
+    FAILS(velatura_render(renderer, &frame, &both.known, &out), INPUT, "_init");
+}
+
+// A new thread has no error text. It renders in place, with padded rows.
+static void *in_place(void *unused) {
+    CHECK(*velatura_last_error() == 0);
+    uint8_t padded[H][4 * W + 5];
+    memset(padded, 9, sizeof padded);
+    for (int y = 0; y < H; y++) memcpy(padded[y], source + 4 * W * y, 4 * W);
+    VelaturaFrame frame = frame_of(rgba(padded));
+    frame.color.stride = sizeof padded[0];
+    OK(velatura_render(renderer, &frame, NULL, &frame.color));
+    for (int y = 0; y < H; y++) CHECK(memcmp(padded[y], plain + 4 * W * y, 4 * W) == 0 && padded[y][4 * W] == 9);
+    return unused;
+}
+
+static void threads_and_frames_in_flight(void) {
+    pthread_t threads[2];
+    for (int i = 0; i < 2; i++) CHECK(pthread_create(&threads[i], NULL, in_place, NULL) == 0);
+    for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+    VelaturaFrame frame = frame_of(rgba(source));
+    VelaturaImage out = host_image(result, W, H, VELATURA_FORMAT_BGRA8);
+    OK(velatura_submit(renderer, &frame, NULL, VELATURA_FORMAT_BGRA8));
+    FAILS(velatura_renderer_resize(renderer, 8, 8), INPUT, "in flight");
+    OK(velatura_finish(renderer, &out));
+    for (int i = 0; i < BYTES; i += 4) CHECK(result[i] == plain[i + 2] && result[i + 3] == source[i + 3]);
+}
+
+static VelaturaFeature *keyed_refusals(VelaturaParameters *keys) {
+    VelaturaFeature *feature;
+    VelaturaImage color = rgba(source);
+    FAILS(velatura_feature_create("built-in", &cpu, keys, &feature), INVALID, "DLSSNR.Width is not set");
+    FAILS(velatura_parameters_set_float(keys, "DLSSNR.Intensty", 1), INVALID, "spelling");
+    FAILS(velatura_parameters_set_uint(keys, "DLSSNR.Color", 1), INVALID, "takes an image");
+    SUCCEEDS(velatura_parameters_set_uint(keys, "CreationNodeMask", 1));
+    SUCCEEDS(velatura_parameters_set_uint(keys, "DLSSNR.Width", 64));
+    SUCCEEDS(velatura_parameters_set_int(keys, "DLSSNR.Height", 64));
+    // The built-in model has no large variant, so the preset is passed over.
+    SUCCEEDS(velatura_parameters_set_uint(keys, "DLSSNR.Hint.Render.Preset", 1));
+    CHECK(velatura_feature_create("nowhere", &cpu, keys, &feature) == 0xBAD00000);
+    CHECK(velatura_feature_create("built-in", &cpu, keys, &feature) == 1);
+    FAILS(velatura_feature_evaluate(feature, keys, NULL), 0xBAD00005, "DLSSNR.Color is not set");
+    SUCCEEDS(velatura_parameters_set_image(keys, "DLSSNR.Color", &color));
+    FAILS(velatura_feature_evaluate(feature, keys, NULL), 0xBAD00005, "DLSSNR.Output is not set");
+    double height;
+    SUCCEEDS(velatura_parameters_get(keys, "DLSSNR.Height", &height));
+    CHECK(height == 64);
+    return feature;
+}
+
+// Four frames through both interfaces: a first, one with history, one after a reset, and a disabled one.
+static void keyed_calls(void) {
+    VelaturaParameters *keys;
+    SUCCEEDS(velatura_parameters_allocate(&keys));
+    VelaturaFeature *feature = keyed_refusals(keys);
+
+    static uint8_t atlas[H + 2][W + 3][4], first[BYTES], mask[5 * 5 * 3], ui[4 * 4], back[BYTES];
+    float motion[2] = {0.25f, -0.5f};
+    fill(mask, sizeof mask, 2), fill(ui, sizeof ui, 3), fill(back, sizeof back, 4);
+    VelaturaFrame frame = frame_of(rgba(source));
+    frame.motion = host_image(motion, 1, 1, VELATURA_FORMAT_RG_F32);
+    frame.mask = host_image(mask, 5, 5, VELATURA_FORMAT_RGB8);
+    frame.ui_alpha = host_image(ui, 4, 4, VELATURA_FORMAT_R8);
+    frame.back_buffer = rgba(back);
+    frame.motion_scale[0] = 0.5f, frame.motion_scale[1] = -0.25f;
+    VelaturaControls controls = vendors_controls(VELATURA_NOISE_PORTABLE);
+    controls.style = 2, controls.intensity = 0.9f, controls.tone = 0.7f, controls.structure = 1.5f;
+    controls.skin = 0.3f, controls.auto_mask = controls.ui_correction = 1, controls.mask_blend = VELATURA_MASK_BLEND_MIN;
+
+    VelaturaImage out = rgba(result), whole = host_image(atlas, W + 3, H + 2, VELATURA_FORMAT_RGBA8);
+    const struct { const char *key; VelaturaImage *image; } images[] = {
+        {"DLSSNR.Output", &whole}, {"DLSSNR.MVec", &frame.motion}, {"DLSSNR.ControlMask", &frame.mask},
+        {"DLSSNR.UIAlpha", &frame.ui_alpha}, {"DLSSNR.Backbuffer", &frame.back_buffer}, {"DLSSNR.Depth", &frame.mask},
+    };
+    for (size_t i = 0; i < sizeof images / sizeof *images; i++)
+        SUCCEEDS(velatura_parameters_set_image(keys, images[i].key, images[i].image));
+    FAILS(velatura_feature_evaluate(feature, keys, NULL), INVALID, "DLSSNR.Output is 27x18, not 24x16");
+    const struct { const char *key; float value; } numbers[] = {
+        {"DLSSNR.OutputSubrectBaseX", 1}, {"DLSSNR.OutputSubrectWidth", W}, {"DLSSNR.OutputSubrectBaseY", 2},
+        {"DLSSNR.MVecScaleX", 0.5f}, {"DLSSNR.MVecScaleY", -0.25f}, {"DLSSNR.Style", -1}, {"DLSSNR.Intensity", 0.9f},
+        {"DLSSNR.LocalToneStrength", 0.7f}, {"DLSSNR.LocalStructureStrength", 1.5f}, {"DLSSNR.UseAutoMask", 1},
+        {"DLSSNR.SkinStructureStrength", 0.3f}, {"DLSSNR.UICorrection", 1}, {"DLSSNR.MaskBlendMode", 2},
+        {"DLSSNR.DepthInverted", 1}, {"DLSSNR.ScalingRatio", 0.5f},
+    };
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        SUCCEEDS(velatura_parameters_set_float(keys, numbers[i].key, numbers[i].value));
+
+    for (int n = 0; n < 4; n++) {
+        frame.reset = n == 2, controls.enabled = n != 3;
+        SUCCEEDS(velatura_parameters_set_int(keys, "DLSSNR.Reset", n == 2));
+        SUCCEEDS(velatura_parameters_set_int(keys, "DLSSNR.Enabled", n != 3));
+        OK(velatura_render(renderer, &frame, &controls, &out));
+        SUCCEEDS(velatura_feature_evaluate(feature, keys, NULL));
+        for (int y = 0; y < H; y++) CHECK(memcmp(atlas[y + 2][1], result + 4 * W * y, 4 * W) == 0);
+        if (n == 0) memcpy(first, result, BYTES);
+        CHECK((memcmp(first, result, BYTES) == 0) == (n % 2 == 0));
+    }
+    CHECK(memcmp(result, back, BYTES) == 0 && atlas[1][1][3] == 0 && atlas[2][W + 1][3] == 0);
+    SUCCEEDS(velatura_feature_release(feature));
+    SUCCEEDS(velatura_parameters_destroy(keys));
+}
+
+int main(void) {
+    VelaturaModel *model;
+    cpu = settings_for(VELATURA_BACKEND_CPU);
+    OK(velatura_model_open("built-in", VELATURA_VARIANT_DEFAULT, &model));
+    OK(velatura_renderer_new(model, W, H, &cpu, &renderer));
+    CHECK(velatura_renderer_backend(renderer) == VELATURA_BACKEND_CPU);
+    bad_handles(model);
+    velatura_model_free(model);
+
+    fill(source, BYTES, 1);
+    VelaturaFrame frame = frame_of(rgba(source));
+    VelaturaImage out = rgba(plain);
+    OK(velatura_render(renderer, &frame, NULL, &out));
+    CHECK(memcmp(plain, source, BYTES) != 0);
+    bad_frames();
+    struct_versions();
+    threads_and_frames_in_flight();
+    keyed_calls();
+    velatura_renderer_free(renderer);
+    printf("velatura %s: the host tests passed\n", velatura_version());
+    return 0;
+}

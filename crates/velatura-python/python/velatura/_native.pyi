@@ -1,0 +1,29 @@
+import os
+from collections.abc import Mapping
+from typing import Literal, Self, final
+
+__all__ = ["Model", "Renderer", "__version__"]
+__version__: str
+
+@final
+class Model:
+    """A network's weights. Renderers share them."""
+
+    def __new__(
+        cls, source: str | os.PathLike[str] | None = None, *, variant: Literal["large", "small"] | None = None
+    ) -> Self: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def notes(self) -> list[str]: ...
+
+@final
+class Renderer:
+    def __new__(
+        cls, model: Model, backend: str, precision: str, device: int | None, scale: float, passes: int
+    ) -> Self: ...
+    def render(
+        self, images: Mapping[str, object], options: Mapping[str, object], cuda: tuple[int, int] | None
+    ) -> None: ...
+    def selection(self) -> tuple[str, str, str, list[str]] | None: ...
+    def close(self) -> None: ...

@@ -1,0 +1,163 @@
+//! A renderer that takes its size from each frame.
+
+use crate::controls::{Options, choose, extract};
+use crate::errors::{InputError, raise};
+use crate::pixels::Pixels;
+use crate::{Model, threads};
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+use pyo3::types::{PyDict, PyString};
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use velatura::cuda::Stream;
+use velatura::tools::video::{Estimator, Tracking};
+use velatura::tools::{RawImage, render_raw};
+use velatura::{Backend, Builder, Error, Frame, Motion, Precision};
+
+#[pyclass(frozen, module = "velatura._native")]
+pub struct Renderer(Mutex<State>);
+
+struct State {
+    model: velatura::Model,
+    backend: Backend,
+    precision: Precision,
+    device: Option<usize>,
+    scale: f32,
+    passes: u32,
+    /// Made for the first frame, and again after a device has failed.
+    renderer: Option<velatura::Renderer>,
+    estimator: Option<Estimator>,
+}
+
+/// One frame's arguments.
+struct Call {
+    images: HashMap<String, RawImage>,
+    tracking: Tracking,
+    options: Options,
+    /// For CUDA images: their device and stream.
+    cuda: Option<(usize, usize)>,
+}
+
+#[pymethods]
+impl Renderer {
+    #[new]
+    fn new(
+        model: &Model,
+        backend: &str,
+        precision: &str,
+        device: &Bound<PyAny>,
+        scale: &Bound<PyAny>,
+        passes: &Bound<PyAny>,
+    ) -> PyResult<Self> {
+        Ok(Self(Mutex::new(State {
+            model: model.0.clone(),
+            backend: backend.parse::<Backend>().map_err(raise)?,
+            precision: precision.parse::<Precision>().map_err(raise)?,
+            device: extract("device", device)?,
+            scale: extract("scale", scale)?,
+            passes: extract("passes", passes)?,
+            renderer: None,
+            estimator: None,
+        })))
+    }
+
+    /// `images` holds buffers or DLPack capsules by name, `image` and `out` among them. `motion` may be a word.
+    fn render(&self, images: &Bound<PyDict>, options: &Bound<PyDict>, cuda: Option<(usize, usize)>) -> PyResult<()> {
+        let (py, mut lent) = (images.py(), Vec::new());
+        let mut call = Call { images: HashMap::new(), tracking: Tracking::None, options: Options::new(options)?, cuda };
+        for (name, object) in images {
+            let name: String = name.extract()?;
+            if name == "motion" && object.is_instance_of::<PyString>() {
+                call.tracking =
+                    choose(&name, &object, &[("estimate", Tracking::Estimate), ("still", Tracking::Still)])?;
+                continue;
+            }
+            let pixels = Pixels::new(&name, object)?;
+            call.images.insert(name, pixels.raw);
+            lent.push(pixels);
+        }
+        if cuda.is_some() && call.tracking == Tracking::Estimate {
+            return Err(InputError::new_err("motion is estimated in host memory only: give vectors, or CPU arrays"));
+        }
+        let state = &mut *self.state(py);
+        // SAFETY: `lent` keeps the images alive until the call returns, and the package keeps CUDA's in stream order.
+        let mut render = || unsafe { state.render(&call) };
+        // Enqueuing takes less time than waking another thread.
+        let outcome = if cuda.is_some() { py.detach(render) } else { threads::run(py, &mut render)? };
+        if matches!(outcome, Err(Error::Device(_))) {
+            state.renderer = None;
+        }
+        outcome.map_err(raise)
+    }
+
+    /// The back end, precision, device and what was passed over.
+    fn selection(&self, py: Python) -> Option<(String, String, String, Vec<String>)> {
+        let chosen = self.state(py).renderer.as_ref()?.selection().clone();
+        Some((chosen.backend.to_string(), chosen.precision.to_string(), chosen.device, chosen.passed_over))
+    }
+
+    fn close(&self, py: Python) {
+        let state = &mut *self.state(py);
+        py.detach(|| (state.renderer, state.estimator) = (None, None));
+    }
+}
+
+impl Renderer {
+    fn state(&self, py: Python) -> MutexGuard<'_, State> {
+        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    /// Makes the renderer, or gives it this size.
+    fn prepare(&mut self, (width, height): (u32, u32), cuda_device: Option<usize>) -> Result<(), Error> {
+        if let Some(renderer) = &mut self.renderer {
+            self.estimator.take_if(|_| renderer.size() != (width, height));
+            return renderer.resize(width, height);
+        }
+        let backend = if cuda_device.is_some() && self.backend == Backend::Auto { Backend::Cuda } else { self.backend };
+        let builder = velatura::Renderer::builder(&self.model, width, height).backend(backend);
+        let builder = builder.precision(self.precision).scale(self.scale).passes(self.passes);
+        self.estimator = None;
+        self.renderer = Some(self.device.or(cuda_device).into_iter().fold(builder, Builder::device).build()?);
+        Ok(())
+    }
+
+    /// # Safety
+    /// The call's images must be there until the frame is done, and its stream must be one of their device.
+    unsafe fn render(&mut self, Call { images, tracking, options, cuda }: &Call) -> Result<(), Error> {
+        // SAFETY: the caller vouches for them.
+        let view = |name: &str| images.get(name).map(|image| unsafe { image.view() }).transpose();
+        let (Some(color), Some(&output)) = (view("image")?, images.get("out")) else {
+            return Err(velatura::InputError::new("a frame needs an image and an output").into());
+        };
+        let (mut frame, size @ (width, height)) = (Frame::new(color), (color.width(), color.height()));
+        (frame.encoding, frame.alpha, frame.reset, frame.index) =
+            (options.encoding, options.alpha, options.reset, options.index);
+        [frame.mask, frame.confidence, frame.depth] = [view("mask")?, view("confidence")?, view("depth")?];
+        [frame.ui, frame.ui_alpha, frame.back_buffer] = [view("ui")?, view("ui_alpha")?, view("back_buffer")?];
+        let [x, y] = options.motion_scale.unwrap_or([1.0; 2]);
+        frame.motion = view("motion")?.map(|image| Motion::pixels(image).scaled(x, y));
+        frame.motion = frame.motion.or((*tracking == Tracking::Still).then(Motion::still));
+        options.controls.check()?;
+        self.prepare(size, cuda.map(|(device, _)| device))?;
+
+        // It is put back only if the frame is rendered, since it has then moved on with history.
+        let estimator = self.estimator.take().filter(|_| !frame.reset);
+        let mut estimator = (*tracking == Tracking::Estimate)
+            .then(|| estimator.unwrap_or_else(|| Estimator::new(width as usize, height as usize)));
+        if let Some(estimator) = &mut estimator {
+            frame.reset |= !estimator.follow(&color, frame.encoding);
+            estimator.attach(&mut frame, [0, 0, width, height])?;
+        }
+        let inputs: Vec<_> = images.iter().filter(|(name, _)| *name != "out").map(|(_, image)| *image).collect();
+        let renderer = self.renderer.as_mut().expect("it was prepared");
+        // SAFETY: the caller vouches for the stream and the output.
+        unsafe {
+            let stream = cuda.map(|(_, stream)| Stream::from_raw(stream as _));
+            render_raw(renderer, (&frame, &inputs), &options.controls, output, stream.as_ref())?;
+        }
+        self.estimator = estimator;
+        Ok(())
+    }
+}

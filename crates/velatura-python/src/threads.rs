@@ -1,0 +1,24 @@
+//! Where long work runs: without the GIL, and on threads that belong to this process.
+
+use crate::errors::Error;
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::{Mutex, PoisonError};
+
+/// A forked child has none of its parent's threads, so it would wait for ever on the parent's pool.
+static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
+
+fn pool() -> PyResult<&'static ThreadPool> {
+    let (mut known, process) = (POOL.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    if let Some((_, pool)) = known.filter(|(owner, _)| *owner == process) {
+        return Ok(pool);
+    }
+    let pool =
+        ThreadPoolBuilder::new().build().map_err(|error| Error::new_err(format!("no threads start: {error}")))?;
+    Ok(known.insert((process, Box::leak(Box::new(pool)))).1)
+}
+
+pub fn run<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    let pool = pool()?;
+    Ok(py.detach(|| pool.install(work)))
+}
