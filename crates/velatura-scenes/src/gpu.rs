@@ -1,6 +1,7 @@
 //! Short forms of the wgpu calls that scenes share.
 
-use crate::Shot;
+use crate::editable::Verdict;
+use crate::{Error, Shot};
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BindingType, Buffer, BufferUsages, Device, TextureFormat, TextureUsages, TextureView};
 
@@ -35,6 +36,21 @@ impl<T> PerSize<T> {
         self.0.take_if(|(old, _)| *old != size);
         &mut self.0.get_or_insert_with(|| (size, make(size))).1
     }
+
+    /// The same, with a lack of memory as an error.
+    pub(crate) fn try_get(
+        &mut self,
+        device: &Device,
+        shot: &Shot,
+        make: impl FnOnce([u32; 2]) -> T,
+    ) -> Result<&mut T, Error> {
+        let size = [shot.width, shot.height];
+        let kept = match self.0.take().filter(|(old, _)| *old == size) {
+            Some(kept) => kept,
+            None => (size, Verdict::guard(device, || make(size))?),
+        };
+        Ok(&mut self.0.insert(kept).1)
+    }
 }
 
 pub(crate) fn buffer(device: &Device, contents: &[u8], usage: BufferUsages) -> Buffer {
@@ -43,17 +59,33 @@ pub(crate) fn buffer(device: &Device, contents: &[u8], usage: BufferUsages) -> B
 
 /// A buffer for [`upload`] to fill.
 pub(crate) fn changing(device: &Device, bytes: usize, usage: BufferUsages) -> Buffer {
-    buffer(device, &vec![0; bytes], usage | BufferUsages::COPY_DST)
+    // An empty binding is not allowed, and must hold one element of its array.
+    let (size, usage) = (bytes.max(256) as u64, usage | BufferUsages::COPY_DST);
+    device.create_buffer(&wgpu::BufferDescriptor { label: Some("scene"), size, usage, mapped_at_creation: false })
 }
 
 /// Writes in the encoder's order, so that one submission can hold several frames. `Queue::write_buffer` would give
 /// them all the last one's values.
 pub(crate) fn upload(device: &Device, encoder: &mut wgpu::CommandEncoder, to: &Buffer, bytes: &[u8]) {
-    encoder.copy_buffer_to_buffer(&buffer(device, bytes, BufferUsages::COPY_SRC), 0, to, 0, bytes.len() as u64);
+    if !bytes.is_empty() {
+        encoder.copy_buffer_to_buffer(&buffer(device, bytes, BufferUsages::COPY_SRC), 0, to, 0, bytes.len() as u64);
+    }
 }
 
 pub(crate) const UNIFORM: BindingType =
     BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
+
+pub(crate) const STORAGE: BindingType = BindingType::Buffer {
+    ty: wgpu::BufferBindingType::Storage { read_only: true },
+    has_dynamic_offset: false,
+    min_binding_size: None,
+};
+pub(crate) const IMAGE: BindingType = sampled(wgpu::TextureSampleType::Float { filterable: true });
+pub(crate) const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+
+pub(crate) const fn sampled(sample_type: wgpu::TextureSampleType) -> BindingType {
+    BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }
+}
 
 /// Bindings numbered from 0.
 pub(crate) fn layout(device: &Device, visibility: wgpu::ShaderStages, types: &[BindingType]) -> wgpu::BindGroupLayout {
@@ -114,14 +146,15 @@ impl Pipeline<'_> {
     }
 }
 
-/// Starts a pass that clears its targets to 0.
+/// Starts a pass that clears its targets to 0. A single target with several samples ends up in `resolve_target`.
 pub(crate) fn begin<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     colors: &[&TextureView],
+    resolve_target: Option<&TextureView>,
     depth: Option<&TextureView>,
 ) -> wgpu::RenderPass<'a> {
     let ops = Default::default();
-    let attach = |&view| Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops });
+    let attach = |&view| Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         label: Some("scene"),
         color_attachments: &colors.iter().map(attach).collect::<Vec<_>>(),
@@ -141,7 +174,7 @@ pub(crate) fn cover(
     bindings: &wgpu::BindGroup,
     targets: &[&TextureView],
 ) {
-    let mut pass = begin(encoder, targets, None);
+    let mut pass = begin(encoder, targets, None, None);
     pass.set_pipeline(pipeline);
     pass.set_bind_group(0, bindings, &[]);
     pass.draw(0..3, 0..1);

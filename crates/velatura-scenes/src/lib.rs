@@ -2,13 +2,18 @@
 //!
 //! Nothing here waits for the device, starts a thread or reads a clock.
 
+mod cubes;
 mod editable;
 mod error;
+mod gltf;
 mod gpu;
 mod ink;
+mod model;
 mod scene;
+mod stage;
 mod validate;
 
+pub use crate::gltf::Gltf;
 pub use error::{Error, ShaderError};
 pub use scene::{Drawn, Moment, Orbit, Scene, Shot};
 pub use velatura_frame::Encoding;
@@ -26,7 +31,10 @@ pub struct BuiltIn {
 }
 
 /// The scenes that need no file.
-pub const BUILT_IN: &[BuiltIn] = &[BuiltIn { name: "ink", title: "Ink drawing", open: ink::open }];
+pub const BUILT_IN: &[BuiltIn] = &[
+    BuiltIn { name: "ink", title: "Ink drawing", open: ink::open },
+    BuiltIn { name: "cubes", title: "Turning cubes", open: cubes::open },
+];
 
 /// Opens one of [`BUILT_IN`] by its name. The device needs WebGPU's default limits, and no feature.
 pub fn built_in(name: &str, device: &Device, queue: &Queue) -> Result<Box<dyn Scene>, Error> {
@@ -34,12 +42,12 @@ pub fn built_in(name: &str, device: &Device, queue: &Queue) -> Result<Box<dyn Sc
     (found.ok_or_else(|| Error::UnknownScene(name.to_owned()))?.open)(device, queue)
 }
 
-/// Opens the bytes of a `.glb` file, or of a `.gltf` file that holds all its data.
-pub fn gltf_from_bytes(_bytes: &[u8], _device: &Device, _queue: &Queue) -> Result<Box<dyn Scene>, Error> {
-    Err(Error::Gltf("this build does not read glTF".into()))
+/// [`Gltf::from_bytes`], then [`Gltf::open`].
+pub fn gltf_from_bytes(bytes: &[u8], device: &Device, queue: &Queue) -> Result<Box<dyn Scene>, Error> {
+    Gltf::from_bytes(bytes)?.open(device, queue)
 }
 
-/// Opens a `.glb` or `.gltf` file, and the files that it names.
+/// [`Gltf::from_path`], then [`Gltf::open`].
 pub fn gltf_from_path(path: &std::path::Path, device: &Device, queue: &Queue) -> Result<Box<dyn Scene>, Error> {
-    gltf_from_bytes(&std::fs::read(path).map_err(|error| Error::Gltf(error.to_string()))?, device, queue)
+    Gltf::from_path(path)?.open(device, queue)
 }
