@@ -3,6 +3,7 @@
 mod chart;
 mod kernels;
 mod peer;
+mod web;
 
 use clap::Parser;
 
@@ -14,11 +15,14 @@ enum Task {
     Kernels(kernels::Args),
     /// Time velatura and opendlss in one run, and print the ratios
     Peer(peer::Args),
+    /// Build the studio and the parity page for a browser
+    Web(web::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Kernels(args) => kernels::run(&args),
         Task::Peer(args) => peer::run(&args),
+        Task::Web(args) => web::run(&args),
     }
 }
