@@ -19,6 +19,7 @@
 #[cfg(not(target_family = "wasm"))]
 mod builder;
 mod choice;
+#[cfg(not(target_family = "wasm"))]
 pub mod cuda;
 mod error;
 #[cfg(not(target_family = "wasm"))]

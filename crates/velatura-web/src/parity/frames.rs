@@ -16,7 +16,7 @@ pub const FAST: &str = "fast frame";
 /// A row is 256 bytes, as a copy wants it.
 const SIDE: u32 = 32;
 /// Of the CPU's output, to which this file's test holds it.
-const DIGEST: &str = "0";
+const DIGEST: &str = "aae2ce83d65d0a8d3b1bac5ac83f7e1f431926d93c44794ce19d3b144111184f";
 /// How far fast precision may lie from exact, as a share of what the network does to the picture.
 const FAST_SHARE: f32 = 0.25;
 
@@ -102,6 +102,6 @@ mod tests {
         });
         let share = distance(&fast, &exact) / distance(&source, &exact);
         assert!(share <= FAST_SHARE, "{share}");
-        assert_eq!(golden::digest_as_f32(&exact), DIGEST, "{share}");
+        assert_eq!(golden::digest_as_f32(&exact), DIGEST);
     }
 }
