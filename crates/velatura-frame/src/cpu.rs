@@ -1,14 +1,16 @@
 //! The stages of a frame on the CPU: each is one function of `pixel`, swept over rows by rayon's threads.
 
-use crate::image::ImageMut;
-use crate::job::Job;
+use crate::controls::Controls;
+use crate::frame::Frame;
+use crate::image::{ImageMut, InputError};
+use crate::job::{Job, Sequence};
 use crate::pipeline::{Memory, Outputs, Pipeline, Timings};
 use crate::pixel::{Pass, Texel, compose, lanes, scale};
 use crate::shape::{Shape, Stage};
 use rayon::prelude::*;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
-use velatura_net::{Engine, EngineError, HEAD_LANES, LANES, f16};
+use velatura_net::{Engine, EngineError, HEAD_LANES, LANES, Size, f16};
 
 /// The whole frame on the CPU, around any engine.
 pub struct CpuPipeline {
@@ -151,6 +153,14 @@ pub fn first_lanes(shape: &Shape, job: &Job) -> Vec<f16> {
     let mut all = vec![[f16::ZERO; LANES]; shape.field.size().area()];
     sweep(&mut all, shape.field.size().width, |x, y| lanes::lanes(&pass, x, y));
     all.into_flattened()
+}
+
+/// The frame as if the network changed nothing: only the grade acts. For a host on which the network cannot run.
+pub fn grade_alone(frame: &Frame, controls: &Controls, output: &mut ImageMut) -> Result<(), InputError> {
+    let shape = Shape::new(Size::new(output.width() as usize, output.height() as usize), 1.0, 1)?;
+    let (job, _) = Sequence::new(shape, 0.0).next(frame, controls, output.format())?;
+    sweep_bytes(output, |to, x, y| compose::output(&job, true, |c| c, x, y, to));
+    Ok(())
 }
 
 impl Pipeline for CpuPipeline {

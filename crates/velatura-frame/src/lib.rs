@@ -22,7 +22,7 @@ mod stand_in;
 pub mod video;
 
 pub use controls::{Controls, Grade, MaskBlend, Noise, OffScreen, Style, Transfer};
-pub use cpu::{CpuPipeline, first_lanes};
+pub use cpu::{CpuPipeline, first_lanes, grade_alone};
 pub use device::DeviceRows;
 pub use format::{Format, Sample};
 pub use frame::{Alpha, Encoding, Frame, Motion};

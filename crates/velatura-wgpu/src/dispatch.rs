@@ -36,10 +36,15 @@ pub fn record(encoder: &mut wgpu::CommandEncoder, dispatches: &[Dispatch], image
 
 /// Takes dispatches of at most [`SLICE_PRODUCTS`] in all, or a single one.
 pub fn next_slice<'a>(rest: &mut &'a [Dispatch]) -> Option<&'a [Dispatch]> {
+    take(rest, SLICE_PRODUCTS)
+}
+
+/// Takes dispatches of at most `products` in all, or a single one.
+pub fn take<'a>(rest: &mut &'a [Dispatch], products: u64) -> Option<&'a [Dispatch]> {
     let mut total = 0;
     let fitting = rest.iter().take_while(|dispatch| {
         total += dispatch.products;
-        total <= SLICE_PRODUCTS
+        total <= products
     });
     rest.split_off(..fitting.count().max(1))
 }
@@ -80,7 +85,7 @@ pub fn bands(
     row_products: u64,
 ) -> Result<impl Iterator<Item = Range<u64>> + use<>> {
     let (bindable, eights) = (bindable_eights(gpu, row_bytes)?, rows.div_ceil(8));
-    let count = eights.div_ceil(bindable.min(SLICE_PRODUCTS / (8 * row_products)).max(1));
+    let count = eights.div_ceil(bindable.min(gpu.grain / (8 * row_products)).max(1));
     let height = 8 * eights.div_ceil(count);
     Ok((0..rows).step_by(height as usize).map(move |top| top..rows.min(top + height)))
 }

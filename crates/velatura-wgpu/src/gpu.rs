@@ -21,6 +21,8 @@ pub struct Gpu {
     pub(crate) queue: wgpu::Queue,
     /// Whether fast precision runs on them.
     pub(crate) matrix_units: bool,
+    /// The most products in a dispatch, unless eight rows take more.
+    pub(crate) grain: u64,
     /// The first failure that the device reported by itself.
     failure: Arc<OnceLock<String>>,
     unanswered: Arc<Unanswered>,
@@ -42,7 +44,14 @@ impl Gpu {
             return Err(Error::Unavailable(format!("the device's {name} is {found}, and {needed} is needed: {cure}")));
         }
         let (failure, unanswered) = Default::default();
-        Ok(Self { device: device.clone(), queue: queue.clone(), matrix_units: false, failure, unanswered })
+        let (device, queue, grain) = (device.clone(), queue.clone(), crate::dispatch::SLICE_PRODUCTS);
+        Ok(Self { device, queue, matrix_units: false, grain, failure, unanswered })
+    }
+
+    /// Cuts work into dispatches of at most this many products, where that is fewer than usual.
+    #[must_use]
+    pub fn with_grain(self, products: u64) -> Self {
+        Self { grain: self.grain.min(products), ..self }
     }
 
     /// Lets fast precision use the matrix units, if the device's adapter has them and their features were requested.

@@ -17,13 +17,14 @@ pub struct Builder {
     precision: Precision,
     scale: f32,
     passes: u32,
+    grain: u64,
 }
 
 impl Builder {
     /// Starts a pass for frames of this size.
     pub fn new(model: &Model, width: u32, height: u32) -> Self {
         let size = Size::new(width as usize, height as usize);
-        Self { model: model.clone(), size, precision: Precision::Auto, scale: 1.0, passes: 1 }
+        Self { model: model.clone(), size, precision: Precision::Auto, scale: 1.0, passes: 1, grain: u64::MAX }
     }
 
     /// How the network sums. Default: auto, which is fast.
@@ -39,6 +40,12 @@ impl Builder {
     /// Runs of the network in a frame, as for a renderer. Default: 1.
     pub fn passes(self, passes: u32) -> Self {
         Self { passes, ..self }
+    }
+
+    /// The most products in a dispatch, for a host that sizes its own slices.
+    #[doc(hidden)]
+    pub fn grain(self, grain: u64) -> Self {
+        Self { grain, ..self }
     }
 
     /// Compiles the shaders and sets memory aside on the caller's device, which came from `adapter`.
@@ -64,7 +71,7 @@ impl Builder {
     fn build_on(self, gpu: &Gpu) -> Result<Pass, Error> {
         let shape = Shape::new(self.size, self.scale, self.passes as usize)?;
         let precision = if self.precision == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
-        let kernels = Kernels::new(gpu, precision)?;
+        let kernels = Kernels::new(&gpu.clone().with_grain(self.grain), precision)?;
         Pass::new(Arc::new(WgpuWeights::new(&kernels, &self.model.network())?), self.model.blend_scale(), shape)
     }
 }

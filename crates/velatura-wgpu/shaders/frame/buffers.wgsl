@@ -51,3 +51,6 @@ fn write_pixel(pixel: vec4f, at: vec2u, output: u32) {
 fn copy_pixel(image: u32, at: vec2u, output: u32) {
     if job.images[image].z == job.output_format { write_samples(samples(image, at), at, output); } else { write_pixel(read_pixel(image, at), at, output); }
 }
+
+// Only a pass has a place for the weight.
+fn show_weight(head: vec4f, trust: f32, at: vec2u) {}

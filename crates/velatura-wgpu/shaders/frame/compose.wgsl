@@ -1,5 +1,7 @@
 // From the head to the kept image, and from the result to the user's pixel.
 
+fn learned_weight(head: vec4f) -> vec4f { return sat(r(div(ONE, r(1.0 + e_to(-head.wwww))) * job.blend_scale)); }
+
 // Writes the kept image, and returns `v`.
 fn blend_and_keep(at: vec2u) -> vec4f {
     let first_word = 2u * (at.y * job.field.x + at.x) - stage.base;
@@ -7,9 +9,9 @@ fn blend_and_keep(at: vec2u) -> vec4f {
     var v = sat(r(r(head * 0.03125 + r(pass_color(at) * 0.125 - 0.0625)) * 8.0 + 0.5));
     let old = fetch(at);
     if old.trust > 0.0 {
-        let weight = r(sat(r(div(ONE, r(1.0 + e_to(-head.wwww))) * job.blend_scale)) * old.trust);
-        v = fused(fused(old.sum, old.norm, -v), weight, v);
+        v = fused(fused(old.sum, old.norm, -v), r(learned_weight(head) * old.trust), v);
     }
+    show_weight(head, old.trust, at);
     kept[working_index(at)] = texel(cut(v), depth_at(at));
     return v;
 }

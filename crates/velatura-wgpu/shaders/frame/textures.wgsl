@@ -6,6 +6,9 @@
 @group(1) @binding(4) var depth_texture: texture_2d<f32>;
 @group(1) @binding(5) var ui_texture: texture_2d<f32>;
 @group(1) @binding(6) var output_texture: texture_storage_2d<rgba16float, write>;
+// These two are written when a job has two outputs.
+@group(1) @binding(7) var ungraded_texture: texture_storage_2d<rgba16float, write>;
+@group(1) @binding(8) var weight_texture: texture_storage_2d<rgba16float, write>;
 
 fn read_pixel(image: u32, at: vec2u) -> vec4f {
     var x: vec4f;
@@ -22,7 +25,12 @@ fn read_pixel(image: u32, at: vec2u) -> vec4f {
 fn write_pixel(pixel: vec4f, at: vec2u, output: u32) {
     var light = pixel;
     if choice(ENCODING) == SRGB { light = vec4f(srgb_decode(sat(pixel)).xyz, pixel.w); }
-    textureStore(output_texture, at, storable_half(light));
+    let stored = storable_half(light);
+    if output == 0u { textureStore(output_texture, at, stored); } else { textureStore(ungraded_texture, at, stored); }
+}
+
+fn show_weight(head: vec4f, trust: f32, at: vec2u) {
+    if job.outputs > 1u { textureStore(weight_texture, at, vec4f(learned_weight(head).x, trust, 0.0, 1.0)); }
 }
 
 fn copy_pixel(image: u32, at: vec2u, output: u32) { write_pixel(read_pixel(image, at), at, output); }

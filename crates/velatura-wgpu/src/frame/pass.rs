@@ -6,7 +6,7 @@ use super::stages::Stages;
 use super::textures::{self, PassFrame};
 use crate::dispatch::{self, Dispatch};
 use crate::error::{Error, Result};
-use crate::{WgpuWeights, shader};
+use crate::{Gpu, WgpuWeights, shader};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use velatura_frame::{Controls, Format, InputError, Sequence, Shape};
@@ -34,7 +34,9 @@ pub struct Pass {
 struct AtSize {
     stages: Stages,
     sequence: Sequence,
-    output: TextureView,
+    /// The output, the ungraded one and the blend weight. Until they are asked for, the last two are single texels.
+    outputs: [TextureView; 3],
+    has_extras: bool,
     /// The latest first.
     known: VecDeque<([Option<Texture>; 5], BindGroup)>,
 }
@@ -57,19 +59,42 @@ impl Pass {
     pub fn new(weights: Arc<WgpuWeights>, blend_scale: f32, shape: Shape) -> Result<Self> {
         let (gpu, view_dimension) = (weights.gpu(), wgpu::TextureViewDimension::D2);
         let sample_type = wgpu::TextureSampleType::Float { filterable: false };
-        let mut images = [BindingType::Texture { sample_type, view_dimension, multisampled: false }; 6];
+        let mut images = [BindingType::Texture { sample_type, view_dimension, multisampled: false }; 8];
         let access = wgpu::StorageTextureAccess::WriteOnly;
-        images[5] = BindingType::StorageTexture { access, format: Self::FORMAT, view_dimension };
+        images[5..].fill(BindingType::StorageTexture { access, format: Self::FORMAT, view_dimension });
         let kernels = FrameKernels::new(gpu, shader::TEXTURES, &images)?;
         let bytes = u64::from(Self::MAX_UNSUBMITTED * BLOCK_STRIDE);
         let blocks = gpu.guarded(|| gpu.buffer("jobs", bytes, wgpu::BufferUsages::UNIFORM))?;
-        let at_size = AtSize::new(&kernels, &weights, blend_scale, shape)?;
+        let at_size = AtSize::new(&kernels, &weights, blend_scale, shape, false)?;
         Ok(Self { kernels, weights, blend_scale, blocks, next_block: 0, at_size })
     }
 
     /// The result, to sample, load or copy once a frame has run. It is a new texture after a change of size.
     pub fn output(&self) -> &TextureView {
-        &self.at_size.output
+        &self.at_size.outputs[0]
+    }
+
+    /// Makes later frames also write [`Self::ungraded`] and [`Self::blend_weight`], from the same run of the network.
+    pub fn keep_extras(&mut self) -> Result<()> {
+        let AtSize { stages, outputs, has_extras, known, .. } = &mut self.at_size;
+        if !*has_extras {
+            let gpu = &self.kernels.gpu;
+            [outputs[1], outputs[2]] = [target(gpu, stages.shape.size)?, target(gpu, stages.shape.working)?];
+            known.clear();
+            *has_extras = true;
+        }
+        Ok(())
+    }
+
+    /// After [`Self::keep_extras`]: the result without the style's grade, `grade` and `gain`, stored as the output is.
+    pub fn ungraded(&self) -> Option<&TextureView> {
+        self.at_size.has_extras.then_some(&self.at_size.outputs[1])
+    }
+
+    /// After [`Self::keep_extras`]: for each working pixel, the weight that the network gives history in red, and
+    /// whether there was any history in green.
+    pub fn blend_weight(&self) -> Option<&TextureView> {
+        self.at_size.has_extras.then_some(&self.at_size.outputs[2])
     }
 
     /// The width and height of a frame.
@@ -86,7 +111,7 @@ impl Pass {
     pub fn resize(&mut self, width: u32, height: u32, scale: f32) -> Result<()> {
         let shape = Shape::new(Size::new(width as usize, height as usize), scale, self.at_size.stages.shape.passes)?;
         if shape != self.at_size.stages.shape {
-            self.at_size = AtSize::new(&self.kernels, &self.weights, self.blend_scale, shape)?;
+            self.at_size = AtSize::new(&self.kernels, &self.weights, self.blend_scale, shape, self.at_size.has_extras)?;
         }
         Ok(())
     }
@@ -101,17 +126,18 @@ impl Pass {
     /// Begins a frame that is recorded slice by slice, so that no submission trips the watchdog of a slow GPU.
     pub fn slices(&mut self, frame: &PassFrame, controls: &Controls) -> Result<Slices<'_>> {
         self.kernels.gpu.check()?;
-        let AtSize { stages, sequence, output, known } = &mut self.at_size;
-        if frame.textures().contains(&Some(output.texture())) {
+        let AtSize { stages, sequence, outputs, has_extras, known } = &mut self.at_size;
+        if outputs.iter().any(|output| frame.textures().contains(&Some(output.texture()))) {
             return Err(InputError::new("the pass cannot read its own output: copy it first").into());
         }
-        let (job, next) = sequence.next(&frame.outline()?, controls, Format::RgbaF16)?;
+        let (mut job, next) = sequence.next(&frame.outline()?, controls, Format::RgbaF16)?;
+        job.ungraded = *has_extras;
         let rest = stages.of(&job)?;
         let found = known.iter().position(|(set, _)| set.each_ref().map(Option::as_ref) == frame.textures());
         let entry = match found.and_then(|index| known.remove(index)) {
             Some(entry) => entry,
             None => {
-                (frame.textures().map(|texture| texture.cloned()), bind(&self.kernels, &self.blocks, frame, output)?)
+                (frame.textures().map(|texture| texture.cloned()), bind(&self.kernels, &self.blocks, frame, outputs)?)
             }
         };
         known.truncate(KNOWN_SETS - 1);
@@ -124,10 +150,15 @@ impl Pass {
 }
 
 /// The colour stands in for the textures that a frame does not have.
-fn bind(kernels: &FrameKernels, blocks: &wgpu::Buffer, frame: &PassFrame, output: &TextureView) -> Result<BindGroup> {
+fn bind(
+    kernels: &FrameKernels,
+    blocks: &wgpu::Buffer,
+    frame: &PassFrame,
+    outputs: &[TextureView],
+) -> Result<BindGroup> {
     kernels.gpu.guarded(|| {
         let views = frame.textures().map(|texture| textures::view(texture.unwrap_or(frame.color)));
-        let views = views.iter().chain([output]).map(BindingResource::TextureView);
+        let views = views.iter().chain(outputs).map(BindingResource::TextureView);
         Ok(kernels.gpu.bind(&kernels.images_layout, [Block::binding(blocks)].into_iter().chain(views)))
     })
 }
@@ -156,29 +187,54 @@ impl Slices<'_> {
         }
         !self.rest.is_empty()
     }
+
+    /// Records one dispatch, or as many as fit into `products`, for a host that sizes slices by the clock.
+    #[doc(hidden)]
+    pub fn record_up_to(&mut self, encoder: &mut wgpu::CommandEncoder, products: u64) {
+        if let Some(slice) = dispatch::take(&mut self.rest, products) {
+            dispatch::record(encoder, slice, Some(self.images));
+        }
+    }
+
+    /// The products that are yet to be recorded, if any dispatch is.
+    #[doc(hidden)]
+    pub fn products_left(&self) -> Option<u64> {
+        self.rest.iter().map(|dispatch| dispatch.products).reduce(|sum, products| sum + products)
+    }
 }
 
 impl AtSize {
-    fn new(kernels: &FrameKernels, weights: &Arc<WgpuWeights>, blend_scale: f32, shape: Shape) -> Result<Self> {
-        let (gpu, Size { width, height }) = (&kernels.gpu, shape.size);
+    fn new(
+        kernels: &FrameKernels,
+        weights: &Arc<WgpuWeights>,
+        blend_scale: f32,
+        shape: Shape,
+        has_extras: bool,
+    ) -> Result<Self> {
+        let gpu = &kernels.gpu;
         admit(weights, &shape)?;
-        let descriptor = wgpu::TextureDescriptor {
-            label: Some("velatura's output"),
-            size: wgpu::Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: Pass::FORMAT,
-            usage: TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
-            view_formats: &[],
-        };
         let stages = Stages::new(kernels, weights.clone(), shape)?;
-        let output = gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor).create_view(&Default::default())))?;
+        let extra = |size| target(gpu, if has_extras { size } else { Size::new(1, 1) });
         Ok(Self {
             stages,
             sequence: Sequence::new(shape, blend_scale),
-            output,
+            outputs: [target(gpu, shape.size)?, extra(shape.size)?, extra(shape.working)?],
+            has_extras,
             known: VecDeque::with_capacity(KNOWN_SETS),
         })
     }
+}
+
+fn target(gpu: &Gpu, Size { width, height }: Size) -> Result<TextureView> {
+    let descriptor = wgpu::TextureDescriptor {
+        label: Some("velatura's output"),
+        size: wgpu::Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: Pass::FORMAT,
+        usage: TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
+        view_formats: &[],
+    };
+    gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor).create_view(&Default::default())))
 }

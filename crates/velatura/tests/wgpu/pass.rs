@@ -34,12 +34,12 @@ fn upload(gpu: &Gpu, picture: &Picture) -> wgpu::Texture {
     gpu.device().create_texture_with_data(gpu.queue(), &descriptor, Default::default(), &picture.bytes)
 }
 
-fn copy_output(gpu: &Gpu, pass: &Pass, encoder: &mut wgpu::CommandEncoder) -> wgpu::Buffer {
+fn copy_output(gpu: &Gpu, output: &wgpu::TextureView, encoder: &mut wgpu::CommandEncoder) -> wgpu::Buffer {
     let (size, usage) = (u64::from(8 * SIZE.0 * SIZE.1), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
     let buffer =
         gpu.device().create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
     let (output, layout) =
-        (pass.output().texture(), wgpu::TexelCopyBufferLayout { bytes_per_row: Some(256), ..Default::default() });
+        (output.texture(), wgpu::TexelCopyBufferLayout { bytes_per_row: Some(256), ..Default::default() });
     encoder.copy_texture_to_buffer(
         output.as_image_copy(),
         wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
@@ -94,7 +94,7 @@ fn frames_in_one_encoder_have_the_bits_of_the_twin_and_outlive_the_pass() {
         let mut expected = Picture::blank(SIZE, Format::RgbaF16);
         twin.render(&job, &mut [expected.output()]).unwrap();
         sequence = next;
-        frames.push((copy_output(gpu, &pass, &mut encoder), expected));
+        frames.push((copy_output(gpu, pass.output(), &mut encoder), expected));
     }
     pass.resize(50, 40, 1.0).unwrap();
     assert_eq!(pass.size(), (50, 40));
@@ -102,6 +102,45 @@ fn frames_in_one_encoder_have_the_bits_of_the_twin_and_outlive_the_pass() {
     gpu.queue().submit([encoder.finish()]);
     for (index, (buffer, expected)) in frames.iter().enumerate() {
         assert_same(&read(gpu, buffer), expected, &format!("frame {index}"));
+    }
+}
+
+#[test]
+fn extras_hold_the_ungraded_result_and_the_weight_however_the_frame_is_sliced() {
+    let Some(weights) = weights() else { return };
+    let (gpu, shape, random) = (weights.gpu(), tight_shape(SIZE, 1.0, 1), &mut Random(2));
+    let (mut pass, mut twin) = (Pass::new(weights.clone(), BLEND_SCALE, shape).unwrap(), twin(shape));
+    assert!(pass.ungraded().is_none() && pass.blend_weight().is_none());
+    pass.keep_extras().unwrap();
+    let (mut sequence, mut controls) = (Sequence::new(shape, BLEND_SCALE), Controls::default());
+    controls.gain = [1.0, 0.5, 0.25];
+    let color = Picture::within(SIZE, Format::RgbaF16, (0.0, 1.0), random);
+    let motion = Picture::within(SIZE, Format::RgF16, (0.0, 0.25), random);
+    let textures = [&color, &motion].map(|picture| upload(gpu, picture));
+    let (mut ours, mut theirs) = (PassFrame::new(&textures[0], Encoding::Linear), Frame::new(color.image()));
+    (ours.motion, theirs.motion, theirs.encoding) =
+        (Some(&textures[1]), Some(Motion::pixels(motion.image())), Encoding::Linear);
+    for history in [0.0, 1.0] {
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        let mut slices = pass.slices(&ours, &controls).unwrap();
+        while slices.products_left().is_some() {
+            slices.record_up_to(&mut encoder, 1);
+        }
+        let views = [pass.output(), pass.ungraded().unwrap(), pass.blend_weight().unwrap()];
+        let copies = views.map(|view| copy_output(gpu, view, &mut encoder));
+        gpu.queue().submit([encoder.finish()]);
+        let [output, ungraded, weight] = copies.map(|buffer| read(gpu, &buffer));
+
+        let (mut job, next) = sequence.next(&theirs, &controls, Format::RgbaF16).unwrap();
+        (job.ungraded, sequence) = (true, next);
+        let mut expected = [(); 2].map(|()| Picture::blank(SIZE, Format::RgbaF16));
+        twin.render(&job, &mut expected.each_mut().map(Picture::output)).unwrap();
+        assert_same(&output, &expected[0], "the output");
+        assert_same(&ungraded, &expected[1], "the ungraded result");
+        let texels: Vec<[f16; 4]> = weight.bytes.chunks(8).map(bytemuck::pod_read_unaligned).collect();
+        assert!(texels.iter().all(|texel| (0.0..=BLEND_SCALE).contains(&texel[0].to_f32())));
+        assert!(texels.iter().any(|texel| texel[0] != texels[0][0]));
+        assert!(texels.iter().all(|texel| texel[1].to_f32() == history));
     }
 }
 
@@ -135,7 +174,7 @@ fn bad_textures_and_sizes_are_refused_and_the_pass_goes_on() {
     let mut frame = PassFrame::new(&color, Encoding::Srgb);
     (frame.depth, controls.intensity) = (Some(&depth), 0.0);
     pass.record(&mut encoder, &frame, &controls).unwrap();
-    let output = copy_output(gpu, &pass, &mut encoder);
+    let output = copy_output(gpu, pass.output(), &mut encoder);
     gpu.queue().submit([encoder.finish()]);
     let linear = [0.21404, 0.21404, 0.21404, 0.5].map(f16::from_f32).map(f16::to_ne_bytes);
     assert!(read(gpu, &output).bytes.chunks(8).all(|pixel| pixel == linear.as_flattened()));
