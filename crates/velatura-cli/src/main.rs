@@ -8,6 +8,7 @@ mod options;
 mod parity;
 mod render;
 mod runner;
+mod studio;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
@@ -24,6 +25,8 @@ struct Cli {
 enum Command {
     /// Render images, folders, sequences and video
     Render(Box<render::Args>),
+    /// See the network at work in a window, with live controls
+    Studio(Box<studio::Args>),
     /// Inspect, import, generate and export models
     Model(model::Args),
     /// Check that a back end gives the right bits
@@ -41,6 +44,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Render(args) => render::run(&args),
+        Command::Studio(args) => studio::run(&args),
         Command::Model(args) => model::run(args),
         Command::Parity(args) => parity::run(args),
         Command::Bench(args) => bench::run(args),

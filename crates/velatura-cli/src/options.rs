@@ -121,9 +121,15 @@ impl VariantChoice {
     }
 }
 
+impl From<VariantChoice> for Variant {
+    fn from(choice: VariantChoice) -> Self {
+        if choice == VariantChoice::Large { Self::Large } else { Self::Small }
+    }
+}
+
 /// Reads the named model, or the default one.
 pub fn open_model(model: Option<&Path>, variant: Option<VariantChoice>) -> Result<ModelSource> {
-    let variant = variant.map(|choice| if choice == VariantChoice::Large { Variant::Large } else { Variant::Small });
+    let variant = variant.map(Variant::from);
     Ok(model.map_or_else(|| ModelSource::default_source(variant), |model| ModelSource::open(model, variant))?)
 }
 

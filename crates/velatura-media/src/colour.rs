@@ -85,7 +85,7 @@ pub fn transform(matrix: &[[f32; 3]; 3], [r, g, b]: [f32; 3]) -> [f32; 3] {
 
 /// A pixel with its colour changed and its alpha kept.
 #[inline]
-pub(crate) fn recolour([r, g, b, alpha]: [f32; 4], change: impl FnOnce([f32; 3]) -> [f32; 3]) -> [f32; 4] {
+pub fn recolour([r, g, b, alpha]: [f32; 4], change: impl FnOnce([f32; 3]) -> [f32; 3]) -> [f32; 4] {
     let [r, g, b] = change([r, g, b]);
     [r, g, b, alpha]
 }

@@ -1,6 +1,6 @@
 //! `velatura render`: images, folders, numbered sequences and video.
 
-mod controls;
+pub mod controls;
 mod inputs;
 mod numbered;
 mod overlays;
@@ -12,6 +12,9 @@ mod session;
 mod share;
 mod stills;
 mod video;
+
+#[cfg(feature = "studio")]
+pub use video::interrupt;
 
 use crate::options::EngineOptions;
 use anyhow::Result;

@@ -6,6 +6,7 @@ mod help;
 mod model;
 mod parity;
 mod render;
+mod studio;
 mod user;
 #[cfg(unix)]
 mod video;

@@ -3,6 +3,7 @@
 //! Frames cross ffmpeg's pipes in NUT, which carries each one's exact timestamp. An encoder writes parts into a folder
 //! beside the output, so that a job can be resumed. At the end they are joined with the source's other tracks.
 
+mod clip;
 mod codec;
 mod encoder;
 mod ffmpeg;
@@ -14,6 +15,7 @@ mod source;
 mod stream;
 mod y4m;
 
+pub use clip::Clip;
 pub use codec::{Codec, Container, Quality};
 pub use encoder::Encoder;
 pub use mux::{Mux, Span};

@@ -1,0 +1,147 @@
+//! `velatura studio`: the window, and recordings without one.
+
+use crate::options::{EngineOptions, Usage};
+use crate::render::controls;
+use anyhow::{Result, bail};
+use clap::ValueEnum;
+use std::path::PathBuf;
+
+const RECORDING: &str = "Recording without a window";
+
+#[derive(clap::Args)]
+#[cfg_attr(not(feature = "studio"), expect(dead_code, reason = "the flags are the same in every build"))]
+#[command(
+    allow_negative_numbers = true,
+    mut_arg("encoding", |flag| flag.hide(true)),
+    mut_arg("alpha", |flag| flag.hide(true)),
+    after_help = "Examples:
+  velatura studio
+  velatura studio photo.jpg --style 1
+  velatura studio --scene ink --shader ink.wgsl
+  velatura studio --scene cubes --size 1920x1080 --record cubes.mp4"
+)]
+pub struct Args {
+    /// An image or a glTF file [default: a built-in scene]
+    #[arg(value_name = "FILE")]
+    source: Option<PathBuf>,
+    /// A built-in scene, such as ink or cubes
+    #[arg(long, value_name = "NAME", conflicts_with = "source")]
+    scene: Option<String>,
+    /// The size of scenes; an image keeps its own [default: 960x720, or half that in a window on a software GPU]
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = size)]
+    size: Option<[u32; 2]>,
+    /// The scene time to start at
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = seconds)]
+    time: f64,
+    /// Start with scene time standing still
+    #[arg(long, conflicts_with = "record")]
+    paused: bool,
+    /// The scene's shader, which the window follows as it changes
+    #[arg(long, value_name = "FILE")]
+    shader: Option<PathBuf>,
+    /// An image stretched over the source: red scales intensity, green tone, blue structure
+    #[arg(long, value_name = "IMAGE", help_heading = controls::MASKS)]
+    mask: Option<PathBuf>,
+    /// Render each frame alone, although the scene has motion
+    #[arg(long, help_heading = controls::HISTORY)]
+    no_history: bool,
+    /// Record at 30 frames a second of scene time: to a folder of PNGs, or to .mp4, .mov, .mkv or .webm
+    #[arg(long, value_name = "OUT", help_heading = RECORDING)]
+    record: Option<PathBuf>,
+    /// How many frames
+    #[arg(long, value_name = "N", default_value_t = 180, requires = "record", help_heading = RECORDING)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..1_000_000))]
+    frames: u32,
+    /// What the frames show
+    #[arg(long, value_enum, default_value = "grade", requires = "record", help_heading = RECORDING)]
+    panel: Panel,
+    /// Replace outputs that exist
+    #[arg(long, requires = "record", help_heading = RECORDING)]
+    overwrite: bool,
+    #[command(flatten)]
+    controls: controls::Flags,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+#[derive(ValueEnum, Clone, Copy)]
+enum Panel {
+    Source,
+    /// The network's result
+    Nr,
+    /// The result with the grade
+    Grade,
+    /// All three side by side, with labels
+    All,
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=8192).contains(side));
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("give two sides of 1 to 8192, such as 1920x1080")
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|time| (0.0..=1e6).contains(time)).ok_or("give 0 to 1000000 seconds")
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    if args.controls.encoding.is_some() || args.controls.alpha.is_some() {
+        bail!(Usage("the studio takes encoding and alpha from the file; `velatura render` can override them".into()));
+    }
+    start(args)
+}
+
+#[cfg(not(feature = "studio"))]
+fn start(_: &Args) -> Result<()> {
+    bail!("this build has no studio: build the command with `cargo build --release -p velatura-cli --features studio`")
+}
+
+#[cfg(feature = "studio")]
+fn start(args: &Args) -> Result<()> {
+    use crate::render::interrupt;
+    use std::ops::ControlFlow;
+    use velatura_studio::Panel::{All, Grade, Nr, Source};
+
+    let options = options(args)?;
+    let Some(path) = args.record.clone() else { return velatura_studio::run(options) };
+    let panel = [Source, Nr, Grade, All][args.panel as usize];
+    let export = velatura_studio::Export { path, panel, overwrite: args.overwrite };
+    let progress = indicatif::ProgressBar::new(args.frames.into());
+    interrupt::watch();
+    let done = |count: u32| {
+        progress.set_position(count.into());
+        if interrupt::requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let count = velatura_studio::record(options, (&export, args.frames), |line| eprintln!("{line}"), done);
+    progress.finish_and_clear();
+    let (count, path) = (count?, export.path.display());
+    anyhow::ensure!(count == args.frames, "interrupted; {path} holds the first {count} frames");
+    eprintln!("{path}: {count} frames");
+    Ok(())
+}
+
+#[cfg(feature = "studio")]
+fn options(args: &Args) -> Result<velatura_studio::Options> {
+    use velatura_studio::{Options, Origin, SCENES};
+
+    let mut options = Options::default();
+    if let Some(name) = &args.scene {
+        let names: Vec<_> = SCENES.iter().map(|scene| scene.name).collect();
+        let unknown = || Usage(format!("there is no scene named {name:?}: choose from {}", names.join(", ")));
+        options.origin =
+            Origin::Scene(names.iter().find(|it| it.eq_ignore_ascii_case(name)).ok_or_else(unknown)?.to_string());
+    }
+    for path in [&args.source, &args.mask, &args.shader].into_iter().flatten() {
+        anyhow::ensure!(path.is_file(), "{}: there is no such file", path.display());
+    }
+    options.origin = args.source.as_ref().map_or(options.origin, |path| Origin::File(path.into()));
+    (options.size, options.time, options.paused) = (args.size, args.time, args.paused);
+    (options.mask, options.shader) = (args.mask.as_ref().map(Into::into), args.shader.as_ref().map(Into::into));
+    let (settings, engine) = (&mut options.settings, &args.engine);
+    (settings.controls, settings.history) = (args.controls.controls()?, !args.no_history);
+    (settings.scale, settings.passes) = (args.controls.scale, args.controls.passes);
+    (settings.model, settings.variant) = (engine.model.as_ref().map(Into::into), engine.variant.map(Into::into));
+    (settings.backend, settings.precision, settings.device) = (engine.backend()?, engine.precision(), engine.device);
+    Ok(options)
+}

@@ -1,0 +1,84 @@
+//! A video made of pictures, with no source to take anything from.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use velatura_frame::video::Planes;
+
+use super::codec::Recipe;
+use super::ffmpeg::{self, Process};
+use super::{Container, Quality, Ratio, Scan, Stream, Tags};
+use crate::error::At;
+use crate::image::Image;
+use crate::{Error, Result, Staged};
+
+/// H.273's code for the sRGB curve.
+const SRGB: u8 = 13;
+
+/// A video that appears when it is finished. Dropping it leaves nothing.
+pub struct Clip {
+    /// It ends before the staged file is removed.
+    encoder: Option<Process>,
+    staged: Staged,
+    output: PathBuf,
+    container: Container,
+    rate: u32,
+}
+
+impl Clip {
+    /// A video of `rate` frames a second, in the container that its name asks for.
+    pub fn create(output: &Path, rate: u32, overwrite: bool) -> Result<Self> {
+        let container = Container::from_name(output).filter(|container| *container != Container::Y4m);
+        let container =
+            container.ok_or_else(|| Error::new(output, "a clip's name ends with .mp4, .mov, .mkv or .webm"))?;
+        if !overwrite && output.exists() {
+            return Err(Error::new(output, "already exists; pass --overwrite to replace it"));
+        }
+        Ok(Self { encoder: None, staged: Staged::new(output, overwrite)?, output: output.to_owned(), container, rate })
+    }
+
+    fn command(&self, width: usize, height: usize) -> Result<Command, String> {
+        let (matrix, primaries, rate) = (Some(Tags::RGB), Some(Tags::BT_709), u64::from(self.rate));
+        let stream = Stream {
+            planes: Planes { width, height, bits: 8, chroma: Some([0, 0]), alpha: false },
+            tags: Tags { matrix, primaries, transfer: Some(SRGB), full_range: Some(true), chroma_location: None },
+            scan: Scan::Progressive,
+            aspect: None,
+            rate: Ratio(rate, 1),
+            time_base: Ratio(1, rate),
+            hdr10: Vec::new(),
+        };
+        let recipe = Recipe::new(&stream, self.container, &Quality::default(), &mut Vec::new())?;
+        let mut command = ffmpeg::command("ffmpeg");
+        command.args(["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", &format!("{width}x{height}")]);
+        command.args(["-r", &rate.to_string(), "-i", "pipe:0"]).args(recipe.arguments);
+        // Browsers and phones play nothing else, but it needs even sides.
+        command.args(["-pix_fmt", "yuv420p"].iter().filter(|_| (width | height).is_multiple_of(2)));
+        command.args(
+            ["-movflags", "+faststart"].iter().filter(|_| matches!(self.container, Container::Mp4 | Container::Mov)),
+        );
+        command.args(["-f", self.container.muxer()]).arg(ffmpeg::url(self.staged.path())).stdin(Stdio::piped());
+        Ok(command)
+    }
+
+    /// Adds a frame of 8-bit sRGB, which has the size of the first. Its alpha is left out.
+    pub fn write(&mut self, frame: &Image) -> Result<()> {
+        let running = self.encoder.take();
+        let start = || Process::spawn(&mut self.command(frame.width, frame.height)?);
+        let mut encoder = running.map_or_else(start, Ok).at(&self.output)?;
+        let input = encoder.child.stdin.as_mut().expect("the input is piped");
+        if let Err(error) = input.write_all(&frame.samples.interleaved(3)) {
+            return Err(Error::new(&self.output, encoder.finish().err().unwrap_or(error.to_string())));
+        }
+        self.encoder = Some(encoder);
+        Ok(())
+    }
+
+    /// Lets the encoder finish, and gives the file its name.
+    pub fn finish(self) -> Result<()> {
+        let mut encoder = self.encoder.ok_or_else(|| Error::new(&self.output, "the clip has no frames"))?;
+        encoder.finish().at(&self.output)?;
+        self.staged.commit()
+    }
+}

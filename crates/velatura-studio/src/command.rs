@@ -1,0 +1,86 @@
+//! The `velatura render` line for the studio's settings.
+
+use crate::options::Settings;
+use std::fmt::Debug;
+use std::path::Path;
+use velatura::Controls;
+
+/// Adds a flag for each of these fields that is not at its default.
+macro_rules! flags {
+    ($line:ident, $own:expr, $usual:expr; $($field:ident),+) => {
+        $($line.flag(stringify!($field), &$own.$field, &$usual.$field);)+
+    };
+}
+
+struct Line(Vec<String>);
+
+impl Line {
+    /// A value's `Debug` form is what the command reads, once it is in lower case and lists are bare.
+    fn flag<T: Debug + PartialEq>(&mut self, name: &str, value: &T, usual: &T) {
+        if value != usual {
+            let text = format!("{value:?}").to_lowercase().replace(['[', ']', ' '], "");
+            let numbers: Vec<_> = text.split(',').map(|number| number.trim_end_matches(".0")).collect();
+            self.0.push(format!("--{}", name.replace('_', "-")));
+            self.0.extend((text != "true").then(|| numbers.join(",")));
+        }
+    }
+
+    fn path(&mut self, flag: Option<&str>, path: &Path) {
+        let text = path.to_string_lossy();
+        let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
+        self.0.extend(flag.map(String::from).into_iter().chain([quoted(&text)]));
+    }
+}
+
+/// One word of a shell's command line.
+fn quoted(word: &str) -> String {
+    if cfg!(windows) {
+        // A Windows path holds no quotation mark.
+        return format!("\"{word}\"");
+    }
+    shlex::try_quote(word).map_or_else(|_| "''".to_owned(), Into::into)
+}
+
+impl Settings {
+    /// The command that renders `input` with these settings, quoted for a shell.
+    pub fn command(&self, input: &Path, mask: Option<&Path>) -> String {
+        let (mut line, usual) = (Line(vec!["velatura render".into()]), Self::default());
+        let stem = input.file_stem().unwrap_or_default().to_string_lossy();
+        let is_exr = input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr"));
+        line.path(None, input);
+        line.path(Some("-o"), format!("{stem}-nr.{}", if is_exr { "exr" } else { "png" }).as_ref());
+        self.model.iter().for_each(|model| line.path(Some("--model"), &model.path));
+        self.variant.iter().for_each(|variant| line.0.push(format!("--variant {variant:?}").to_lowercase()));
+        self.device.iter().for_each(|device| line.0.push(format!("--device {device}")));
+        flags!(line, self, usual; backend, precision, scale, passes);
+        mask.iter().for_each(|mask| line.path(Some("--mask"), mask));
+
+        let (own, usual) = (&self.controls, Controls::default());
+        line.flag("style", &(own.style as u8), &0);
+        line.flag("disabled", &!own.enabled, &false);
+        flags!(line, own, usual; tone, structure, auto_mask, skin, intensity, color_strength, seed, advance_seed, noise);
+        flags!(line, own, usual; mask_blend, paper_white, hdr_exposure, transfer, later_tone, off_screen, depth_tolerance);
+        flags!(line, own.grade, usual.grade; black, white, temperature, tint, exposure, contrast, zones, gamma);
+        flags!(line, own.grade, usual.grade; saturation, vibrance);
+        flags!(line, own, usual; gain);
+        line.0.join(" ")
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_changed_settings_are_named_and_names_stay_text() {
+        let mut settings = Settings::default();
+        assert_eq!(settings.command("a/b.EXR".as_ref(), None), "velatura render a/b.EXR -o b-nr.exr");
+        (settings.scale, settings.backend, settings.controls.style) =
+            (0.5, velatura::Backend::Cpu, velatura::Style::Two);
+        (settings.controls.tone, settings.controls.auto_mask, settings.controls.gain) = (-10.0, true, [1.0, 0.25, 2.0]);
+        let line = settings.command("-it's $(x).jpg".as_ref(), Some("my mask.png".as_ref()));
+        let files = ["velatura", "render", "./-it's $(x).jpg", "-o", "./-it's $(x)-nr.png"];
+        let rest = "--backend|cpu|--scale|0.5|--mask|my mask.png|--style|2|--tone|-10|--auto-mask|--gain|1,0.25,2";
+        assert_eq!(shlex::split(&line).unwrap(), files.into_iter().chain(rest.split('|')).collect::<Vec<_>>());
+    }
+}

@@ -1,0 +1,128 @@
+//! What the studio starts with, and what a user can set in it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use velatura::{Backend, Controls, Precision, Variant};
+
+/// A file that the user named, picked or dropped.
+#[derive(Clone, Debug, PartialEq)]
+pub struct File {
+    /// Where it lies. In a browser, only its name.
+    pub path: PathBuf,
+    /// Its contents, where there is no file system to read them from.
+    pub bytes: Option<Arc<[u8]>>,
+}
+
+/// What a file is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Source,
+    Model,
+    Mask,
+    Shader,
+}
+
+impl<T: Into<PathBuf>> From<T> for File {
+    fn from(path: T) -> Self {
+        Self { path: path.into(), bytes: None }
+    }
+}
+
+impl File {
+    pub(crate) fn name(&self) -> String {
+        self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into_owned()
+    }
+
+    pub(crate) fn has_extension(&self, known: &[&str]) -> bool {
+        self.path.extension().is_some_and(|own| known.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    }
+
+    /// What it is taken for when it is dropped on the window.
+    pub(crate) fn role(&self) -> Role {
+        if self.has_extension(&["wgsl"]) {
+            Role::Shader
+        } else if self.has_extension(&["dll", "bin", "json"]) || self.path.is_dir() {
+            Role::Model
+        } else {
+            Role::Source
+        }
+    }
+}
+
+/// Where the frames come from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    /// One of [`SCENES`](crate::SCENES), by name.
+    Scene(String),
+    /// An image or a glTF file.
+    File(File),
+}
+
+/// All that decides the result, apart from the source and the mask.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The network's controls and the grade.
+    pub controls: Controls,
+    /// Whether a source's motion is used.
+    pub history: bool,
+    /// The working scale.
+    pub scale: f32,
+    /// Runs of the network in a frame.
+    pub passes: u32,
+    /// A model's file or name. Without one, the default model.
+    pub model: Option<File>,
+    /// Which model of a DLL.
+    pub variant: Option<Variant>,
+    /// `Auto` is the pass on the window's GPU, unless that is a software one.
+    pub backend: Backend,
+    /// How the network sums.
+    pub precision: Precision,
+    /// Which GPU of the back end, as `velatura doctor` numbers them.
+    pub device: Option<usize>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            controls: Controls::default(),
+            history: true,
+            scale: 1.0,
+            passes: 1,
+            model: None,
+            variant: None,
+            backend: Backend::Auto,
+            precision: Precision::Auto,
+            device: None,
+        }
+    }
+}
+
+/// How the studio starts.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The first source.
+    pub origin: Origin,
+    /// The size of scenes. Without one, it suits the GPU. An image always has its own.
+    pub size: Option<[u32; 2]>,
+    /// The first settings.
+    pub settings: Settings,
+    /// A control mask to start from.
+    pub mask: Option<File>,
+    /// The scene's shader, which is watched for changes.
+    pub shader: Option<File>,
+    /// The scene time to start at, in seconds.
+    pub time: f64,
+    /// Whether scene time stands still.
+    pub paused: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let scenes = crate::SCENES;
+        let first = scenes.iter().find(|scene| scene.name == "cubes").unwrap_or(&scenes[0]);
+        let (origin, settings) = (Origin::Scene(first.name.into()), Settings::default());
+        Self { origin, size: None, settings, mask: None, shader: None, time: 0.0, paused: false }
+    }
+}

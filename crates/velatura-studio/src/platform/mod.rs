@@ -1,0 +1,20 @@
+//! All that differs between a desktop and a browser. Each gives these items:
+//!
+//! | item | does |
+//! | --- | --- |
+//! | `BACKENDS`, `HAS_FILES` | the back ends on offer, and whether there is a file system |
+//! | `STILL_NAMES`, `CLIP_NAMES`, `CLIP_EXTENSION`, `typed_path` | what can be saved, and the path for a typed name |
+//! | `offload` | runs slow work where it does not hold up the interface, if there is such a place |
+//! | `from_device` | waits for what one of wgpu's callbacks sends |
+//! | `build_pass`, `host` | builds the pass, or a renderer for another back end |
+//! | `pick`, `pick_target`, `dropped` | asks the user for a file to read or to write, or takes a dropped one |
+//! | `open_model`, `open_image`, `open_gltf`, `next_text` | reads files; the last waits until one differs from a text |
+//! | `save_still`, `save_text`, `Clip` | writes files |
+
+#[cfg(not(target_arch = "wasm32"))]
+mod desktop;
+#[cfg(not(target_arch = "wasm32"))]
+pub use desktop::*;
+
+/// The system has no dialog for files, so the user must type a path.
+pub struct NoDialog;

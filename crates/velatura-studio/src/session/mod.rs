@@ -1,0 +1,261 @@
+//! The studio without its widgets: what is open and set, and the work that follows from it.
+
+mod frames;
+mod shader;
+
+pub use frames::Network;
+pub use shader::Shader;
+
+use crate::export::{self, Export, Part};
+use crate::gpu::Gpu;
+use crate::mask::{Mask, Painted};
+use crate::options::{File, Options, Origin, Role, Settings};
+use crate::picture::{Look, Picture};
+use crate::platform;
+use crate::rig::{Request, Rig, Shown};
+use crate::source::Source;
+use crate::task::Task;
+use anyhow::Result;
+use frames::Frames;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::{Arc, mpsc};
+use std::task::Waker;
+use velatura::Encoding;
+use velatura_scenes::{Moment, Orbit};
+use web_time::Instant;
+
+/// Something to tell the user.
+#[derive(PartialEq)]
+pub struct Notice {
+    pub text: String,
+    pub is_error: bool,
+}
+
+impl Notice {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_error: false }
+    }
+}
+
+impl From<anyhow::Error> for Notice {
+    fn from(error: anyhow::Error) -> Self {
+        Self { text: format!("{error:#}").replace("pass --overwrite", "tick Replace"), is_error: true }
+    }
+}
+
+/// What a piece of background work does to the session when it ends.
+type Sequel = Box<dyn FnOnce(&mut Session)>;
+
+pub struct Session {
+    pub rig: Rc<Rig>,
+    pub settings: Settings,
+    pub scene_size: [u32; 2],
+    pub moment: Moment,
+    pub playing: bool,
+    pub animation: Option<usize>,
+    pub mask: Mask,
+    pub shader: Shader,
+    pub frames: Frames,
+    /// The interface takes these.
+    pub notices: Vec<Notice>,
+    /// The last image or glTF file that was opened.
+    pub last_file: Option<File>,
+    opening: Task<Result<Source>>,
+    /// A shader that waits for the first scene.
+    first_shader: Option<File>,
+    chores: Vec<Task<Result<Sequel>>>,
+    device_errors: mpsc::Receiver<String>,
+    last_tick: Instant,
+}
+
+impl Session {
+    pub fn new(gpu: Gpu, options: Options) -> Self {
+        let (sender, device_errors) = mpsc::channel();
+        gpu.device.on_uncaptured_error(Arc::new(move |error| drop(sender.send(error.to_string()))));
+        let mut session = Self {
+            scene_size: options.size.unwrap_or(gpu.live_size()),
+            rig: Rc::new(Rig::new(gpu)),
+            settings: options.settings,
+            moment: Moment::new(options.time, Orbit::default()),
+            playing: !options.paused,
+            animation: Some(0),
+            mask: Mask::default(),
+            shader: Shader::default(),
+            frames: Frames::default(),
+            notices: Vec::new(),
+            last_file: None,
+            opening: Task::default(),
+            first_shader: options.shader,
+            chores: Vec::new(),
+            device_errors,
+            last_tick: Instant::now(),
+        };
+        session.open_source(options.origin);
+        options.mask.into_iter().for_each(|file| session.open(Role::Mask, file));
+        session
+    }
+
+    /// Takes in what has ended, and starts what is due.
+    pub fn tick(&mut self, waker: &Waker) {
+        let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed();
+        if self.playing && self.is_scene() && self.frames.recording().is_none() {
+            self.moment.time += elapsed.as_secs_f64().min(0.25);
+        }
+        for mut chore in std::mem::take(&mut self.chores) {
+            match chore.poll(waker) {
+                Some(Ok(sequel)) => sequel(self),
+                Some(Err(error)) => self.notices.push(error.into()),
+                None => self.chores.push(chore),
+            }
+        }
+        // A recording holds the source as it is.
+        if self.frames.recording().is_none() {
+            match self.opening.poll(waker) {
+                Some(Ok(source)) => self.adopt(source),
+                Some(Err(error)) => self.notices.push(error.into()),
+                None => {}
+            }
+            if self.shader.tick(&self.rig, waker, &mut self.notices) {
+                self.redraw();
+            }
+        }
+        self.frames.tick(&self.rig, &self.settings, self.request(), waker, &mut self.notices);
+        let failure = |error| Notice::from(anyhow::anyhow!("the GPU failed: {error}"));
+        self.notices.extend(self.device_errors.try_iter().last().map(failure));
+    }
+
+    /// Whether something is being opened, prepared, rendered or saved.
+    pub fn is_busy(&self) -> bool {
+        self.opening.is_running() || !self.chores.is_empty() || self.frames.is_busy() || self.shader.is_busy()
+    }
+
+    pub fn is_opening(&self) -> bool {
+        self.opening.is_running()
+    }
+
+    pub fn is_scene(&self) -> bool {
+        self.rig.source.borrow().as_ref().is_some_and(|source| source.own_size().is_none())
+    }
+
+    pub fn origin(&self) -> Option<Origin> {
+        self.rig.source.borrow().as_ref().map(|source| source.origin.clone())
+    }
+
+    pub fn shown(&self) -> Option<Shown> {
+        self.rig.shown.borrow().clone()
+    }
+
+    /// Draws the source afresh, after a change that a request does not tell of.
+    pub fn redraw(&mut self) {
+        self.rig.cut();
+        self.frames.invalidate();
+    }
+
+    fn request(&self) -> Option<Request> {
+        let size = self.rig.source.borrow().as_ref()?.own_size().unwrap_or(self.scene_size);
+        let Settings { controls, history, .. } = self.settings;
+        Some(Request { size, moment: self.moment, controls, history, mask: self.mask.painted().cloned() })
+    }
+
+    pub fn open_source(&mut self, origin: Origin) {
+        self.opening = Task::new(Source::open(self.rig.gpu.clone(), origin));
+    }
+
+    fn adopt(&mut self, mut source: Source) {
+        self.notices.extend(source.notes.iter().map(Notice::new));
+        if let Origin::File(file) = &source.origin {
+            self.last_file = Some(file.clone());
+        }
+        self.shader = Shader::new(source.scene().map_or("", |scene| scene.source()));
+        self.shader.watch(self.first_shader.take());
+        if self.rig.source.replace(Some(source)).is_some() {
+            (self.moment, self.animation) = (Moment::default(), Some(0));
+            self.mask.replace(None);
+        }
+        self.rig.cut();
+        self.frames.new_source();
+    }
+
+    pub fn open(&mut self, role: Role, file: File) {
+        match role {
+            Role::Source => self.open_source(Origin::File(file)),
+            Role::Shader => self.shader.watch(Some(file)),
+            Role::Model => self.choose_model(Some(file)),
+            Role::Mask => self.start(Painted::open(self.rig.gpu.clone(), file.clone()), |session, painted| {
+                session.mask.replace(Some(painted.clone()));
+                session.mask.note_stored(file.path, painted);
+            }),
+        }
+    }
+
+    pub fn choose_model(&mut self, file: Option<File>) {
+        (self.settings.model, self.settings.variant) = (file, None);
+        self.frames.retry();
+    }
+
+    /// Runs `work` beside the interface, and then `sequel`. A failure becomes a notice.
+    pub fn start<T: 'static>(
+        &mut self,
+        work: impl Future<Output = Result<T>> + 'static,
+        sequel: impl FnOnce(&mut Self, T) + 'static,
+    ) {
+        self.chores.push(Task::new(async {
+            let result = work.await?;
+            Ok(Box::new(|session: &mut Self| sequel(session, result)) as Sequel)
+        }));
+    }
+
+    fn saved(&mut self, path: PathBuf, notes: Vec<String>) {
+        self.notices.push(Notice::new(format!("Saved {}", path.display())));
+        self.notices.extend(notes.into_iter().map(Notice::new));
+    }
+
+    pub fn save_still(&mut self, export: Export) {
+        let Some(shown) = self.shown() else { return };
+        let path = export.path.clone();
+        self.start(export::still(&self.rig, &shown, export), |session, notes| session.saved(path, notes));
+    }
+
+    pub fn save_mask(&mut self, export: Export) {
+        let Some(painted) = self.mask.painted().cloned() else { return };
+        let (path, look) = (export.path.clone(), Look::new(Encoding::Srgb, &self.settings.controls));
+        let parts = vec![Part { label: "MASK", picture: Picture::clone(&painted.picture), look }];
+        self.start(platform::save_still(export, parts, Default::default()), |session, notes| {
+            session.mask.note_stored(path.clone(), painted);
+            session.saved(path, notes);
+        });
+    }
+
+    /// Writes the editor's text to a file, and follows that file from then on.
+    pub fn save_shader(&mut self, export: Export) {
+        let path = export.path.clone();
+        self.start(platform::save_text(export, self.shader.text.clone()), |session, ()| {
+            session.shader.watch(platform::HAS_FILES.then(|| path.clone().into()));
+            session.saved(path, Vec::new());
+        });
+    }
+
+    pub fn record(&mut self, export: Export, frames: u32) {
+        self.frames.record(export, frames);
+    }
+
+    /// The command for these settings. The notices say what it needs that is not in a file yet.
+    pub fn command(&mut self) -> String {
+        self.notices.push(Notice::new("Copied the command"));
+        let input = match self.origin() {
+            Some(Origin::File(file)) if !self.is_scene() => file.path,
+            _ => {
+                self.notices.push(Notice::new("A scene is not a file: put your own image or video for input.png"));
+                "input.png".into()
+            }
+        };
+        let mask = self.mask.painted().map(|_| {
+            self.mask.path().unwrap_or_else(|| {
+                self.notices.push(Notice::new("The command reads the mask from mask.png: save it under that name"));
+                "mask.png".as_ref()
+            })
+        });
+        self.settings.command(&input, mask)
+    }
+}

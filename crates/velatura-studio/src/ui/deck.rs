@@ -1,0 +1,302 @@
+//! The controls, in columns that follow a frame's way from its source to the grade.
+
+use super::Studio;
+use super::dialog::Purpose;
+use super::slider::Slider;
+use super::stage::Tool;
+use super::theme::{BLUE, GREEN, LINE, RED, ROW};
+use super::widgets::{choice, heading, menu, quiet, row, sentence, switch};
+use crate::options::{File, Role, Settings};
+use crate::platform;
+use eframe::egui::{Align, Button, DragValue, Layout, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder, vec2};
+use velatura::{Backend, Controls, Encoding, Grade, MaskBlend, Precision, Style, Transfer};
+use velatura_scenes::Orbit;
+
+pub const HEIGHT: f32 = 268.0;
+const LEAST_WIDTH: f32 = 256.0;
+const SIZES: [[u32; 2]; 7] =
+    [[480, 360], [960, 720], [1024, 1024], [1440, 1080], [1280, 720], [1920, 1080], [3840, 2160]];
+
+type Column = (&'static str, fn(&mut Studio, &mut Ui), fn(&mut Studio));
+
+const COLUMNS: [Column; 5] = [
+    ("SOURCE", Studio::source_controls, Studio::reset_source),
+    ("NETWORK", Studio::network_controls, Studio::reset_network),
+    ("MASK", Studio::mask_controls, Studio::reset_mask),
+    ("GRADE", Studio::grade_controls, Studio::reset_grade),
+    ("ENGINE", Studio::engine_controls, Studio::reset_engine),
+];
+
+impl Studio {
+    pub(super) fn deck(&mut self, ui: &mut Ui) {
+        let size = vec2((ui.available_width() / COLUMNS.len() as f32).max(LEAST_WIDTH).floor(), ui.available_height());
+        ScrollArea::horizontal().show(ui, |ui| {
+            let (all, _) = ui.allocate_exact_size(size * vec2(COLUMNS.len() as f32, 1.0), Sense::hover());
+            for (index, (title, controls, reset)) in COLUMNS.into_iter().enumerate() {
+                let rect = Rect::from_min_size(all.min + vec2(index as f32 * size.x, 0.0), size);
+                if index > 0 {
+                    ui.painter().vline(rect.left(), rect.y_range(), (1.0, LINE));
+                }
+                let ui = &mut ui.new_child(UiBuilder::new().id_salt(title).max_rect(rect.shrink2(vec2(14.0, 9.0))));
+                ui.horizontal(|ui| {
+                    ui.label(heading(title));
+                    let button =
+                        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(quiet("Reset"))).inner;
+                    if button.accessible_name(format!("Reset {title}")).clicked() {
+                        reset(self);
+                    }
+                });
+                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| controls(self, ui));
+            }
+        });
+    }
+
+    fn source_controls(&mut self, ui: &mut Ui) {
+        let shown = self.session.shown();
+        let has = |test: fn(&crate::rig::Shown) -> bool| shown.as_ref().is_some_and(test);
+        if self.session.is_scene() {
+            self.scene_controls(ui);
+        } else {
+            let [width, height] = shown.as_ref().map_or([0; 2], |shown| shown.size());
+            row(ui, "Size", "An image is rendered at its own size.", |ui| ui.label(format!("{width} × {height}")));
+        }
+        let (settings, zoom) = (&mut self.session.settings, &mut self.session.moment.orbit.zoom);
+        if has(|shown| shown.has_depth) {
+            let tip = "How near the camera is. Drag a picture to orbit, and hold Shift with the wheel to come nearer.";
+            Slider::new("Camera", 0.25..=4.0, 1.0, tip).fine_within(0.5).show(ui, zoom);
+        }
+        ui.add_enabled_ui(has(|shown| shown.source.look.encoding == Encoding::Hdr), |ui| {
+            let tip = "Brightens what the network and the screen see of an HDR source, in stops.";
+            Slider::new("HDR stops", -6.0..=6.0, 0.0, tip).show(ui, &mut settings.controls.hdr_exposure);
+        });
+        ui.add_enabled_ui(has(|shown| shown.has_motion), |ui| {
+            let tip = "Blends each frame with the one before, along the source's motion. (H)";
+            switch(ui, "History", tip, &mut settings.history).on_disabled_hover_text("This source has no motion.");
+        });
+        ui.add_enabled_ui(self.session.is_scene(), |ui| {
+            let tip = "Edits the scene's shader while it runs. (E)";
+            switch(ui, "Edit shader", tip, &mut self.shows_editor).on_disabled_hover_text("An image has no shader.");
+        });
+    }
+
+    fn scene_controls(&mut self, ui: &mut Ui) {
+        let session = &mut self.session;
+        row(ui, "Time", "Scene time. Space plays and pauses.", |ui| {
+            let width = (ui.available_width() - ui.spacing().item_spacing.x) / 2.0;
+            session.playing ^=
+                ui.add_sized([width, ROW], Button::new(if session.playing { "Pause" } else { "Play" })).clicked();
+            let time =
+                DragValue::new(&mut session.moment.time).speed(0.01).range(0.0..=1e6).fixed_decimals(2).suffix(" s");
+            session.playing &= !ui.add_sized([width, ROW], time).accessible_name("Scene time").changed();
+        });
+        let name = |[width, height]: [u32; 2]| format!("{width} × {height}");
+        menu(ui, "Size", "The size that the scene is drawn and recorded at.", &name(session.scene_size), |ui| {
+            SIZES.into_iter().for_each(|size| _ = ui.selectable_value(&mut session.scene_size, size, name(size)));
+        });
+        let rig = session.rig.clone();
+        let mut source = rig.source.borrow_mut();
+        let Some(scene) = source.as_mut().and_then(|it| it.scene()).filter(|it| !it.animations().is_empty()) else {
+            return;
+        };
+        let name =
+            |index: Option<usize>| index.and_then(|at| scene.animations().get(at)).map_or("None", String::as_str);
+        let before = session.animation;
+        menu(ui, "Animation", "Which of the file's animations plays.", name(before), |ui| {
+            for index in (0..scene.animations().len()).map(Some).chain([None]) {
+                ui.selectable_value(&mut session.animation, index, name(index));
+            }
+        });
+        if session.animation != before {
+            scene.set_animation(session.animation);
+            session.redraw();
+        }
+    }
+
+    fn reset_source(&mut self) {
+        let session = &mut self.session;
+        (session.moment.orbit, session.settings.history) = (Orbit::default(), true);
+        session.settings.controls.hdr_exposure = 0.0;
+    }
+
+    fn network_controls(&mut self, ui: &mut Ui) {
+        let controls = &mut self.session.settings.controls;
+        let styles =
+            [(Style::Zero, "0", "No grade"), (Style::One, "1", "Darker and flatter"), (Style::Two, "2", "Paler")];
+        choice(ui, "Style", "A network input, with a grade of its own.", &mut controls.style, &styles);
+        let strength = |label, neutral, tip| Slider::new(label, -10.0..=30.0, neutral, tip).fine_within(0.7);
+        strength("Tone", 1.0, "How much the network may change light and colour.").show(ui, &mut controls.tone);
+        strength("Structure", 1.0, "How much the network may change detail.").show(ui, &mut controls.structure);
+        switch(ui, "Auto mask", "Lets the network treat skin apart.", &mut controls.auto_mask);
+        ui.add_enabled_ui(controls.auto_mask, |ui| {
+            strength("Skin", -1.0, "Structure for skin. A negative value follows Structure.")
+                .show(ui, &mut controls.skin);
+        });
+        Slider::new("Intensity", 0.0..=1.0, 1.0, "The mix of source (0) and result (1).")
+            .show(ui, &mut controls.intensity);
+        let tip = "At 0 only brightness changes, and the source's colours stay.";
+        Slider::new("Colour", 0.0..=1.0, 1.0, tip).show(ui, &mut controls.color_strength);
+        row(ui, "Seed", "The seed of the noise that the network reads.", |ui| {
+            let width = (ui.available_width() - ui.spacing().item_spacing.x) / 2.0;
+            ui.add_sized([width, ROW], DragValue::new(&mut controls.seed).speed(0.1)).accessible_name("Seed value");
+            let advance = ui.add_sized([width, ROW], Button::new("Advance").selected(controls.advance_seed));
+            controls.advance_seed ^= advance.on_hover_text("New noise for each frame.").clicked();
+        });
+    }
+
+    fn reset_network(&mut self) {
+        let (own, usual) = (&mut self.session.settings.controls, Controls::default());
+        (own.style, own.tone, own.structure, own.skin) = (usual.style, usual.tone, usual.structure, usual.skin);
+        (own.intensity, own.color_strength) = (usual.intensity, usual.color_strength);
+        (own.auto_mask, own.seed, own.advance_seed) = (usual.auto_mask, usual.seed, usual.advance_seed);
+    }
+
+    fn mask_controls(&mut self, ui: &mut Ui) {
+        let mut paints = self.stage.tool == Tool::Brush;
+        let tip = "Drag over a picture to hold the network back. The right button erases. (B)";
+        if switch(ui, "Paint", tip, &mut paints).clicked() {
+            self.stage.toggle_brush();
+        }
+        let brush = &mut self.brush;
+        row(ui, "Acts on", "The controls that the brush scales.", |ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            let size = [(ui.available_width() - 6.0) / 3.0, ROW];
+            let names = [("Mix", "Intensity"), ("Tone", "Tone"), ("Detail", "Structure")];
+            ui.spacing_mut().button_padding.x = 2.0;
+            for ((short, name), on) in names.into_iter().zip(&mut brush.channels) {
+                let button =
+                    ui.add_sized(size, Button::new(short).selected(*on)).accessible_name(format!("Paint {name}"));
+                *on ^= button.on_hover_text(name).clicked();
+            }
+        });
+        Slider::new("Paints", 0.0..=1.0, 0.0, "What the controls are multiplied by under the brush.")
+            .show(ui, &mut brush.value);
+        let tip = "The brush's width, as a share of the picture's height. ([ and ])";
+        Slider::new("Brush size", 0.01..=1.0, 0.15, tip).fine_within(0.15).show(ui, &mut brush.size);
+        Slider::new("Softness", 0.0..=1.0, 0.5, "How much of the brush is its fading edge.")
+            .show(ui, &mut brush.softness);
+        let controls = &mut self.session.settings.controls;
+        let off = (MaskBlend::None, "Off", "A painted mask turns auto mask off");
+        let blends = [off, (MaskBlend::Mean, "Mean", ""), (MaskBlend::Min, "Min", ""), (MaskBlend::Max, "Max", "")];
+        ui.add_enabled_ui(controls.auto_mask, |ui| {
+            choice(ui, "With auto", "How this mask and auto mask combine.", &mut controls.mask_blend, &blends);
+        });
+        ui.horizontal(|ui| self.mask_buttons(ui));
+    }
+
+    fn mask_buttons(&mut self, ui: &mut Ui) {
+        let size = vec2((ui.available_width() - 3.0 * ui.spacing().item_spacing.x) / 4.0, ROW);
+        ui.spacing_mut().button_padding.x = 2.0;
+        let (mask, shown) = (&self.session.mask, self.session.shown());
+        let buttons = [
+            ("Undo", mask.can_undo()),
+            ("Invert", shown.is_some()),
+            ("Load", true),
+            ("Save", mask.painted().is_some()),
+        ];
+        let [undo, invert, load, save] = buttons.map(|(label, enabled)| {
+            let button = ui.add_enabled_ui(enabled, |ui| ui.add_sized(size, Button::new(label))).inner;
+            button.accessible_name(format!("{label} mask")).clicked()
+        });
+        let session = &mut self.session;
+        let changed = match shown.filter(|_| invert) {
+            Some(shown) => session.mask.invert(&session.rig.gpu, shown.size()),
+            None if undo => session.mask.undo(&session.rig.gpu),
+            None => Ok(()),
+        };
+        session.notices.extend(changed.err().map(Into::into));
+        if load {
+            self.pick(Role::Mask);
+        } else if save {
+            self.ask(Purpose::Mask);
+        }
+    }
+
+    fn reset_mask(&mut self) {
+        self.session.mask.replace(None);
+        (self.brush, self.session.settings.controls.mask_blend) = Default::default();
+    }
+
+    fn grade_controls(&mut self, ui: &mut Ui) {
+        let Controls { grade, gain, .. } = &mut self.session.settings.controls;
+        for ((label, colour), gain) in [("Red", RED), ("Green", GREEN), ("Blue", BLUE)].into_iter().zip(gain) {
+            Slider::new(label, 0.0..=2.0, 1.0, "Multiplies the result in linear light.").colour(colour).show(ui, gain);
+        }
+        let signed = [
+            ("Exposure", &mut grade.exposure, "In stops of the encoded value."),
+            ("Contrast", &mut grade.contrast, "Flatter or steeper."),
+            ("Saturation", &mut grade.saturation, "-1 gives grey."),
+            ("Temperature", &mut grade.temperature, "Toward blue or orange."),
+            ("Tint", &mut grade.tint, "Toward magenta or green."),
+            ("Vibrance", &mut grade.vibrance, "Saturation that acts most on pale colours."),
+            ("Gamma", &mut grade.gamma, "Positive values brighten the middle."),
+        ];
+        let zones = ["Blacks", "Shadows", "Midtones", "Highlights", "Whites"].into_iter().zip(&mut grade.zones);
+        for (label, value, tip) in
+            signed.into_iter().chain(zones.map(|(label, it)| (label, it, "Darkens or brightens this zone.")))
+        {
+            Slider::new(label, -1.0..=1.0, 0.0, tip).show(ui, value);
+        }
+        Slider::new("Black point", -0.45..=0.45, 0.0, "The value that becomes 0.").show(ui, &mut grade.black);
+        Slider::new("White point", 0.55..=1.45, 1.0, "The value that becomes 1.").show(ui, &mut grade.white);
+    }
+
+    fn reset_grade(&mut self) {
+        let controls = &mut self.session.settings.controls;
+        (controls.grade, controls.gain) = (Grade::default(), [1.0; 3]);
+    }
+
+    fn engine_controls(&mut self, ui: &mut Ui) {
+        self.model_menu(ui);
+        let settings = &mut self.session.settings;
+        let backends = [
+            (Backend::Auto, "Auto", "The window's GPU, unless it is a software one"),
+            (Backend::Wgpu, "wgpu", "A pass on the window's GPU, with no copies"),
+            (Backend::Cuda, "CUDA", "An NVIDIA GPU's tensor cores"),
+            (Backend::Cpu, "CPU", "Any processor"),
+        ];
+        let backends: Vec<_> =
+            backends.into_iter().filter(|(backend, ..)| platform::BACKENDS.contains(backend)).collect();
+        choice(ui, "Back end", "Where the network runs.", &mut settings.backend, &backends);
+        let precisions = [
+            (Precision::Auto, "Auto", "Exact where tensor cores do it, and fast elsewhere"),
+            (Precision::Fast, "Fast", "Close to exact, and the same from run to run"),
+            (Precision::Exact, "Exact", "The same bytes on every back end"),
+        ];
+        choice(ui, "Precision", "How the network's products are summed.", &mut settings.precision, &precisions);
+        let tip = "The working scale: the network runs at this share of the size, and its edit is enlarged.";
+        Slider::new("Scale", 0.1..=1.0, 1.0, tip).step(0.05).show(ui, &mut settings.scale);
+        ui.add_enabled_ui(settings.scale < 1.0, |ui| {
+            let ways = [(Transfer::Guided, "Guided", "Follows edges"), (Transfer::Oklab, "Oklab", "Smooth")];
+            choice(ui, "Enlarge", "How the edit is enlarged.", &mut settings.controls.transfer, &ways);
+        });
+        let counts = [(1, "1", ""), (2, "2", ""), (3, "3", ""), (4, "4", "")];
+        choice(ui, "Passes", "Runs of the network, each on the result of the last.", &mut settings.passes, &counts);
+        for note in self.session.frames.model.iter().flat_map(|model| model.notes()) {
+            ui.label(RichText::new(sentence(note)).small().weak());
+        }
+    }
+
+    fn model_menu(&mut self, ui: &mut Ui) {
+        let chosen = self.session.settings.model.clone();
+        let loaded = self.session.frames.model.as_ref().map(|model| model.name().to_owned());
+        let name = chosen.as_ref().map(File::name).or(loaded).unwrap_or("Default".into());
+        menu(ui, "Model", "The weights. A model can also be dropped on the window.", &name, |ui| {
+            for name in ["built-in", "test-small", "test-large"].map(Some).into_iter().chain([None]) {
+                let file = name.map(File::from);
+                if ui.selectable_label(file == chosen, name.unwrap_or("Default")).clicked() {
+                    self.session.choose_model(file);
+                }
+            }
+            ui.separator();
+            if ui.selectable_label(false, "From a file…").clicked() {
+                self.pick(Role::Model);
+            }
+        });
+    }
+
+    fn reset_engine(&mut self) {
+        let (own, usual) = (&mut self.session.settings, Settings::default());
+        (own.backend, own.precision, own.device) = (usual.backend, usual.precision, usual.device);
+        (own.scale, own.passes, own.controls.transfer) = (usual.scale, usual.passes, usual.controls.transfer);
+    }
+}
