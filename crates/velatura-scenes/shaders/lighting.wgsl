@@ -1,7 +1,7 @@
 // The light from a direction, without the sun itself. `blur` runs from 0, sharp, to 1, half the sky.
 fn sky(direction: vec3f, blur: f32) -> vec3f {
     let height = max(direction.y, 0.0);
-    var color = mix(HORIZON, ZENITH, 1.0 - exp(-mix(11.0, 1.1, sqrt(blur)) * height - 0.3 * blur));
+    var color = mix(HORIZON, ZENITH, 1.0 - exp(-mix(19.0, 1.1, sqrt(blur)) * height - 0.3 * blur));
     color += SUNLIGHT * 0.1 * pow(saturate(0.5 + 0.5 * dot(direction, stage.sun)), mix(12.0, 4.0, blur));
     if blur < 0.5 && height > 0.0 {
         let cover = smoothstep(0.48, 0.78, fractal_noise(direction.xz * 1.5 / (height + 0.12)));

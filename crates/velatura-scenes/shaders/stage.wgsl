@@ -92,7 +92,7 @@ fn backdrop_color(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         let up = vec3f(0.0, 1.0, 0.0);
         let lit: vec3f = shade(Surface(finish, position, up, vec3f(0.0), 1.0, sunlight_at(position, up), reflection));
         // Haze joins the floor to the horizon.
-        color = mix(color, lit, exp(-0.06 * max(length(position) - 5.0, 0.0)));
+        color = mix(color, lit, exp(-0.045 * max(length(position) - 5.0, 0.0)));
     }
     return vec4f(stored_color(color), 1.0);
 }

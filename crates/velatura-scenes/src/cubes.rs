@@ -8,10 +8,15 @@ use std::f32::consts::TAU;
 
 const LOOK: Look = Look {
     source: concat!(include_str!("../shaders/checkerboard.wgsl"), "\n", include_str!("../shaders/lighting.wgsl")),
-    camera: |time| [0.5 + 0.2 * time, 0.135 + 0.025 * (0.37 * time).sin()],
+    camera: |time| [0.5 + 0.35 * time, 0.175 + 0.015 * (0.37 * time).sin()],
     lowest_pitch: 0.0,
-    sun: |time| [1.5 + 0.14 * time + 0.55 * (0.45 * time).sin(), 0.6 + 0.1 * (0.3 * time).sin()],
-    framing: |_, _| Framing { root: Mat4::IDENTITY, target: vec3(0.0, 1.08, 0.0), distance: 7.9, shadow_radius: 4.0 },
+    sun: |time| [1.75 + 0.15 * time, 0.68 + 0.1 * (0.3 * time).sin()],
+    framing: |_, _| Framing {
+        root: Mat4::IDENTITY,
+        target: vec3(0.0, 1.0, 0.0),
+        extent: [2.7, 1.1],
+        shadow_radius: 4.0,
+    },
     mirror: true,
 };
 
@@ -41,13 +46,13 @@ pub(crate) fn open(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Box<dyn
         let place = vec3(2.25 * angle.sin(), 1.75 * half + [0.0, 0.55][i % 2], 2.25 * angle.cos());
         let tilt = Quat::from_rotation_x(angle + 0.5) * Quat::from_rotation_z(0.6);
         let cube = add(&mut model, None, Some(2 + i), Node::new(place, tilt, Vec3::splat(half)));
-        channels.push(turning(&model, cube, vec3(angle.cos(), 1.2, angle.sin()), 7.0 + i as f32));
+        channels.push(turning(&model, cube, vec3(angle.cos(), 1.2, angle.sin()), 11.0 + i as f32));
     }
-    for i in 0..90 {
-        let angle = i as f32 * TAU / 90.0;
-        let half = 0.22 + 0.15 * (3.0 * angle).sin();
+    for i in 0..36 {
+        let angle = i as f32 * TAU / 36.0;
+        let half = 0.24 + 0.13 * (3.0 * angle).sin();
         let place = vec3(3.0 * angle.sin(), half, 3.0 * angle.cos());
-        add(&mut model, None, Some(BAR), bar(place, Vec3::Y, half, 0.011));
+        add(&mut model, None, Some(BAR), bar(place, Vec3::Y, half, 0.01));
     }
     model.animations.push(Animation { name: "Turning".into(), channels });
     stage::open(model, &LOOK, device, queue)
@@ -73,10 +78,10 @@ fn caged_cube(model: &mut Model) -> [Channel; 2] {
     for axis in 0..3 {
         let [along, u, v] = [0, 1, 2].map(|i| Vec3::AXES[(axis + i) % 3]);
         for place in [u + v, u - v, v - u, -u - v] {
-            add(model, Some(cage), Some(BAR), bar(place, along, 1.01, 0.022));
+            add(model, Some(cage), Some(BAR), bar(place, along, 1.01, 0.018));
         }
     }
-    [turning(model, cube, Vec3::Y, 9.0), turning(model, cage, Vec3::NEG_Y, 16.0)]
+    [turning(model, cube, Vec3::Y, 12.0), turning(model, cage, Vec3::NEG_Y, 40.0)]
 }
 
 /// One even turn in `period` seconds.

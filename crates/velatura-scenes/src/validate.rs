@@ -2,9 +2,10 @@
 
 use crate::ShaderError;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use naga::{Block, Module, Span, Statement};
+use naga::{Block, Expression, Function, Literal, Module, Span, Statement};
 
 const MOST_SOURCE_BYTES: usize = 256 << 10;
+const MOST_OPERATORS: usize = 200;
 /// What WGSL promises for a function's variables, and for private ones. Past it, drivers stall or crash.
 const MOST_VARIABLE_BYTES: u32 = 8192;
 
@@ -25,6 +26,9 @@ impl Harness {
         if source.len() > MOST_SOURCE_BYTES {
             return Err(ShaderError::at(source, Some(0), "a shader may take at most 256 KiB"));
         }
+        if let Some(offset) = overlong(source) {
+            return Err(ShaderError::at(source, Some(offset), "this expression is too long: split it with `let`"));
+        }
         let whole = self.around(source);
         let module = naga::front::wgsl::parse_str(&whole).map_err(|error| {
             self.explain(source, error.message().to_owned(), error.labels().map(|(span, _)| span).collect())
@@ -43,7 +47,6 @@ impl Harness {
         let own = module.entry_points.iter().find(|entry| !self.wgsl.contains(&format!("fn {}(", entry.name)));
         match own {
             Some(entry) => Err(ShaderError::at(source, definition(source, &entry.name), self.no_entry_points())),
-            None if module.entry_points.is_empty() => Err(ShaderError::at(source, None, "a comment is not closed")),
             None => Ok(()),
         }
     }
@@ -77,6 +80,33 @@ fn start(span: Span) -> Option<usize> {
     span.to_range().map(|range| range.start)
 }
 
+/// The start of a statement with so many operators in a row that naga would run out of stack.
+fn overlong(source: &str) -> Option<usize> {
+    let (mut start, mut operators) = (None, 0);
+    // The count at each bracket that is open.
+    let (mut offset, mut brackets) = (0, Vec::new());
+    for line in source.split_inclusive('\n') {
+        for (column, byte) in line.split("//").next().unwrap_or_default().bytes().enumerate() {
+            match byte {
+                b';' | b'{' | b'}' => (start, operators) = (None, 0),
+                b',' => operators = brackets.last().copied().unwrap_or(0),
+                b')' | b']' => operators = brackets.pop().unwrap_or(0),
+                _ if byte.is_ascii_whitespace() => {}
+                _ => {
+                    start.get_or_insert(offset + column);
+                    operators += usize::from(b"+-*/%&|^!~<>([".contains(&byte));
+                    brackets.extend(b"([".contains(&byte).then_some(operators));
+                }
+            }
+            if operators > MOST_OPERATORS {
+                return start;
+            }
+        }
+        offset += line.len();
+    }
+    None
+}
+
 fn definition(source: &str, name: &str) -> Option<usize> {
     source.rfind(&format!("fn {name}("))
 }
@@ -101,7 +131,9 @@ fn forbidden(module: &Module, source: &str) -> Option<(Span, &'static str)> {
     for (_, function) in module.functions.iter() {
         let large = function.local_variables.iter().filter(|(_, variable)| too_large(variable.ty));
         found.extend(large.map(|(handle, _)| (function.local_variables.get_span(handle), shrink)));
-        found.extend(endless_loop(&function.body).map(|span| (span, "this loop never ends: give it a way out")));
+        found.extend(
+            endless_loop(function, &function.body).map(|span| (span, "this loop never ends: give it a way out")),
+        );
     }
     found.into_iter().find(|(span, _)| edited(*span))
 }
@@ -117,19 +149,23 @@ fn blocks(statement: &Statement) -> Vec<&Block> {
 }
 
 /// Whether a block can leave its loop. `breaks` is false where a `break` would end something nearer.
-fn leaves(block: &Block, breaks: bool) -> bool {
+fn leaves(function: &Function, block: &Block, breaks: bool) -> bool {
+    let always = |condition| matches!(function.expressions[condition], Expression::Literal(Literal::Bool(true)));
     block.iter().any(|statement| match statement {
         Statement::Break => breaks,
         Statement::Return { .. } => true,
-        Statement::Loop { .. } | Statement::Switch { .. } => blocks(statement).iter().any(|block| leaves(block, false)),
-        _ => blocks(statement).iter().any(|block| leaves(block, breaks)),
+        Statement::If { condition, accept, .. } if always(*condition) => leaves(function, accept, breaks),
+        Statement::Loop { .. } | Statement::Switch { .. } => {
+            blocks(statement).iter().any(|block| leaves(function, block, false))
+        }
+        _ => blocks(statement).iter().any(|block| leaves(function, block, breaks)),
     })
 }
 
 /// A loop with no `break` or `return`, which would hang the device.
-fn endless_loop(block: &Block) -> Option<Span> {
+fn endless_loop(function: &Function, block: &Block) -> Option<Span> {
     block.span_iter().find_map(|(statement, span)| match statement {
-        Statement::Loop { body, break_if: None, .. } if !leaves(body, true) => Some(*span),
-        _ => blocks(statement).into_iter().find_map(endless_loop),
+        Statement::Loop { body, break_if: None, .. } if !leaves(function, body, true) => Some(*span),
+        _ => blocks(statement).into_iter().find_map(|block| endless_loop(function, block)),
     })
 }

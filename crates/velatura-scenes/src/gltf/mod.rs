@@ -13,7 +13,7 @@ mod mesh;
 mod nodes;
 
 use crate::model::Model;
-use crate::stage::{self, Framing, HALF_VIEW, Look};
+use crate::stage::{self, Framing, Look};
 use crate::{Error, Scene};
 use glam::{Mat4, Vec3, vec3};
 use std::path::Path;
@@ -40,7 +40,9 @@ fn framing(model: &Model, animation: Option<usize>) -> Framing {
     // The gap keeps a model's own floor clear of the scene's.
     let target = vec3(0.0, (middle.y - low.y) * scale + 0.004, 0.0);
     let root = Mat4::from_translation(target) * Mat4::from_scale(Vec3::splat(scale)) * Mat4::from_translation(-middle);
-    Framing { root, target, distance: RADIUS * HALF_VIEW.hypot(1.0) / HALF_VIEW, shadow_radius: 1.1 * RADIUS }
+    let half = (high - low) * (0.5 * scale);
+    let extent = [half.x.hypot(half.z), half.y].map(|reach| (1.08 * reach).max(0.01));
+    Framing { root, target, extent, shadow_radius: 1.1 * RADIUS }
 }
 
 /// A glTF file that has been read and checked. That needs no device, and any thread can do it.

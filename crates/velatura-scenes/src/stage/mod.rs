@@ -6,7 +6,7 @@ mod pipelines;
 mod targets;
 mod view;
 
-pub(crate) use view::{Framing, HALF_VIEW, Look};
+pub(crate) use view::{Framing, Look};
 
 use crate::editable::{Editable, Verdict, edits_go_to};
 use crate::gpu::{self, PerSize};

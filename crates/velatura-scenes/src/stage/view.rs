@@ -7,7 +7,7 @@ use glam::{Mat4, Vec3, Vec4, vec3};
 use std::f64::consts::TAU;
 
 /// The tangent of half the view's angle, across the frame's shorter side.
-pub(crate) const HALF_VIEW: f32 = 0.3;
+const HALF_VIEW: f32 = 0.3;
 /// Depth is this over the distance along the view.
 const NEAR: f32 = 0.02;
 const STEEPEST_PITCH: f64 = 1.55;
@@ -28,7 +28,8 @@ pub(crate) struct Framing {
     /// Stands the model above the floor, which is y = 0.
     pub root: Mat4,
     pub target: Vec3,
-    pub distance: f32,
+    /// The radius and half the height of an upright cylinder around the target, which the view just holds.
+    pub extent: [f32; 2],
     /// All that casts a shadow is this near to the target.
     pub shadow_radius: f32,
 }
@@ -64,11 +65,11 @@ fn facing(back: Vec3, place: Vec3) -> Mat4 {
 }
 
 impl Look {
-    fn camera_at(&self, framing: &Framing, Moment { time, orbit }: Moment) -> Mat4 {
+    fn camera_at(&self, target: Vec3, distance: f32, Moment { time, orbit }: Moment) -> Mat4 {
         let [yaw, pitch] = (self.camera)(time);
         let pitch = (pitch + f64::from(orbit.pitch)).clamp(self.lowest_pitch.max(-STEEPEST_PITCH), STEEPEST_PITCH);
         let back = direction(yaw + f64::from(orbit.yaw), pitch);
-        facing(back, framing.target + back * framing.distance / orbit.zoom.clamp(0.01, 100.0))
+        facing(back, target + back * distance / orbit.zoom.clamp(0.01, 100.0))
     }
 
     /// The views of the sun, of the mirror in the floor, and of the camera.
@@ -76,7 +77,10 @@ impl Look {
         let size = [shot.width as f32, shot.height as f32];
         let [x, y] = size.map(|side| HALF_VIEW * side / size[0].min(size[1]));
         let projection = Mat4::from_cols(Vec4::X / x, Vec4::Y / y, Vec4::NEG_W, Vec4::Z * NEAR);
-        let [camera, camera_before] = [shot.now, shot.before].map(|moment| self.camera_at(framing, moment));
+        let [radius, half_height] = framing.extent;
+        let distance = (radius * x.hypot(1.0) / x).max((half_height + 0.2 * radius) / y + radius);
+        let [camera, camera_before] =
+            [shot.now, shot.before].map(|moment| self.camera_at(framing.target, distance, moment));
 
         let [yaw, pitch] = (self.sun)(shot.now.time);
         let (sun, shadow_radius) = (direction(yaw, pitch), framing.shadow_radius);

@@ -32,7 +32,7 @@ impl Gpu {
         Picture { color, motion, depth }
     }
 
-    fn read(&self, texture: &wgpu::Texture) -> Vec<f32> {
+    pub fn read(&self, texture: &wgpu::Texture) -> Vec<f32> {
         let pixel = texture.format().block_copy_size(None).unwrap();
         let (row, usage) = (pixel * texture.width(), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
         let stride = row.next_multiple_of(256);

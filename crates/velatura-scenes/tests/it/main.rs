@@ -1,0 +1,31 @@
+//! The scenes on the first adapter that there is; in CI, that is lavapipe.
+
+mod broken;
+mod device;
+mod edits;
+mod file;
+mod frames;
+mod materials;
+mod motion;
+mod reading;
+
+use device::Gpu;
+use std::io::Write;
+use std::sync::LazyLock;
+
+/// Without an adapter, the test says that it was skipped; in CI, it fails.
+fn gpu() -> Option<&'static Gpu> {
+    static GPU: LazyLock<Option<Gpu>> = LazyLock::new(Gpu::open);
+    if GPU.is_none() {
+        assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
+        // The test harness would swallow `eprintln!`.
+        let name = std::thread::current().name().unwrap_or_default().to_owned();
+        writeln!(std::io::stderr(), "SKIPPED {name}: there is no wgpu adapter").unwrap();
+    }
+    GPU.as_ref()
+}
+
+fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() })
+}
