@@ -20,7 +20,12 @@ impl Verdict {
             [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
         let created = create();
         let [memory, internal, validation] = [memory, internal, validation].map(wgpu::ErrorScopeGuard::pop);
-        (created, Self(Box::pin(async { memory.await.or(internal.await).or(validation.await) })))
+        let objection = async {
+            // wgpu panics on a browser's internal error. `Pipeline::build` turns that into one of validation.
+            let internal = if cfg!(target_family = "wasm") { None } else { internal.await };
+            memory.await.or(internal).or(validation.await)
+        };
+        (created, Self(Box::pin(objection)))
     }
 
     fn poll(&mut self) -> Poll<Option<String>> {

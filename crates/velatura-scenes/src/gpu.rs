@@ -122,7 +122,7 @@ impl Pipeline<'_> {
     pub(crate) fn build(self, device: &Device, module: &wgpu::ShaderModule) -> wgpu::RenderPipeline {
         let (label, compilation_options) = (Some(self.fragment), wgpu::PipelineCompilationOptions::default);
         let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: self.groups, immediate_size: 0 };
-        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
             layout: Some(&device.create_pipeline_layout(&layout)),
             vertex: wgpu::VertexState {
@@ -142,7 +142,10 @@ impl Pipeline<'_> {
             multisample: self.multisample,
             multiview_mask: None,
             cache: None,
-        })
+        });
+        // This is a validation error if the pipeline failed, for whatever reason.
+        pipeline.get_bind_group_layout(0);
+        pipeline
     }
 }
 

@@ -20,6 +20,8 @@ pub use velatura_frame::Encoding;
 
 use wgpu::{Device, Queue};
 
+type Open = fn(&Device, &Queue) -> Result<Box<dyn Scene>, Error>;
+
 /// A scene that needs no file.
 #[derive(Clone, Copy, Debug)]
 pub struct BuiltIn {
@@ -27,7 +29,7 @@ pub struct BuiltIn {
     pub name: &'static str,
     /// A few words, for a menu.
     pub title: &'static str,
-    open: fn(&Device, &Queue) -> Result<Box<dyn Scene>, Error>,
+    open: Open,
 }
 
 /// The scenes that need no file.

@@ -48,10 +48,12 @@ pub(super) fn load(
 }
 
 fn triangles(mode: Mode, mut corners: Vec<u32>) -> Vec<u32> {
-    let threes = corners.windows(3).enumerate();
+    let threes = corners.windows(3);
     match mode {
-        Mode::TriangleStrip => threes.flat_map(|(i, three)| [three[0], three[1 + i % 2], three[2 - i % 2]]).collect(),
-        Mode::TriangleFan => threes.flat_map(|(_, three)| [three[1], three[2], corners[0]]).collect(),
+        Mode::TriangleStrip => {
+            threes.enumerate().flat_map(|(i, three)| [three[0], three[1 + i % 2], three[2 - i % 2]]).collect()
+        }
+        Mode::TriangleFan => threes.flat_map(|three| [three[1], three[2], corners[0]]).collect(),
         _ => {
             corners.truncate(corners.len() / 3 * 3);
             corners

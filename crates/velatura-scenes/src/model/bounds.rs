@@ -3,8 +3,9 @@
 use super::{Model, Part};
 use glam::{Mat4, Vec3};
 
-/// The moments of an animation that are looked at.
-const MOMENTS: u32 = 24;
+/// The moments of an animation that are looked at, unless that would place more than `MOST_POINTS`.
+const MOMENTS: usize = 24;
+const MOST_POINTS: usize = 20_000_000;
 /// About how many vertices of a part that bends are followed, beside its outermost.
 const SAMPLES: usize = 400;
 
@@ -14,10 +15,12 @@ impl Model {
         let channels = animation.and_then(|index| self.animations.get(index)).map_or(&[][..], |found| &found.channels);
         let period = channels.iter().map(|channel| f64::from(channel.period)).fold(0.0, f64::max);
         let probes: Vec<_> = self.parts.iter().map(probes).collect();
+        let points: usize = self.instances.iter().map(|instance| probes[instance.part].len()).sum();
+        let moments = (MOST_POINTS / points).clamp(1, MOMENTS) as u32;
         let [mut low, mut high] = [Vec3::INFINITY, Vec3::NEG_INFINITY];
-        for moment in 0..=if period > 0.0 { MOMENTS } else { 0 } {
+        for moment in 0..=if period > 0.0 { moments } else { 0 } {
             // The last moment stops short of the loop's start.
-            let pose = self.pose(animation, 0.9999 * period * f64::from(moment) / f64::from(MOMENTS), Mat4::IDENTITY);
+            let pose = self.pose(animation, 0.9999 * period * f64::from(moment) / f64::from(moments), Mat4::IDENTITY);
             for instance in &self.instances {
                 for point in probes[instance.part].iter().map(|&index| self.place(&pose, instance, index)) {
                     if !point.is_finite() {

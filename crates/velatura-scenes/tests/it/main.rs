@@ -20,7 +20,7 @@ fn gpu() -> Option<&'static Gpu> {
         assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
         // The test harness would swallow `eprintln!`.
         let name = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "SKIPPED {name}: there is no wgpu adapter").unwrap();
+        std::io::stderr().write_all(format!("SKIPPED {name}: there is no wgpu adapter\n").as_bytes()).unwrap();
     }
     GPU.as_ref()
 }
