@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 profile="${PROFILE:-release}" root=$PWD target="${CARGO_TARGET_DIR:-$PWD/target}" python="${PYTHON:-python3}"
 read -ra features <<<"--locked --profile $profile ${FEATURES---all-features}"
-built="$target/${profile/dev/debug}" dist="$target/dist" data=crates/velatura-python/python/velatura._native.data
+built="$target/${profile/dev/debug}" dist="$target/dist" data=crates/velatura-python/velatura._native.data
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch" "${root:?}/$data"' EXIT
 rm -rf "$dist"

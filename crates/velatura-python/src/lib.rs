@@ -9,6 +9,7 @@ mod threads;
 use errors::raise;
 use pyo3::prelude::*;
 use std::path::PathBuf;
+use threads::DroppedAside;
 use velatura::{ModelSource, Variant};
 
 /// A network's weights. Renderers share them.
@@ -17,7 +18,7 @@ use velatura::{ModelSource, Variant};
 /// default it is the model that VELATURA_MODEL names, or else the imported one, or else the built-in one. `variant` is
 /// "large" or "small", for a DLL that holds both.
 #[pyclass(frozen, module = "velatura")]
-struct Model(velatura::Model);
+struct Model(DroppedAside<velatura::Model>);
 
 #[pymethods]
 impl Model {
@@ -28,7 +29,7 @@ impl Model {
         let variant = variant.map(|name| controls::choose("variant", name, &variants)).transpose()?;
         let open =
             || source.map_or_else(|| ModelSource::default_source(variant), |path| ModelSource::open(&path, variant));
-        threads::run(py, || open().map(ModelSource::into_model))?.map(Self).map_err(raise)
+        threads::run(py, || open().map(ModelSource::into_model))?.map(DroppedAside::new).map(Self).map_err(raise)
     }
 
     /// What to call it in messages.

@@ -3,6 +3,7 @@
 use crate::controls::{Options, choose, extract};
 use crate::errors::{InputError, raise};
 use crate::pixels::Pixels;
+use crate::threads::DroppedAside;
 use crate::{Model, threads};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -15,7 +16,7 @@ use velatura::tools::{RawImage, render_raw};
 use velatura::{Backend, Builder, Error, Frame, Motion, Precision};
 
 #[pyclass(frozen, module = "velatura._native")]
-pub struct Renderer(Mutex<State>);
+pub struct Renderer(DroppedAside<Mutex<State>>);
 
 struct State {
     model: velatura::Model,
@@ -49,8 +50,8 @@ impl Renderer {
         scale: &Bound<PyAny>,
         passes: &Bound<PyAny>,
     ) -> PyResult<Self> {
-        Ok(Self(Mutex::new(State {
-            model: model.0.clone(),
+        let state = State {
+            model: velatura::Model::clone(&model.0),
             backend: backend.parse::<Backend>().map_err(raise)?,
             precision: precision.parse::<Precision>().map_err(raise)?,
             device: extract("device", device)?,
@@ -58,7 +59,8 @@ impl Renderer {
             passes: extract("passes", passes)?,
             renderer: None,
             estimator: None,
-        })))
+        };
+        Ok(Self(DroppedAside::new(Mutex::new(state))))
     }
 
     /// `images` holds buffers or DLPack capsules by name, `image` and `out` among them. `motion` may be a word.
@@ -96,9 +98,9 @@ impl Renderer {
         Some((chosen.backend.to_string(), chosen.precision.to_string(), chosen.device, chosen.passed_over))
     }
 
-    fn close(&self, py: Python) {
+    fn close(&self, py: Python) -> PyResult<()> {
         let state = &mut *self.state(py);
-        py.detach(|| (state.renderer, state.estimator) = (None, None));
+        threads::run(py, || (state.renderer, state.estimator) = (None, None))
     }
 }
 

@@ -22,3 +22,28 @@ pub fn run<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> 
     let pool = pool()?;
     Ok(py.detach(|| pool.install(work)))
 }
+
+/// Is dropped on a thread of its own. Freeing CUDA memory would change the current device of the caller's thread.
+pub struct DroppedAside<T: Send>(Option<T>);
+
+impl<T: Send> DroppedAside<T> {
+    pub fn new(value: T) -> Self {
+        Self(Some(value))
+    }
+}
+
+impl<T: Send> std::ops::Deref for DroppedAside<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0.as_ref().expect("only `drop` takes it")
+    }
+}
+
+impl<T: Send> Drop for DroppedAside<T> {
+    fn drop(&mut self) {
+        let value = self.0.take();
+        // If no thread starts, it is dropped here.
+        std::thread::scope(|scope| drop(std::thread::Builder::new().spawn_scoped(scope, || drop(value))));
+    }
+}

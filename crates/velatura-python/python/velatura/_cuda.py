@@ -18,36 +18,39 @@ Enqueue = Callable[[dict[str, Any], tuple[int, int]], None]
 def device_of(image: Any) -> int | None:
     """The number of its CUDA device, if it is on one."""
     if is_instance(image, "torch", "Tensor"):
-        return int(image.device.index) if image.is_cuda else None
+        return int(image.get_device()) if image.is_cuda else None
     kind, index = image.__dlpack_device__() if hasattr(image, "__dlpack_device__") else (None, 0)
     return int(index) if kind == CUDA else None
 
 
+def _capsule(image: Any, stream: int) -> Any:
+    """Its library puts `stream` behind the work that makes it."""
+    if is_instance(image, "torch", "Tensor"):
+        image = image.detach()
+    return image if isinstance(image, str) else image.__dlpack__(stream=stream or LEGACY_STREAM)
+
+
 def _lend(images: dict[str, Any], device: int, stream: int, enqueue: Enqueue) -> None:
-    # Each array's library puts the stream behind the work that makes the array.
-    stream = stream or LEGACY_STREAM
-    lent = {
-        name: image if isinstance(image, str) else image.__dlpack__(stream=stream) for name, image in images.items()
-    }
+    enqueue({name: _capsule(image, stream) for name, image in images.items()}, (device, stream))
+
+
+def _torch(images: dict[str, Any], device: int, enqueue: Enqueue) -> Any:
+    """On the current stream, which is in order already, and whose allocator keeps what is freed in order too."""
+    torch, out = sys.modules["torch"], images.get("out")
+    stream, lent = torch.cuda.current_stream(device).cuda_stream, {}
+    for name, tensor in images.items():
+        if not isinstance(tensor, torch.Tensor):
+            lent[name] = _capsule(tensor, stream)
+            continue
+        if name != "out":
+            odd = tensor.dtype in (torch.bfloat16, torch.float64, torch.bool)
+            tensor = (tensor.float() if odd else tensor).contiguous()
+        if name == "image" and out is None:
+            result = torch.empty_like(tensor)
+            lent["out"] = torch.to_dlpack(result)
+        lent[name] = torch.to_dlpack(tensor)
     enqueue(lent, (device, stream))
-
-
-def _torch(images: dict[str, Any], device: int, stream: int | None, enqueue: Enqueue) -> Any:
-    torch, image = sys.modules["torch"], images["image"]
-    tensors = {name: tensor.detach() for name, tensor in images.items() if isinstance(tensor, torch.Tensor)}
-    out = images.get("out")
-    with torch.cuda.device(device):
-        if stream is None:
-            # On the current stream, PyTorch's allocator keeps these in order with the frame.
-            stream = torch.cuda.current_stream().cuda_stream
-            for name, tensor in tensors.items():
-                if name != "out":
-                    odd = tensor.dtype in (torch.bfloat16, torch.float64, torch.bool)
-                    tensors[name] = (tensor.float() if odd else tensor).contiguous()
-            if out is None:
-                tensors["out"] = torch.empty_like(tensors["image"])
-        _lend(images | tensors, device, stream, enqueue)
-    return out if out is not None else tensors["out"].to(image.dtype)
+    return result.to(images["image"].dtype) if out is None else out
 
 
 def _cupy(images: dict[str, Any], device: int, enqueue: Enqueue) -> Any:
@@ -69,13 +72,18 @@ def render(images: dict[str, Any], device: int, stream: int | None, enqueue: Enq
     for name, other in images.items():
         if isinstance(other, str) and name == "motion":
             continue
-        if device_of(other) != device:
+        if other is not image and device_of(other) != device:
             raise InputError(f"the image is on CUDA device {device}, and {name} is not: move it there")
         check_shape(name, other.shape)
     if stream is not None and "out" not in images:
         raise InputError("with stream=, give out= too; PyTorch and CuPy need neither for their current stream")
     if is_instance(image, "torch", "Tensor"):
-        return _torch(images, device, stream, enqueue)
+        # This also puts the thread's current device back afterwards.
+        with sys.modules["torch"].cuda.device(device):
+            if stream is None:
+                return _torch(images, device, enqueue)
+            _lend(images, device, stream, enqueue)
+            return images["out"]
     if stream is None and is_instance(image, "cupy", "ndarray"):
         return _cupy(images, device, enqueue)
     if "out" not in images:
