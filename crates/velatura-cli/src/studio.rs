@@ -9,7 +9,6 @@ use std::path::PathBuf;
 const RECORDING: &str = "Recording without a window";
 
 #[derive(clap::Args)]
-#[cfg_attr(not(feature = "studio"), expect(dead_code, reason = "the flags are the same in every build"))]
 #[command(
     allow_negative_numbers = true,
     mut_arg("encoding", |flag| flag.hide(true)),
