@@ -1,7 +1,7 @@
 //! Compiles the CUDA kernels that velatura-cuda embeds. Needs nvcc 12.8 on the path.
 
+use crate::sources;
 use anyhow::{Context, Result, ensure};
-use sha2::{Digest, Sha256};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -101,25 +101,12 @@ impl Build {
         root().join(format!("built/{}.sha256", self.name))
     }
 
-    /// Of the flags and the sources, whatever their line ends.
     fn digest(&self) -> Result<String> {
-        let mut paths: Vec<_> =
-            fs::read_dir(root().join(self.folder))?.map(|e| Ok(e?.path())).collect::<Result<_>>()?;
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == "cu" || extension == "cuh"));
-        paths.sort();
-        let mut hasher = Sha256::new_with_prefix(self.flags.join(" "));
-        for path in paths {
-            let source = fs::read_to_string(path)?.replace('\r', "");
-            hasher.update(&source);
-            for borrowed in source.lines().filter_map(|line| line.strip_prefix("#include \"../")?.strip_suffix('"')) {
-                hasher.update(fs::read_to_string(root().join(borrowed))?.replace('\r', ""));
-            }
-        }
-        Ok(format!("{:x}\n", hasher.finalize()))
+        sources::digest(self.flags, &root().join(self.folder), &["cu", "cuh"])
     }
 
     fn is_current(&self) -> Result<bool> {
-        Ok(fs::read_to_string(self.stamp()).unwrap_or_default().trim() == self.digest()?.trim())
+        Ok(sources::is_stamped(&self.stamp(), &self.digest()?))
     }
 }
 

@@ -3,6 +3,8 @@
 mod chart;
 mod kernels;
 mod peer;
+mod shaders;
+mod sources;
 mod web;
 
 use clap::Parser;
@@ -13,6 +15,8 @@ use clap::Parser;
 enum Task {
     /// Compile the CUDA kernels that velatura-cuda embeds
     Kernels(kernels::Args),
+    /// Compile the kernels for matrix units that velatura-wgpu embeds
+    Shaders,
     /// Time velatura and opendlss in one run, and print the ratios
     Peer(peer::Args),
     /// Build the studio and the parity page for a browser
@@ -22,6 +26,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Kernels(args) => kernels::run(&args),
+        Task::Shaders => shaders::run(),
         Task::Peer(args) => peer::run(&args),
         Task::Web(args) => web::run(&args),
     }

@@ -17,6 +17,9 @@ fn main() -> Result<(), EngineError> {
     let (shape, lanes) = (Shape::new(golden.image, 1.0, 1)?, generate::lanes(golden.field(), generate::DEFAULT_SEED));
     let mut exact = Vec::new();
     for name in ["exact", "fast", "halves", "matrix units"] {
+        if name != "exact" && std::env::args().nth(1).is_some_and(|only| only != name) {
+            continue;
+        }
         let (start, precision) = (Instant::now(), if name == "exact" { Precision::Exact } else { Precision::Fast });
         let required_features = wgpu::Features::SHADER_F16;
         let gpu = match name {
@@ -66,12 +69,12 @@ fn time(mut pipeline: WgpuPipeline, shape: Shape) -> Result<(), EngineError> {
         let times = pipeline.time(&job, outputs)?;
         (network, wall) = (network.min(times.network), wall.min(times.wall));
     }
-    println!("  network {network:.1?}, whole frame with transfers {wall:.1?}");
+    println!("  network {network:.2?}, whole frame with transfers {wall:.1?}");
     let mut kernels = BTreeMap::<_, (usize, Duration)>::new();
     for (name, time) in pipeline.profile(&job, outputs)? {
         let (count, total) = kernels.entry(name).or_default();
         (*count, *total) = (*count + 1, *total + time);
     }
-    kernels.iter().for_each(|(name, (count, total))| println!("  {name:18}{count:4} dispatches {total:8.1?}"));
+    kernels.iter().for_each(|(name, (count, total))| println!("  {name:28}{count:4} dispatches {total:8.2?}"));
     Ok(())
 }

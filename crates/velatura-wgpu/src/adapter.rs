@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::matrix;
+use crate::matrix::{self, Units};
 use wgpu::DeviceType;
 
 /// A GPU that has not been opened.
@@ -53,7 +53,7 @@ impl Adapter {
 
     /// Whether fast precision can run on its matrix units.
     pub fn has_matrix_units(&self) -> bool {
-        matrix::offered(&self.0)
+        Units::pay(&self.0)
     }
 
     /// The adapter itself.
@@ -61,7 +61,7 @@ impl Adapter {
         &self.0
     }
 
-    /// Opens it with all that [`extend_descriptor`] asks for.
+    /// Opens it with all that [`extend_descriptor`] asks for, and with timestamps.
     #[cfg(not(target_family = "wasm"))]
     pub fn open(&self) -> Result<Gpu> {
         pollster::block_on(self.open_async())
@@ -70,7 +70,9 @@ impl Adapter {
     /// As `open`.
     pub async fn open_async(&self) -> Result<Gpu> {
         let required_limits = wgpu::Limits::default().or_worse_values_from(&self.0.limits());
-        self.request(extend_descriptor(&self.0, wgpu::DeviceDescriptor { required_limits, ..Default::default() })).await
+        let required_features = self.0.features() & wgpu::Features::TIMESTAMP_QUERY;
+        let request = wgpu::DeviceDescriptor { required_limits, required_features, ..Default::default() };
+        self.request(extend_descriptor(&self.0, request)).await
     }
 
     /// Opens it with these limits, and no optional feature.
@@ -87,11 +89,7 @@ impl Adapter {
 
     async fn request(&self, descriptor: wgpu::DeviceDescriptor<'_>) -> Result<Gpu> {
         let descriptor = wgpu::DeviceDescriptor { memory_hints: wgpu::MemoryHints::MemoryUsage, ..descriptor };
-        let (device, queue) = self
-            .0
-            .request_device(&descriptor)
-            .await
-            .map_err(|error| Error::Unavailable(format!("it could not be opened: {error}")))?;
+        let (device, queue) = self.0.request_device(&descriptor).await.map_err(not_opened)?;
         Ok(Gpu::new(&device, &queue)?.with_matrix_units(&self.0).watched())
     }
 }
@@ -107,13 +105,27 @@ pub fn extend_descriptor<'a>(
     wanted.max_buffer_size = most.max_buffer_size;
     wanted.max_storage_buffer_binding_size = most.max_storage_buffer_binding_size;
     request.required_features |= adapter.features() & wgpu::Features::SHADER_F16;
-    if matrix::offered(adapter) {
-        wanted.max_compute_workgroup_storage_size =
-            wanted.max_compute_workgroup_storage_size.max(matrix::WORKGROUP_BYTES);
+    if !Units::offered(adapter).is_empty() {
         request.required_features |= matrix::FEATURES;
-        // SAFETY: this accepts that wgpu's validation of cooperative matrices may be incomplete. matrix.wgsl uses one
-        // shape, which the adapter reports, and stays inside its workgroup arrays.
+        // SAFETY: this accepts that wgpu's validation of cooperative matrices may be incomplete. The kernels use a
+        // shape that the adapter reports, and stay inside their workgroup arrays.
         request.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
     }
     request
+}
+
+/// Opens a device with what `request` and [`extend_descriptor`] ask for, and on Vulkan with the extensions that let
+/// CUDA share its memory, where the adapter has them.
+#[cfg(not(target_family = "wasm"))]
+pub fn request_device(adapter: &wgpu::Adapter, request: wgpu::DeviceDescriptor) -> Result<(wgpu::Device, wgpu::Queue)> {
+    let request = extend_descriptor(adapter, request);
+    #[cfg(any(target_os = "linux", windows))]
+    if let Some(opened) = crate::frame::bridge::open(adapter, &request) {
+        return Ok(opened);
+    }
+    pollster::block_on(adapter.request_device(&request)).map_err(not_opened)
+}
+
+fn not_opened(error: wgpu::RequestDeviceError) -> Error {
+    Error::Unavailable(format!("the device could not be opened: {error}"))
 }

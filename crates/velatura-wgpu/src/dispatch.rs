@@ -12,18 +12,28 @@ const ALIGNMENT: u64 = 256;
 
 #[derive(Clone)]
 pub struct Dispatch {
-    pub name: &'static str,
+    pub name: String,
     pub pipeline: ComputePipeline,
     pub bindings: BindGroup,
     pub grid: [u32; 2],
-    /// Its work, as products of a matrix.
+    /// Its work, as products of a matrix on the scalar units.
     pub products: u64,
 }
 
 /// Records dispatches in one compute pass. `images` is the second bind group of the frame's shaders.
 pub fn record(encoder: &mut wgpu::CommandEncoder, dispatches: &[Dispatch], images: Option<(&BindGroup, u32)>) {
+    record_timed(encoder, dispatches, images, None);
+}
+
+/// As `record`, with timestamps at the ends of the pass.
+pub fn record_timed(
+    encoder: &mut wgpu::CommandEncoder,
+    dispatches: &[Dispatch],
+    images: Option<(&BindGroup, u32)>,
+    timestamp_writes: Option<wgpu::ComputePassTimestampWrites>,
+) {
     let mut pass =
-        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some("velatura"), timestamp_writes: None });
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some("velatura"), timestamp_writes });
     if let Some((group, offset)) = images {
         pass.set_bind_group(1, group, &[offset]);
     }
@@ -54,21 +64,6 @@ pub fn submit(gpu: &Gpu, mut dispatches: &[Dispatch], images: Option<(&BindGroup
     while let Some(slice) = next_slice(&mut dispatches) {
         gpu.submit(|encoder| record(encoder, slice, images));
     }
-}
-
-/// The time from submitting recorded dispatches to an idle device until their end, by the host's clock.
-#[cfg(not(target_family = "wasm"))]
-pub fn time(gpu: &Gpu, mut dispatches: &[Dispatch], images: Option<(&BindGroup, u32)>) -> Result<std::time::Duration> {
-    let finish = |slice| {
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        record(&mut encoder, slice, images);
-        encoder.finish()
-    };
-    let slices: Vec<_> = std::iter::from_fn(|| next_slice(&mut dispatches)).map(finish).collect();
-    gpu.wait(None)?;
-    let start = std::time::Instant::now();
-    let last = slices.into_iter().fold(None, |_, slice| Some(gpu.queue.submit([slice])));
-    gpu.wait(last).map(|()| start.elapsed())
 }
 
 /// How many times 8 rows a binding holds. It fails where that is none.

@@ -6,7 +6,7 @@ mod read;
 mod wait;
 
 use crate::error::{Error, Result};
-use crate::matrix;
+use crate::matrix::{self, Units};
 use objections::Unanswered;
 use std::sync::{Arc, OnceLock};
 use wgpu::{BindGroupLayout, BindingResource, BindingType, Buffer, BufferUsages};
@@ -19,8 +19,8 @@ pub(crate) type Submission = Option<wgpu::SubmissionIndex>;
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
-    /// Whether fast precision runs on them.
-    pub(crate) matrix_units: bool,
+    /// What fast precision runs on, if not on the scalar units.
+    pub(crate) matrix_units: Option<Units>,
     /// The most products in a dispatch, unless eight rows take more.
     pub(crate) grain: u64,
     /// The first failure that the device reported by itself.
@@ -45,7 +45,7 @@ impl Gpu {
         }
         let (failure, unanswered) = Default::default();
         let (device, queue, grain) = (device.clone(), queue.clone(), crate::dispatch::SLICE_PRODUCTS);
-        Ok(Self { device, queue, matrix_units: false, grain, failure, unanswered })
+        Ok(Self { device, queue, matrix_units: None, grain, failure, unanswered })
     }
 
     /// Cuts work into dispatches of at most this many products, where that is fewer than usual.
@@ -57,7 +57,20 @@ impl Gpu {
     /// Lets fast precision use the matrix units, if the device's adapter has them and their features were requested.
     #[must_use]
     pub fn with_matrix_units(self, adapter: &wgpu::Adapter) -> Self {
-        Self { matrix_units: matrix::offered(adapter) && matrix::enabled(&self.device), ..self }
+        if Units::pay(adapter) { self.with_nth_matrix_units(adapter, 0) } else { self }
+    }
+
+    /// For tests: runs the matrix units as on a device whose subgroups vary in size.
+    #[must_use]
+    pub fn with_uncertain_subgroups(self) -> Self {
+        Self { matrix_units: self.matrix_units.map(Units::uncertain), ..self }
+    }
+
+    /// As `with_matrix_units`, for tests: with any of [`Units::offered`], emulated ones too.
+    #[must_use]
+    pub fn with_nth_matrix_units(self, adapter: &wgpu::Adapter, index: usize) -> Self {
+        let enabled = self.device.features().contains(matrix::FEATURES);
+        Self { matrix_units: Units::offered(adapter).get(index).copied().filter(|_| enabled), ..self }
     }
 
     /// For a device that nobody else uses: keeps its errors and its loss for the next wait.

@@ -11,27 +11,26 @@ mod gpu;
 mod matrix;
 mod network;
 mod shader;
+#[cfg(not(target_family = "wasm"))]
+mod timing;
 
+#[cfg(not(target_family = "wasm"))]
+pub use adapter::request_device;
 pub use adapter::{Adapter, extend_descriptor};
 pub use error::Error;
+#[cfg(any(target_os = "linux", windows))]
+pub use frame::bridge::{Bridge, Guest, Handle};
 #[cfg(not(target_family = "wasm"))]
 pub use frame::{BufferKernels, WgpuPipeline};
 pub use frame::{Pass, PassFrame, Slices};
 pub use gpu::Gpu;
+pub use matrix::Units;
 pub use network::{Kernels, WgpuEngine, WgpuWeights};
 pub use wgpu;
 
 /// Every shader module by name, for validation.
 #[doc(hidden)]
-pub const SHADERS: [(&str, &str); 7] = {
+pub const SHADERS: [(&str, &str); 6] = {
     use shader::*;
-    [
-        ("exact", EXACT),
-        ("fast", FAST),
-        ("half", HALF),
-        ("matrix", MATRIX),
-        ("wide matrix", WIDE_MATRIX),
-        ("buffers", BUFFERS),
-        ("textures", TEXTURES),
-    ]
+    [("exact", EXACT), ("fast", FAST), ("half", HALF), ("buffers", BUFFERS), ("textures", TEXTURES), ("bridge", BRIDGE)]
 };

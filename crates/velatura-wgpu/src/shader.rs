@@ -13,17 +13,6 @@ macro_rules! network {
     };
 }
 
-macro_rules! matrix {
-    ($wide:literal) => {
-        concat!(
-            "enable f16; enable wgpu_cooperative_matrix; const WIDE = ",
-            $wide,
-            ";",
-            network!("native", "network/matrix", "network/fast")
-        )
-    };
-}
-
 macro_rules! frame {
     ($images:literal) => {
         concat!(
@@ -45,9 +34,8 @@ macro_rules! frame {
 pub const EXACT: &str = network!("soft", "network/operands", "network/exact");
 pub const FAST: &str = network!("soft", "network/operands", "network/single", "network/fast");
 pub const HALF: &str = concat!("enable f16;", network!("native", "network/operands", "network/single", "network/fast"));
-pub const MATRIX: &str = matrix!(false);
-pub const WIDE_MATRIX: &str = matrix!(true);
 pub const BUFFERS: &str = frame!("frame/buffers");
+pub const BRIDGE: &str = wgsl!("bridge");
 pub const TEXTURES: &str = frame!("frame/textures");
 
 /// A compiled module, and the layout that all its entry points share.
@@ -62,7 +50,7 @@ impl Module {
     pub fn new(gpu: &Gpu, source: &'static str, groups: &[&BindGroupLayout]) -> Self {
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: Some("velatura"), source: wgpu::ShaderSource::Wgsl(source.into()) };
-        let bounds_checks = [BUFFERS, TEXTURES].contains(&source);
+        let bounds_checks = [BUFFERS, TEXTURES, BRIDGE].contains(&source);
         let checks = wgpu::ShaderRuntimeChecks {
             force_loop_bounding: false,
             bounds_checks,
@@ -72,27 +60,35 @@ impl Module {
         // network, one index depends on data, and is masked to its table. The others follow from the invocation and
         // from a `Call` that was made from the same sizes as the bindings.
         let module = unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) };
-        let groups: Vec<_> = groups.iter().copied().map(Some).collect();
-        let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups, immediate_size: 0 };
-        Self { device: gpu.device.clone(), module, layout: gpu.device.create_pipeline_layout(&layout) }
+        Self { device: gpu.device.clone(), module, layout: pipeline_layout(gpu, groups) }
     }
 
     pub fn pipeline(&self, entry_point: &str) -> ComputePipeline {
-        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(entry_point),
-            layout: Some(&self.layout),
-            module: &self.module,
-            entry_point: Some(entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &[],
-                zero_initialize_workgroup_memory: false,
-            },
-            cache: None,
-        });
-        if cfg!(target_family = "wasm") {
-            // A pipeline that the driver could not compile fails validation here.
-            pipeline.get_bind_group_layout(0);
-        }
-        pipeline
+        pipeline(&self.device, &self.module, &self.layout, entry_point)
     }
+}
+
+pub fn pipeline_layout(gpu: &Gpu, groups: &[&BindGroupLayout]) -> wgpu::PipelineLayout {
+    let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+    let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups, immediate_size: 0 };
+    gpu.device.create_pipeline_layout(&layout)
+}
+
+pub fn pipeline(
+    device: &wgpu::Device,
+    module: &wgpu::ShaderModule,
+    layout: &wgpu::PipelineLayout,
+    entry_point: &str,
+) -> ComputePipeline {
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: Some(entry_point),
+        layout: Some(layout),
+        module,
+        entry_point: Some(entry_point),
+        compilation_options: wgpu::PipelineCompilationOptions {
+            constants: &[],
+            zero_initialize_workgroup_memory: false,
+        },
+        cache: None,
+    })
 }

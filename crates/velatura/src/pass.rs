@@ -1,5 +1,12 @@
 //! The renderer as a pass in a wgpu engine's own frame. See docs/wgpu.md, and the example `pass`.
 
+#[cfg(any(target_os = "linux", windows))]
+mod cuda;
+
+#[cfg(any(target_os = "linux", windows))]
+pub use cuda::CudaPass;
+#[cfg(not(target_family = "wasm"))]
+pub use velatura_wgpu::request_device;
 pub use velatura_wgpu::{Error, Pass, PassFrame, Slices, extend_descriptor, wgpu};
 
 use crate::{Model, Precision};

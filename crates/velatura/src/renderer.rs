@@ -178,7 +178,7 @@ impl Renderer {
         Ok(result)
     }
 
-    fn plan<'a>(
+    pub(crate) fn plan<'a>(
         &self,
         frame: &Frame<'a>,
         controls: &Controls,

@@ -69,23 +69,21 @@ impl AnyStream {
         self.raw
     }
 
-    fn handle(&self) -> sys::CUstream {
+    pub(crate) fn handle(&self) -> sys::CUstream {
         self.raw as sys::CUstream
     }
 
-    /// Makes later work on `other` wait for what this stream has been given so far.
-    pub(crate) fn precede(&self, other: &CudaStream, event: &CudaEvent) -> Result<()> {
-        other.context().bind_to_thread()?;
+    /// Makes later work wait for `event`.
+    pub(crate) fn wait(&self, event: &CudaEvent) -> Result<()> {
+        event.context().bind_to_thread()?;
         // SAFETY: the event and the stream are live.
-        unsafe { result::event::record(event.cu_event(), self.handle()) }?;
-        Ok(other.wait(event)?)
+        Ok(unsafe { sys::cuStreamWaitEvent(self.handle(), event.cu_event(), 0) }.result()?)
     }
 
-    /// Makes later work on this stream wait for what `other` has been given so far.
-    pub(crate) fn follow(&self, other: &CudaStream, event: &CudaEvent) -> Result<()> {
-        event.record(other)?;
-        // SAFETY: as in `precede`.
-        Ok(unsafe { sys::cuStreamWaitEvent(self.handle(), event.cu_event(), 0) }.result()?)
+    /// Makes `event` stand for the work so far.
+    pub(crate) fn record(&self, event: &CudaEvent) -> Result<()> {
+        // SAFETY: as in `wait`.
+        Ok(unsafe { result::event::record(event.cu_event(), self.handle()) }?)
     }
 }
 

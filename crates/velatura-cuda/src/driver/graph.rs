@@ -42,9 +42,16 @@ impl Graph {
     /// # Safety
     /// The memory and the modules that were recorded must still exist.
     pub unsafe fn launch(&self, stream: &CudaStream) -> Result<()> {
+        // SAFETY: the stream is live, and the caller vouches for the rest.
+        unsafe { self.launch_on(stream.cu_stream()) }
+    }
+
+    /// # Safety
+    /// As for [`Self::launch`], and `stream` must be live.
+    pub(crate) unsafe fn launch_on(&self, stream: sys::CUstream) -> Result<()> {
         self.context.bind_to_thread()?;
         // SAFETY: `exec` is live, and the caller vouches for what it refers to.
-        Ok(unsafe { result::graph::launch(self.exec, stream.cu_stream()) }?)
+        Ok(unsafe { result::graph::launch(self.exec, stream) }?)
     }
 }
 

@@ -110,7 +110,19 @@ impl Function {
     ///
     /// # Safety
     /// The kernel must take one parameter laid out as `A`, and stay within live device memory with these arguments.
-    pub unsafe fn launch<A: NoUninit>(&self, stream: &CudaStream, geometry: Geometry, mut args: A) -> Result<()> {
+    pub unsafe fn launch<A: NoUninit>(&self, stream: &CudaStream, geometry: Geometry, args: A) -> Result<()> {
+        // SAFETY: the stream is live, and the caller vouches for the rest.
+        unsafe { self.launch_on(stream.cu_stream(), geometry, args) }
+    }
+
+    /// # Safety
+    /// As for [`Self::launch`], and `stream` must be live.
+    pub(crate) unsafe fn launch_on<A: NoUninit>(
+        &self,
+        stream: sys::CUstream,
+        geometry: Geometry,
+        mut args: A,
+    ) -> Result<()> {
         let mut early = sys::CUlaunchAttribute {
             id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
             pad: [0; 4],
@@ -124,7 +136,7 @@ impl Function {
             blockDimY: geometry.block.1,
             blockDimZ: 1,
             sharedMemBytes: geometry.shared_bytes,
-            hStream: stream.cu_stream(),
+            hStream: stream,
             attrs: &mut early,
             numAttrs: geometry.starts_early.into(),
         };

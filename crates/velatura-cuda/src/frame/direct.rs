@@ -1,19 +1,22 @@
 //! Frames whose images are on the device already. Nothing crosses the bus but the job, as a kernel's parameter.
 
 use super::block::{Block, Layout};
-use crate::driver::{Buffer, CudaStream, Graph};
+use super::stages::Stages;
+use crate::driver::{AnyStream, Buffer, CudaStream, Graph};
 use crate::{Error, Gpu, Result};
-use cudarc::driver::sys;
+use cudarc::driver::{CudaEvent, sys};
 use velatura_frame::{DeviceRows, Job};
 
 /// The kernels need packed rows that start on a multiple of this. Other images go through a copy.
 const ALIGNMENT: u64 = 16;
 
-/// What such frames own. Each follows the last on one stream, so they share it.
+/// What such frames own. Each follows the last, so they share it.
 pub struct Direct {
-    pub block: Buffer,
-    /// The whole frame. It holds the address of `block`.
-    pub graph: Option<Graph>,
+    /// The end of the last frame.
+    last: CudaEvent,
+    block: Buffer,
+    /// The whole frame, without and with the network. They hold the address of `block`.
+    graphs: [Option<Graph>; 2],
     /// For the images that the kernels cannot use where they lie.
     staging: Option<Buffer>,
 }
@@ -24,17 +27,53 @@ fn is_packed(rows: &DeviceRows) -> bool {
 
 impl Direct {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        Ok(Self { block: Buffer::new(gpu, size_of::<Block>())?, graph: None, staging: None })
+        let (last, block) = (gpu.context().new_event(None)?, Buffer::new(gpu, size_of::<Block>())?);
+        Ok(Self { last, block, graphs: [None, None], staging: None })
+    }
+
+    /// Waits for the last frame.
+    pub fn finish(&self) -> Result<()> {
+        Ok(self.last.synchronize()?)
+    }
+
+    /// Enqueues a frame. A graph is first recorded on `idle`, which has no work.
+    ///
+    /// All of it runs on `stream` itself. A second stream that waited for that one would hold the GPU for a whole
+    /// time slice whenever `stream` waits for Vulkan.
+    ///
+    /// # Safety
+    /// The job must be of the stages' shape, and its images live device memory when `stream` reaches them.
+    pub unsafe fn enqueue(
+        &mut self,
+        (gpu, stages, idle): (&Gpu, &Stages, &CudaStream),
+        stream: &AnyStream,
+        job: &Job,
+        output: DeviceRows,
+    ) -> Result<()> {
+        stream.wait(&self.last)?;
+        // SAFETY: the graph runs after the delivery of a block whose images the caller vouches for.
+        unsafe {
+            let (block, written) = self.stage(gpu, stream, job, output)?;
+            let launch = |stage| stages.launch(idle, stage, self.block.address(), 0..usize::MAX);
+            let record = || Graph::record(idle, || stages.shape.stages(job.enabled).try_for_each(launch));
+            let graph = self.graphs[usize::from(job.enabled)].take().map_or_else(record, Ok)?;
+            stages.deliver(stream, block, &self.block)?;
+            self.graphs[usize::from(job.enabled)].insert(graph).launch_on(stream.handle())?;
+            if written != output {
+                copy(stream, written, output)?;
+            }
+        }
+        stream.record(&self.last)
     }
 
     /// Enqueues the copies of inputs that need one. Gives the job's block, and the rows that it writes.
     ///
     /// # Safety
     /// The job's images must be live device memory when `stream` reaches them.
-    pub unsafe fn stage(
+    unsafe fn stage(
         &mut self,
         gpu: &Gpu,
-        stream: &CudaStream,
+        stream: &AnyStream,
         job: &Job,
         output: DeviceRows,
     ) -> Result<(Block, DeviceRows)> {
@@ -51,7 +90,7 @@ impl Direct {
         let needed = if writes_in_place && read.all(is_packed) { 0 } else { output_start + layout.output_bytes };
         if needed > self.staging.as_ref().map_or(0, Buffer::bytes) {
             // The old buffer is freed once the frames that use it have ended.
-            stream.synchronize()?;
+            self.finish()?;
             self.staging = Some(Buffer::new(gpu, needed)?);
         }
         let staged = |rows: DeviceRows, start: usize| {
@@ -74,7 +113,7 @@ impl Direct {
 ///
 /// # Safety
 /// Both must be live device memory when `stream` reaches them.
-pub unsafe fn copy(stream: &CudaStream, from: DeviceRows, to: DeviceRows) -> Result<()> {
+unsafe fn copy(stream: &AnyStream, from: DeviceRows, to: DeviceRows) -> Result<()> {
     let device = sys::CUmemorytype::CU_MEMORYTYPE_DEVICE;
     let copy = sys::CUDA_MEMCPY2D {
         srcXInBytes: 0,
@@ -95,5 +134,5 @@ pub unsafe fn copy(stream: &CudaStream, from: DeviceRows, to: DeviceRows) -> Res
         Height: from.count,
     };
     // SAFETY: the caller vouches for both sides.
-    Ok(unsafe { sys::cuMemcpy2DAsync_v2(&copy, stream.cu_stream()) }.result()?)
+    Ok(unsafe { sys::cuMemcpy2DAsync_v2(&copy, stream.handle()) }.result()?)
 }

@@ -2,7 +2,7 @@
 
 use super::bands::Bands;
 use super::block::row_bytes;
-use super::direct::{self, Direct};
+use super::direct::Direct;
 use super::slot::Slot;
 use super::stages::{FrameKernels, Stages};
 use super::video::CudaVideo;
@@ -86,6 +86,7 @@ impl CudaPipeline {
     /// Has `enqueue` put the job in an idle slot.
     fn start(&mut self, job: &Job, enqueue: fn(&Self, &mut Slot, &Job) -> Result<()>) -> Result<Slot> {
         assert!(job.is_for(&self.stages.shape), "the job is for another shape");
+        self.direct.finish()?;
         let mut slot = self.idle.pop().map_or_else(|| Slot::new(self.gpu(), self.stages.shape.size), Ok)?;
         slot.fit(self.gpu(), job)?;
         // Each entry into the pool costs a wake-up, so all bands are packed within one.
@@ -96,17 +97,13 @@ impl CudaPipeline {
     }
 
     /// Launches all of the job's stages, as one graph that is recorded on first use.
-    fn compute_at(&self, block: u64, graph: &mut Option<Graph>, job: &Job) -> Result<()> {
-        let mut stages = self.stages.shape.stages(job.enabled);
+    fn compute(&self, slot: &mut Slot, job: &Job) -> Result<()> {
+        let (block, mut stages) = (slot.block_address(), self.stages.shape.stages(job.enabled));
         if !job.enabled {
             return stages.try_for_each(|stage| self.launch(block, stage, ALL_ROWS));
         }
-        let recorded = graph.take().map_or_else(|| self.record(block, stages), Ok)?;
-        self.replay(graph.insert(recorded))
-    }
-
-    fn compute(&self, slot: &mut Slot, job: &Job) -> Result<()> {
-        self.compute_at(slot.block_address(), &mut slot.graph, job)
+        let graph = slot.graph.take().map_or_else(|| self.record(block, stages), Ok)?;
+        self.replay(slot.graph.insert(graph))
     }
 
     /// The graph between the ends of a lone frame, if it pays to run those ends band by band beside the copies.
@@ -217,7 +214,7 @@ impl CudaPipeline {
 impl Drop for CudaPipeline {
     fn drop(&mut self) {
         // Frames on the caller's stream may still run. A failure means that nothing does.
-        let _ = self.compute.synchronize();
+        let _ = self.direct.finish();
     }
 }
 
@@ -247,20 +244,9 @@ impl Pipeline for CudaPipeline {
     ) -> std::result::Result<(), EngineError> {
         assert!(job.is_for(&self.stages.shape), "the job is for another shape");
         let output = output.device_rows().ok_or("the output is in host memory")?;
+        let own = (self.weights.gpu(), &self.stages, &*self.compute);
         // SAFETY: the caller vouches for the stream, and whoever made the views for their memory.
-        unsafe {
-            let stream = AnyStream::from_raw(stream);
-            stream.precede(&self.compute, &self.handover)?;
-            let (block, written) = self.direct.stage(self.weights.gpu(), &self.compute, job, output)?;
-            self.stages.deliver(&self.compute, block, &self.direct.block)?;
-            let mut graph = self.direct.graph.take();
-            self.compute_at(self.direct.block.address(), &mut graph, job)?;
-            self.direct.graph = graph;
-            if written != output {
-                direct::copy(&self.compute, written, output)?;
-            }
-            Ok(stream.follow(&self.compute, &self.handover)?)
-        }
+        Ok(unsafe { self.direct.enqueue(own, &AnyStream::from_raw(stream), job, output) }?)
     }
 
     fn time(&mut self, job: &Job, outputs: &mut Outputs) -> std::result::Result<Timings, EngineError> {
@@ -294,7 +280,7 @@ impl Pipeline for CudaPipeline {
     }
 
     fn video(&mut self, clip: Clip) -> std::result::Result<Box<dyn VideoPipeline + '_>, EngineError> {
-        self.compute.synchronize()?;
+        self.direct.finish()?;
         Ok(Box::new(CudaVideo::new(self.gpu(), &self.stages, clip)?))
     }
 

@@ -1,7 +1,7 @@
 //! The launches of a frame, and the images that stay on the device between them.
 
 use super::block::{Args, Block, Delivery};
-use crate::driver::{Buffer, CudaStream, Function, Geometry, Module};
+use crate::driver::{AnyStream, Buffer, CudaStream, Function, Geometry, Module};
 use crate::{CudaEngine, CudaWeights, Error, Gpu, Result};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -71,11 +71,11 @@ impl Stages {
     }
 
     /// Enqueues the writing of `block` to `to`. Unlike a copy, this needs no host memory to stay as it is.
-    pub fn deliver(&self, stream: &CudaStream, block: Block, to: &Buffer) -> Result<()> {
+    pub fn deliver(&self, stream: &AnyStream, block: Block, to: &Buffer) -> Result<()> {
         assert!(to.bytes() >= size_of::<Block>());
         let geometry = Geometry { grid: (1, 1), block: (1, 1), ..Geometry::default() };
         // SAFETY: the kernel takes a `Delivery`, and writes one block.
-        unsafe { self.kernels.deliver.launch(stream, geometry, Delivery { block, to: to.address() }) }
+        unsafe { self.kernels.deliver.launch_on(stream.handle(), geometry, Delivery { block, to: to.address() }) }
     }
 
     /// Puts one stage of the shape, as far as it has these `rows`, on `stream`, which may be recording.

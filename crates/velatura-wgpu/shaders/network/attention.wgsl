@@ -89,14 +89,14 @@ fn set_right_part(tile: Tile, part: u32, tokens_are_lines: bool) {
 
 // The left operand's scores against keys `32 * part..`.
 fn scores(start: Tile, k: Tile, part: u32) -> Tile {
-    set_right_part(k, part, LINES_ARE_OUTPUTS);
+    set_right_part(k, part, false);
     return settle(product(start));
 }
 
 // `start` plus the values of keys `32 * part..`, times the codes of `weights`.
 fn weigh(start: Tile, weights: Tile, v: Tile, part: u32) -> Tile {
     set_left(codes(weights));
-    set_right_part(v, part, !LINES_ARE_OUTPUTS);
+    set_right_part(v, part, true);
     return product(start);
 }
 

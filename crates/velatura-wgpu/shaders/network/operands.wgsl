@@ -1,7 +1,6 @@
 // The operands of a product on the scalar units: the left one in `slab`, the right one in `panel`.
 
 // `[input][column]`.
-const LINES_ARE_OUTPUTS = false;
 var<workgroup> panel: array<vec4f, 256>;
 var<private> running_sum: Tile;
 

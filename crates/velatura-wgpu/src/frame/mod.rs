@@ -1,6 +1,8 @@
 //! The whole frame: its stages around the network, fed from the host's memory or from an engine's textures.
 
 mod block;
+#[cfg(any(target_os = "linux", windows))]
+pub mod bridge;
 mod kernels;
 mod pass;
 #[cfg(not(target_family = "wasm"))]

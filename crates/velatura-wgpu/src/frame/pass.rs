@@ -9,14 +9,14 @@ use crate::error::{Error, Result};
 use crate::{Gpu, WgpuWeights, shader};
 use std::collections::VecDeque;
 use std::sync::Arc;
-use velatura_frame::{Controls, Format, InputError, Sequence, Shape};
+use velatura_frame::{Controls, Format, Sequence, Shape};
 use velatura_net::Size;
-use wgpu::{BindGroup, BindingResource, BindingType, Texture, TextureFormat, TextureUsages, TextureView};
+use wgpu::{BindGroup, BindingResource, Texture, TextureFormat, TextureView};
 
 /// From one frame's block to the next: a multiple of every device's alignment.
 const BLOCK_STRIDE: u32 = 512;
 /// Sets of textures whose bindings are kept, as many as an engine might rotate through.
-const KNOWN_SETS: usize = 8;
+pub(super) const KNOWN_SETS: usize = 8;
 
 /// The whole frame on the caller's device: textures in, a linear RGBA16F texture out.
 ///
@@ -57,11 +57,8 @@ impl Pass {
     /// `velatura::pass::Builder` is the way to make one.
     #[doc(hidden)]
     pub fn new(weights: Arc<WgpuWeights>, blend_scale: f32, shape: Shape) -> Result<Self> {
-        let (gpu, view_dimension) = (weights.gpu(), wgpu::TextureViewDimension::D2);
-        let sample_type = wgpu::TextureSampleType::Float { filterable: false };
-        let mut images = [BindingType::Texture { sample_type, view_dimension, multisampled: false }; 8];
-        let access = wgpu::StorageTextureAccess::WriteOnly;
-        images[5..].fill(BindingType::StorageTexture { access, format: Self::FORMAT, view_dimension });
+        let (gpu, mut images) = (weights.gpu(), [textures::SAMPLED; 8]);
+        images[5..].fill(textures::WRITTEN);
         let kernels = FrameKernels::new(gpu, shader::TEXTURES, &images)?;
         let bytes = u64::from(Self::MAX_UNSUBMITTED * BLOCK_STRIDE);
         let blocks = gpu.guarded(|| gpu.buffer("jobs", bytes, wgpu::BufferUsages::UNIFORM))?;
@@ -127,10 +124,7 @@ impl Pass {
     pub fn slices(&mut self, frame: &PassFrame, controls: &Controls) -> Result<Slices<'_>> {
         self.kernels.gpu.check()?;
         let AtSize { stages, sequence, outputs, has_extras, known } = &mut self.at_size;
-        if outputs.iter().any(|output| frame.textures().contains(&Some(output.texture()))) {
-            return Err(InputError::new("the pass cannot read its own output: copy it first").into());
-        }
-        let (mut job, next) = sequence.next(&frame.outline()?, controls, Format::RgbaF16)?;
+        let (mut job, next) = sequence.next(&frame.outline(outputs)?, controls, Format::RgbaF16)?;
         job.ungraded = *has_extras;
         let rest = stages.of(&job)?;
         let found = known.iter().position(|(set, _)| set.each_ref().map(Option::as_ref) == frame.textures());
@@ -226,15 +220,5 @@ impl AtSize {
 }
 
 fn target(gpu: &Gpu, Size { width, height }: Size) -> Result<TextureView> {
-    let descriptor = wgpu::TextureDescriptor {
-        label: Some("velatura's output"),
-        size: wgpu::Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: Pass::FORMAT,
-        usage: TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
-        view_formats: &[],
-    };
-    gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor).create_view(&Default::default())))
+    textures::output(gpu, width as u32, height as u32)
 }

@@ -5,7 +5,7 @@ use super::slot::Slot;
 use super::stages::Stages;
 use crate::error::Result;
 use crate::gpu::{Gpu, storage};
-use crate::{Kernels, WgpuEngine, WgpuWeights, dispatch, shader};
+use crate::{Kernels, WgpuEngine, WgpuWeights, dispatch, shader, timing};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -106,9 +106,8 @@ impl Pipeline for WgpuPipeline {
     fn profile(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError> {
         let mut rows = Vec::new();
         self.start(job, |gpu, dispatches, images| {
-            for one in dispatches.chunks(1) {
-                rows.push((one[0].name.to_owned(), dispatch::time(gpu, one, Some((images, 0)))?));
-            }
+            let names = dispatches.iter().map(|dispatch| dispatch.name.clone());
+            rows.extend(names.zip(timing::profile(gpu, dispatches, Some((images, 0)))?));
             Ok(())
         })?;
         self.finish(outputs).map(|()| rows)

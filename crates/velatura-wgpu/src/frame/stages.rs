@@ -119,7 +119,7 @@ impl Builder<'_> {
                 [kept.unwrap_or(writing), history.unwrap_or(reading), earlier.unwrap_or(reading), &self.kernels.radii];
             let resources = [uniform.as_entire_binding(), work].into_iter().chain(whole.map(Buffer::as_entire_binding));
             Ok(Dispatch {
-                name: stage.name(),
+                name: stage.name().into(),
                 pipeline: pipeline.clone(),
                 bindings: gpu.bind(&self.kernels.stage_layout, resources),
                 grid: [swept.width.div_ceil(16) as u32, (rows.end - rows.start).div_ceil(8) as u32],

@@ -1,7 +1,22 @@
 //! An engine's textures as the images of a frame.
 
+use super::Pass;
+use crate::error::Error;
+use crate::gpu::Gpu;
 use velatura_frame::{Encoding, Format, Frame, Image, InputError, Motion};
-use wgpu::{Texture, TextureSampleType, TextureUsages};
+use wgpu::{BindingType, Texture, TextureSampleType, TextureUsages, TextureView, TextureViewDimension};
+
+/// How shaders bind an input, and an output.
+pub(super) const SAMPLED: BindingType = BindingType::Texture {
+    sample_type: TextureSampleType::Float { filterable: false },
+    view_dimension: TextureViewDimension::D2,
+    multisampled: false,
+};
+pub(super) const WRITTEN: BindingType = BindingType::StorageTexture {
+    access: wgpu::StorageTextureAccess::WriteOnly,
+    format: Pass::FORMAT,
+    view_dimension: TextureViewDimension::D2,
+};
 
 /// The inputs of one frame of a pass. Start from [`PassFrame::new`] and set the fields that you have.
 ///
@@ -40,17 +55,28 @@ impl<'a> PassFrame<'a> {
     }
 
     /// The same frame with images that have no pixels, for the checks and the rules of history.
-    pub(super) fn outline(&self) -> Result<Frame<'static>, InputError> {
+    pub(super) fn outline(&self, outputs: &[TextureView]) -> Result<Frame<'static>, InputError> {
+        if outputs.iter().any(|output| self.textures().contains(&Some(output.texture()))) {
+            return Err(InputError::new("the pass cannot read its own output: copy it first"));
+        }
         if self.encoding == Encoding::Srgb && self.color.format().is_srgb() {
             let format = self.color.format();
             return Err(InputError::new(format!("a {format:?} texture reads as linear: give `Encoding::Linear`")));
         }
-        let optional = |name, texture: Option<&Texture>| texture.map(|texture| outline(name, texture)).transpose();
-        let mut frame = Frame::new(outline("colour", self.color)?);
+        self.with_images(|slot, texture| outline(["colour", "mask", "motion", "depth", "interface"][slot], texture))
+    }
+
+    /// The same frame with an image for each texture, by its place in `textures`.
+    pub(super) fn with_images<'i>(
+        &self,
+        image: impl Fn(usize, &Texture) -> Result<Image<'i>, InputError>,
+    ) -> Result<Frame<'i>, InputError> {
+        let optional = |slot: usize| self.textures()[slot].map(|texture| image(slot, texture)).transpose();
+        let mut frame = Frame::new(image(0, self.color)?);
         let [x, y] = self.motion_scale;
-        frame.motion = optional("motion", self.motion)?.map(|image| Motion::pixels(image).scaled(x, y));
-        (frame.depth, frame.mask) = (optional("depth", self.depth)?, optional("mask", self.mask)?);
-        let ui = optional("interface", self.ui)?;
+        frame.motion = optional(2)?.map(|image| Motion::pixels(image).scaled(x, y));
+        (frame.mask, frame.depth) = (optional(1)?, optional(3)?);
+        let ui = optional(4)?;
         (frame.ui, frame.ui_alpha) = (ui, ui.filter(|image| image.format().channels() == 1));
         (frame.encoding, frame.reset) = (self.encoding, self.reset);
         Ok(frame)
@@ -59,6 +85,10 @@ impl<'a> PassFrame<'a> {
 
 fn aspect(texture: &Texture) -> wgpu::TextureAspect {
     if texture.format().has_depth_aspect() { wgpu::TextureAspect::DepthOnly } else { wgpu::TextureAspect::All }
+}
+
+pub(super) fn channels(texture: &Texture) -> u8 {
+    texture.format().components_with_aspect(aspect(texture))
 }
 
 fn outline(name: &str, texture: &Texture) -> Result<Image<'static>, InputError> {
@@ -75,7 +105,7 @@ fn outline(name: &str, texture: &Texture) -> Result<Image<'static>, InputError> 
     if let Some((_, need)) = needs.into_iter().find(|(met, _)| !met) {
         return Err(InputError::new(format!("the {name} texture needs {need}")));
     }
-    let format = match texture.format().components_with_aspect(aspect(texture)) {
+    let format = match channels(texture) {
         1 => Format::RF32,
         2 => Format::RgF32,
         3 => Format::RgbF32,
@@ -84,11 +114,34 @@ fn outline(name: &str, texture: &Texture) -> Result<Image<'static>, InputError> 
     Ok(Image::elsewhere(texture.width(), texture.height(), format))
 }
 
-/// What the shaders read of a texture.
+/// A new texture for a result.
+pub(super) fn output(gpu: &Gpu, width: u32, height: u32) -> Result<TextureView, Error> {
+    let side = gpu.device.limits().max_texture_dimension_2d;
+    if width.min(height) == 0 {
+        return Err(
+            InputError::new(format!("a {width}x{height} frame has no pixels: both sides must be at least 1")).into()
+        );
+    } else if width.max(height) > side {
+        return Err(Error::TooLarge(format!("a {width}x{height} frame is past the device's limit of {side} a side")));
+    }
+    let descriptor = wgpu::TextureDescriptor {
+        label: Some("velatura's output"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: Pass::FORMAT,
+        usage: TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
+        view_formats: &[],
+    };
+    gpu.guarded(|| Ok(gpu.device.create_texture(&descriptor).create_view(&Default::default())))
+}
+
+/// What the shaders see of a texture.
 pub(super) fn view(texture: &Texture) -> wgpu::TextureView {
     texture.create_view(&wgpu::TextureViewDescriptor {
         dimension: Some(wgpu::TextureViewDimension::D2),
-        usage: Some(TextureUsages::TEXTURE_BINDING),
+        usage: Some(texture.usage() & (TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING)),
         aspect: aspect(texture),
         mip_level_count: Some(1),
         array_layer_count: Some(1),

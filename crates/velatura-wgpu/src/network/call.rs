@@ -1,10 +1,11 @@
-//! What a dispatch tells its kernel. tile.wgsl has the same structure and flags.
+//! What a dispatch tells its kernel. tile.wgsl and call.glsl have the same structure and flags.
 
 /// Workgroups take windows, and not four squares in a row.
 pub const WINDOWED: u32 = 1;
 pub const FROM_LANES: u32 = 2;
 pub const FROM_MERGE: u32 = 4;
-/// In a merge, `other` is the deeper level's `u` as f32, or its codes. With neither flag there is no deeper level.
+/// In a merge, `other` is the deeper level's `u` (as f32, unless widened), or its codes.
+/// With neither flag there is no deeper level.
 pub const DEEP_FLOATS: u32 = 8;
 pub const DEEP_CODES: u32 = 16;
 pub const SKIPS_RAW: u32 = 32;

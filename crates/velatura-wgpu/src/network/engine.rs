@@ -7,10 +7,11 @@ use super::kernels::Kernel;
 use super::program::{LANES, Launch, SLAB};
 use crate::dispatch::{self, Dispatch};
 use crate::error::{Error, Result};
+use crate::matrix;
 use std::ops::Range;
 use std::sync::Arc;
 use velatura_frame::InputError;
-use velatura_net::number::without_nan;
+use velatura_net::number::{quantise, widen, without_nan};
 use velatura_net::{Field, HEAD_LANES, Probe, Size, f16};
 use wgpu::{Buffer, BufferUsages};
 
@@ -90,15 +91,17 @@ impl WgpuEngine {
         let row_products = (width * (launch.weights + launch.columns * (OVERHEAD + 2 * SLAB * keys))) as u64;
         let row_bytes = tensors.iter().flatten().map(|tensor| tensor.row_bytes(self.field)).max().unwrap_or(1);
         let bands = dispatch::bands(self.weights.gpu(), height as u64, row_bytes, row_products)?;
+        let (pipeline, columns) = self.weights.kernels.pipeline_for(launch)?;
+        let speed = if self.weights.uses_matrix_units() { matrix::SPEED } else { 1 };
         let dispatch = |band: Range<u64>| {
             let [top, bottom] = [band.start, band.end].map(|row| row as i32 - launch.shift.1 as i32);
             let cells = call.across * ((band.end - band.start) as u32).div_ceil(cell as u32);
             Ok(Dispatch {
-                name: launch.kernel.name(),
-                pipeline: self.weights.kernels.pipelines[launch.kernel as usize].clone(),
+                name: format!("{} at depth {}", launch.kernel.name(), input.depth),
+                pipeline: pipeline.clone(),
                 bindings: self.bind(launch, panels, input.depth, Call { top, bottom, ..call })?,
-                grid: [launch.columns as u32, if cell == 8 { cells } else { cells.div_ceil(4) }],
-                products: row_products * (band.end - band.start),
+                grid: [columns, if cell == 8 { cells } else { cells.div_ceil(4) }],
+                products: row_products * (band.end - band.start) / speed,
             })
         };
         bands.map(dispatch).collect()
@@ -141,7 +144,7 @@ impl WgpuEngine {
     /// Runs the network again on the lanes that it holds, and gives the time until the device was done.
     #[cfg(not(target_family = "wasm"))]
     pub fn time(&self) -> Result<std::time::Duration> {
-        dispatch::time(self.weights.gpu(), &self.dispatches, None)
+        crate::timing::time(self.weights.gpu(), &self.dispatches, None)
     }
 
     /// `Engine::run`, also in a browser.
@@ -153,18 +156,32 @@ impl WgpuEngine {
         .await
     }
 
+    /// Shows `edit` the codes of a tensor, and keeps what it leaves.
+    async fn show(&self, id: usize, edit: impl FnOnce(&mut [u8])) -> Result<()> {
+        let (gpu, tensor) = (self.weights.gpu(), self.weights.program.tensors[id]);
+        let mut bytes = vec![0; tensor.bytes(self.field) as usize];
+        gpu.download(self.buffer(id), &mut bytes).await?;
+        if tensor.widened {
+            let halves = bytes.as_chunks_mut().0;
+            let mut codes: Vec<_> = halves.iter().map(|&half| quantise(f16::from_le_bytes(half))).collect();
+            edit(&mut codes);
+            halves.iter_mut().zip(codes).for_each(|(half, code)| *half = widen(code).to_le_bytes());
+        } else {
+            edit(&mut bytes);
+            bytes.iter_mut().for_each(|code| *code = without_nan(*code));
+        }
+        gpu.queue.write_buffer(self.buffer(id), 0, &bytes);
+        Ok(())
+    }
+
     /// `Engine::capture`, also in a browser.
     pub async fn capture_async(&mut self, lanes: &[f16], head: &mut [f16], probe: Probe<'_>) -> Result<()> {
-        let (gpu, program) = (self.weights.gpu(), &self.weights.program);
+        let program = &self.weights.program;
         self.around(lanes, head, async || {
             for (launch, dispatches) in program.launches.iter().zip(&self.launches) {
                 self.submit(dispatches.clone());
                 let (Some(boundary), Some(id)) = (launch.boundary, launch.tensors[2]) else { continue };
-                let mut codes = vec![0; program.tensors[id].bytes(self.field) as usize];
-                gpu.download(self.buffer(id), &mut codes).await?;
-                probe(boundary, &mut codes);
-                codes.iter_mut().for_each(|code| *code = without_nan(*code));
-                gpu.queue.write_buffer(self.buffer(id), 0, &codes);
+                self.show(id, |codes| probe(boundary, codes)).await?;
             }
             Ok(())
         })

@@ -5,9 +5,10 @@ mod call;
 mod engine;
 mod kernels;
 mod limits;
+mod panels;
 mod program;
 mod weights;
 
 pub use engine::WgpuEngine;
-pub use kernels::Kernels;
+pub use kernels::{Kernel, Kernels};
 pub use weights::WgpuWeights;

@@ -15,6 +15,8 @@ pub struct Tensor {
     pub depth: usize,
     /// Words of 32 bits in a token.
     pub words: usize,
+    /// Whether its codes are held as halves, as the matrix units read them.
+    pub widened: bool,
 }
 
 /// One kernel over one depth.
@@ -47,6 +49,8 @@ pub struct Builder<'a> {
     /// By launch.
     pub matrices: Vec<Vec<&'a CodeMatrix>>,
     pub floats: Vec<f32>,
+    /// Whether it is for the matrix units. Below depth 0, every tensor is then halves.
+    widens: bool,
     current: usize,
     laterals: Vec<usize>,
     /// An entry or a merge that the next narrow block does itself, and its other input.
@@ -62,10 +66,10 @@ fn slabs(channels: usize) -> u32 {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(network: &'a Network) -> Result<Self> {
+    pub fn new(network: &'a Network, widens: bool) -> Result<Self> {
         let inverses = (0..0x8000).map(f16::from_bits).flat_map(|x| [scalar::recip(x), scalar::rsqrt(x)]);
-        let mut builder = Self { floats: inverses.map(f16::to_f32).collect(), ..Self::default() };
-        builder.tensor(0, velatura_net::LANES / 2);
+        let mut builder = Self { floats: inverses.map(f16::to_f32).collect(), widens, ..Self::default() };
+        builder.tensor(0, velatura_net::LANES, 2);
         for step in &network.steps {
             builder.step(&step.op, step.depth)?;
             if step.boundary.is_some() {
@@ -84,7 +88,8 @@ impl<'a> Builder<'a> {
             Op::Block(block) => self.current = self.block(block),
             Op::Down { widen } => {
                 self.laterals.push(self.current);
-                let pooled = self.tensor(depth, self.program.tensors[self.current].words);
+                let Tensor { words, widened, .. } = self.program.tensors[self.current];
+                let pooled = self.tensor(depth, words * if widened { 2 } else { 4 }, 1);
                 let last = self.program.launches.last_mut().ok_or_else(malformed)?;
                 (last.tensors[3], last.call.flags) = (Some(pooled), last.call.flags | call::POOLS);
                 self.current = widen.as_ref().map_or(pooled, |widen| self.plain(pooled, widen, 0));
@@ -124,8 +129,10 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn tensor(&mut self, depth: usize, words: usize) -> usize {
-        self.program.tensors.push(Tensor { depth, words });
+    /// Adds a tensor whose values have `bytes` each, unless they are widened.
+    fn tensor(&mut self, depth: usize, channels: usize, bytes: usize) -> usize {
+        let widened = self.widens && depth > 0;
+        self.program.tensors.push(Tensor { depth, words: channels * if widened { 2 } else { bytes } / 4, widened });
         self.program.tensors.len() - 1
     }
 
@@ -151,7 +158,7 @@ impl<'a> Builder<'a> {
         matrices: Vec<&'a CodeMatrix>,
     ) -> usize {
         let depth = self.program.tensors[input.unwrap_or(LANES)].depth;
-        let output = self.tensor(depth, columns * each / if call.flags & call::TO_FLOATS == 0 { 4 } else { 1 });
+        let output = self.tensor(depth, columns * each, if call.flags & call::TO_FLOATS == 0 { 1 } else { 4 });
         let weights = matrices.iter().map(|matrix| matrix.inputs() * matrix.outputs()).sum();
         let tensors = [input, other, Some(output), None];
         self.program.launches.push(Launch { kernel, call, tensors, columns, shift: (0, 0), weights, boundary: None });
@@ -209,7 +216,7 @@ impl<'a> Builder<'a> {
         let (a, span) = if matches!(block.attention, Attention::Global) {
             let call = Call { span: slabs(Block::GLOBAL_QKV_SPAN), ..call };
             let z = self.attending(Kernel::GlobalQkv, block, call, [Some(f), None], vec![&block.qkv]);
-            let a = self.launch(Kernel::GlobalAttention, call, [Some(z), None], (heads, SLAB), Vec::new());
+            let a = self.launch(Kernel::GlobalAttention, Call::default(), [Some(z), None], (heads, SLAB), Vec::new());
             (a, Block::GLOBAL_PROJECT_SPAN)
         } else {
             (self.attending(Kernel::Window, block, call, [Some(f), None], vec![&block.qkv]), usize::MAX)

@@ -7,7 +7,7 @@ use velatura_cpu::{CpuEngine, CpuWeights, Route};
 use velatura_net::bound::{Accumulator, Yardstick};
 use velatura_net::golden::{self, Golden};
 use velatura_net::{Engine, Field, HEAD_LANES, Network, Precision, Size, f16, generate, stress};
-use velatura_wgpu::{Error, Kernels, WgpuEngine, WgpuWeights, wgpu};
+use velatura_wgpu::{Adapter, Error, Kernels, Units, WgpuEngine, WgpuWeights, wgpu};
 
 fn engine(kernels: &Kernels, network: &Network, field: Field) -> Result<WgpuEngine, Error> {
     WgpuEngine::new(Arc::new(WgpuWeights::new(kernels, network)?), field)
@@ -77,9 +77,20 @@ fn fast_keeps_its_bounds_with_halves() {
 
 #[test]
 fn fast_keeps_its_bounds_on_the_matrix_units() {
-    match ADAPTER.as_ref().filter(|adapter| adapter.has_matrix_units()) {
-        Some(adapter) => check_fast(&Kernels::new(&adapter.open().unwrap(), Precision::Fast).unwrap()),
-        None => say_skipped("no adapter has matrix units"),
+    let even_emulated = std::env::var_os("VELATURA_REQUIRE_MATRIX_UNITS").is_some();
+    let suits =
+        |adapter: &&Adapter| adapter.has_matrix_units() || even_emulated && !Units::offered(adapter.inner()).is_empty();
+    let Some(adapter) = ADAPTER.as_ref().filter(suits) else {
+        assert!(!even_emulated, "no adapter has matrix units");
+        return say_skipped("no adapter has matrix units");
+    };
+    let gpu = adapter.open().unwrap();
+    for (index, units) in Units::offered(adapter.inner()).into_iter().enumerate() {
+        println!("{units:?}");
+        check_fast(&Kernels::new(&gpu.clone().with_nth_matrix_units(adapter.inner(), index), Precision::Fast).unwrap());
+    }
+    if adapter.has_matrix_units() {
+        check_fast(&Kernels::new(&gpu.with_uncertain_subgroups(), Precision::Fast).unwrap());
     }
 }
 

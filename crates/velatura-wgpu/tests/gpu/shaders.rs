@@ -1,18 +1,22 @@
-//! Every shader module, without a device.
+//! Every WGSL module, without a device.
 
 use velatura_wgpu::wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 use velatura_wgpu::wgpu::naga::{back, front};
 
 #[test]
-fn every_variant_is_valid_and_only_halves_and_matrix_units_need_features() {
+fn every_variant_is_valid_and_only_halves_need_a_feature() {
     for (name, source) in velatura_wgpu::SHADERS {
         let module =
             front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
-        let capabilities =
-            if name.ends_with("matrix") || name == "half" { Capabilities::all() } else { Capabilities::empty() };
+        let capabilities = match name {
+            "half" => Capabilities::all(),
+            // Every Vulkan device unpacks halves.
+            "bridge" => Capabilities::SHADER_FLOAT16_IN_FLOAT32,
+            _ => Capabilities::empty(),
+        };
         let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module);
         let info = info.unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
-        assert_eq!(module.entry_points.len(), 7);
+        assert_eq!(module.entry_points.len(), if name == "bridge" { 4 } else { 7 });
         let options = back::spv::Options { lang_version: (1, 3), ..Default::default() };
         back::spv::write_vec(&module, &info, &options, None).unwrap();
     }

@@ -4,6 +4,8 @@
 
 #[path = "../it/checks.rs"]
 mod checks;
+#[cfg(any(target_os = "linux", windows))]
+mod cuda;
 mod frame;
 mod pass;
 mod renderer;

@@ -12,9 +12,9 @@ use wgpu::util::DeviceExt;
 use wgpu::{TextureFormat, TextureUsages};
 
 /// A row of the output is 256 bytes, as a copy wants it.
-const SIZE: (u32, u32) = (32, 11);
+pub const SIZE: (u32, u32) = (32, 11);
 
-fn describe(
+pub fn describe(
     (width, height): (u32, u32),
     format: TextureFormat,
     usage: TextureUsages,
@@ -24,7 +24,7 @@ fn describe(
     wgpu::TextureDescriptor { label, size, dimension, format, usage, mip_level_count: 1, sample_count: 1, view_formats }
 }
 
-fn upload(gpu: &Gpu, picture: &Picture) -> wgpu::Texture {
+pub fn upload(gpu: &Gpu, picture: &Picture) -> wgpu::Texture {
     let format = match picture.format {
         Format::RF32 => TextureFormat::R32Float,
         Format::RgF16 => TextureFormat::Rg16Float,
@@ -34,7 +34,7 @@ fn upload(gpu: &Gpu, picture: &Picture) -> wgpu::Texture {
     gpu.device().create_texture_with_data(gpu.queue(), &descriptor, Default::default(), &picture.bytes)
 }
 
-fn copy_output(gpu: &Gpu, output: &wgpu::TextureView, encoder: &mut wgpu::CommandEncoder) -> wgpu::Buffer {
+pub fn copy_output(gpu: &Gpu, output: &wgpu::TextureView, encoder: &mut wgpu::CommandEncoder) -> wgpu::Buffer {
     let (size, usage) = (u64::from(8 * SIZE.0 * SIZE.1), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
     let buffer =
         gpu.device().create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
@@ -48,7 +48,7 @@ fn copy_output(gpu: &Gpu, output: &wgpu::TextureView, encoder: &mut wgpu::Comman
     buffer
 }
 
-fn read(gpu: &Gpu, buffer: &wgpu::Buffer) -> Picture {
+pub fn read(gpu: &Gpu, buffer: &wgpu::Buffer) -> Picture {
     let (sender, receiver) = std::sync::mpsc::channel();
     buffer.map_async(wgpu::MapMode::Read, .., move |result| sender.send(result).unwrap());
     gpu.device().poll(wgpu::PollType::wait_indefinitely()).unwrap();

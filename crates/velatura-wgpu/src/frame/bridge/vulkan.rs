@@ -1,0 +1,240 @@
+//! Buffers and a timeline semaphore that Vulkan exports, and devices that can.
+
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use ash::{khr, vk};
+use wgpu::hal::api::Vulkan;
+use wgpu::hal::vulkan as hal;
+
+pub use system::Handle;
+
+#[cfg(unix)]
+mod system {
+    use super::{hal, khr, vk};
+    use ash::prelude::VkResult;
+    use std::os::fd::FromRawFd;
+
+    /// An opaque file descriptor.
+    pub type Handle = std::os::fd::OwnedFd;
+    pub const EXTENSIONS: [&std::ffi::CStr; 2] = [khr::external_memory_fd::NAME, khr::external_semaphore_fd::NAME];
+    pub const MEMORY: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
+    pub const SEMAPHORE: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
+
+    /// # Safety
+    /// The device must have `EXTENSIONS`, and have made `memory` for export as `MEMORY`.
+    pub unsafe fn of_memory(device: &hal::Device, memory: vk::DeviceMemory) -> VkResult<Handle> {
+        let calls = khr::external_memory_fd::Device::new(device.shared_instance().raw_instance(), device.raw_device());
+        let request = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(MEMORY);
+        // SAFETY: the caller vouches for the request, and each call gives a new descriptor.
+        unsafe { calls.get_memory_fd(&request).map(|fd| Handle::from_raw_fd(fd)) }
+    }
+
+    /// # Safety
+    /// As for `of_memory`, with `SEMAPHORE`.
+    pub unsafe fn of_semaphore(device: &hal::Device, semaphore: vk::Semaphore) -> VkResult<Handle> {
+        let calls =
+            khr::external_semaphore_fd::Device::new(device.shared_instance().raw_instance(), device.raw_device());
+        let request = vk::SemaphoreGetFdInfoKHR::default().semaphore(semaphore).handle_type(SEMAPHORE);
+        // SAFETY: as above.
+        unsafe { calls.get_semaphore_fd(&request).map(|fd| Handle::from_raw_fd(fd)) }
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use super::{hal, khr, vk};
+    use ash::prelude::VkResult;
+    use std::os::windows::io::{FromRawHandle, RawHandle};
+
+    /// An opaque NT handle.
+    pub type Handle = std::os::windows::io::OwnedHandle;
+    pub const EXTENSIONS: [&std::ffi::CStr; 2] =
+        [khr::external_memory_win32::NAME, khr::external_semaphore_win32::NAME];
+    pub const MEMORY: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_WIN32;
+    pub const SEMAPHORE: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_WIN32;
+
+    /// # Safety
+    /// The device must have `EXTENSIONS`, and have made `memory` for export as `MEMORY`.
+    pub unsafe fn of_memory(device: &hal::Device, memory: vk::DeviceMemory) -> VkResult<Handle> {
+        let calls =
+            khr::external_memory_win32::Device::new(device.shared_instance().raw_instance(), device.raw_device());
+        let request = vk::MemoryGetWin32HandleInfoKHR::default().memory(memory).handle_type(MEMORY);
+        // SAFETY: the caller vouches for the request, and the handle is ours to close.
+        unsafe { calls.get_memory_win32_handle(&request).map(|raw| Handle::from_raw_handle(raw as RawHandle)) }
+    }
+
+    /// # Safety
+    /// As for `of_memory`, with `SEMAPHORE`.
+    pub unsafe fn of_semaphore(device: &hal::Device, semaphore: vk::Semaphore) -> VkResult<Handle> {
+        let calls =
+            khr::external_semaphore_win32::Device::new(device.shared_instance().raw_instance(), device.raw_device());
+        let request = vk::SemaphoreGetWin32HandleInfoKHR::default().semaphore(semaphore).handle_type(SEMAPHORE);
+        // SAFETY: as above.
+        unsafe { calls.get_semaphore_win32_handle(&request).map(|raw| Handle::from_raw_handle(raw as RawHandle)) }
+    }
+}
+
+fn failed(result: vk::Result) -> Error {
+    match result {
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => Error::TooLarge("the GPU is out of memory".into()),
+        other => Error::Device(other.to_string()),
+    }
+}
+
+/// Opens a Vulkan adapter with the extensions for export. None where it lacks them, or what `request` asks for.
+pub fn open(adapter: &wgpu::Adapter, request: &wgpu::DeviceDescriptor) -> Option<(wgpu::Device, wgpu::Queue)> {
+    let (features, limits) = (request.required_features, &request.required_limits);
+    // SAFETY: nothing is destroyed through it.
+    let raw = unsafe { adapter.as_hal::<Vulkan>() }?;
+    let has = |name: &&std::ffi::CStr| raw.physical_device_capabilities().supports_extension(name);
+    if !(system::EXTENSIONS.iter().all(has)
+        && adapter.features().contains(features)
+        && limits.check_limits(&adapter.limits()))
+    {
+        return None;
+    }
+    let extend = Box::new(|args: hal::CreateDeviceCallbackArgs| {
+        args.extensions.retain(|name| !system::EXTENSIONS.contains(name));
+        args.extensions.extend(system::EXTENSIONS);
+    });
+    // SAFETY: the adapter has the features, the limits and the extensions, and the device comes from it.
+    unsafe {
+        let opened = raw.open_with_callback(features, limits, &request.memory_hints, Some(extend)).ok()?;
+        adapter.create_device_from_hal(opened, request).ok()
+    }
+}
+
+fn exporter(gpu: &Gpu) -> Result<impl std::ops::Deref<Target = hal::Device>> {
+    // SAFETY: only what this module made is destroyed through it.
+    let device = unsafe { gpu.device.as_hal::<Vulkan>() };
+    let device =
+        device.ok_or_else(|| Error::Unavailable("the device does not run on Vulkan: use the plain pass".into()))?;
+    match system::EXTENSIONS.iter().find(|name| !device.enabled_device_extensions().contains(name)) {
+        None => Ok(device),
+        Some(name) => Err(Error::Unavailable(format!(
+            "the device was opened without {}: open it with `pass::request_device`, or use the plain pass",
+            name.to_string_lossy()
+        ))),
+    }
+}
+
+/// What CUDA also knows the device by.
+pub fn uuid(gpu: &Gpu) -> Result<[u8; 16]> {
+    let (device, mut ids) = (exporter(gpu)?, vk::PhysicalDeviceIDProperties::default());
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut ids);
+    let instance = device.shared_instance().raw_instance();
+    // SAFETY: the extensions for export come with Vulkan 1.1, which has this call.
+    unsafe { instance.get_physical_device_properties2(device.raw_physical_device(), &mut properties) };
+    Ok(ids.device_uuid)
+}
+
+/// A storage buffer in an allocation of its own, with a handle of that and its bytes.
+pub fn export_buffer(gpu: &Gpu, size: u64) -> Result<(wgpu::Buffer, Handle, u64)> {
+    let device = exporter(gpu)?;
+    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(system::MEMORY);
+    let info =
+        vk::BufferCreateInfo::default().size(size).usage(vk::BufferUsageFlags::STORAGE_BUFFER).push_next(&mut external);
+    let usage = wgpu::BufferUsages::STORAGE;
+    let descriptor = wgpu::BufferDescriptor { label: Some("shared rows"), size, usage, mapped_at_creation: false };
+    // SAFETY: the buffer and its memory are made here from valid descriptions, and then destroyed here or given to
+    // wgpu. Every byte of it is written before it is read.
+    unsafe {
+        let raw = device.raw_device();
+        let buffer = raw.create_buffer(&info, None).map_err(failed)?;
+        let needs = raw.get_buffer_memory_requirements(buffer);
+        let memory = allocate(&device, buffer, needs).inspect_err(|_| raw.destroy_buffer(buffer, None))?;
+        let handle = raw.bind_buffer_memory(buffer, memory, 0).and_then(|()| system::of_memory(&device, memory));
+        let owned = hal::Buffer::from_raw_managed(buffer, memory, 0, needs.size);
+        let buffer = gpu.device.create_buffer_from_hal::<Vulkan>(owned, &descriptor);
+        Ok((buffer, handle.map_err(failed)?, needs.size))
+    }
+}
+
+/// # Safety
+/// `buffer` must be the device's, made for export, and have these `needs`.
+unsafe fn allocate(
+    device: &hal::Device,
+    buffer: vk::Buffer,
+    needs: vk::MemoryRequirements,
+) -> Result<vk::DeviceMemory> {
+    let instance = device.shared_instance().raw_instance();
+    // SAFETY: the physical device is the instance's.
+    let types = unsafe { instance.get_physical_device_memory_properties(device.raw_physical_device()) };
+    let suits = |&index: &u32| {
+        let is_local =
+            types.memory_types[index as usize].property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL);
+        is_local && needs.memory_type_bits & (1 << index) != 0
+    };
+    let index = (0..types.memory_type_count).find(suits);
+    let index = index.ok_or_else(|| Error::Unavailable("the device has no memory of its own to export".into()))?;
+    let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(system::MEMORY);
+    let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(buffer);
+    let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+    // SAFETY: the caller vouches for the buffer.
+    unsafe { device.raw_device().allocate_memory(&info.push_next(&mut export).push_next(&mut dedicated), None) }
+        .map_err(failed)
+}
+
+/// A timeline semaphore, from 0. Dropping it waits for the queue.
+pub struct Timeline {
+    gpu: Gpu,
+    raw: vk::Semaphore,
+}
+
+impl Timeline {
+    pub fn export(gpu: &Gpu) -> Result<(Self, Handle)> {
+        let device = exporter(gpu)?;
+        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(system::SEMAPHORE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind).push_next(&mut export);
+        // SAFETY: wgpu enables timeline semaphores wherever a driver has them, and all that run CUDA 12 do.
+        unsafe {
+            let timeline =
+                Self { gpu: gpu.clone(), raw: device.raw_device().create_semaphore(&info, None).map_err(failed)? };
+            system::of_semaphore(&device, timeline.raw).map(|handle| (timeline, handle)).map_err(failed)
+        }
+    }
+
+    fn with_queue(&self, work: impl FnOnce(&hal::Queue)) {
+        // SAFETY: nothing is destroyed through it.
+        unsafe { self.gpu.queue.as_hal::<Vulkan>() }.as_deref().map(work);
+    }
+
+    /// Sets it to `value` after all that was submitted.
+    pub fn signal(&self, value: u64) {
+        // The signal goes with the queue's next submission, from whichever thread. This one makes sure of there being one.
+        self.with_queue(|queue| queue.add_signal_semaphore(self.raw, Some(value)));
+        self.gpu.queue.submit([]);
+    }
+
+    /// Sets it to `value` from the host, in place of a guest that has failed, so that the queue does not wait for ever.
+    pub fn release(&self, value: u64) {
+        let Ok(device) = exporter(&self.gpu) else { return };
+        let (semaphores, before) = ([self.raw], [value - 1]);
+        let earlier = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&before);
+        // SAFETY: the semaphore is a timeline, and the signals before this one have a second in which to end.
+        unsafe {
+            let _ = device.raw_device().wait_semaphores(&earlier, 1_000_000_000);
+            let _ = device
+                .raw_device()
+                .signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(self.raw).value(value));
+        }
+    }
+
+    /// Makes all later submissions wait until it reaches `value`.
+    pub fn wait(&self, value: u64) {
+        self.with_queue(|queue| queue.add_wait_semaphore(self.raw, Some(value), vk::PipelineStageFlags::ALL_COMMANDS));
+    }
+}
+
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        self.with_queue(|queue| _ = queue.remove_signal_semaphore(self.raw) | queue.remove_wait_semaphore(self.raw));
+        // A failure means that the device is lost, and runs nothing.
+        let _ = self.gpu.wait(None);
+        if let Ok(device) = exporter(&self.gpu) {
+            // SAFETY: the semaphore is ours, and no submission uses it now.
+            unsafe { device.raw_device().destroy_semaphore(self.raw, None) };
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Fast precision on a Vulkan device's matrix units. The kernels are GLSL, in shaders/matrix, and embedded as SPIR-V.
+
+mod arrange;
+mod spirv;
+mod units;
+mod variant;
+
+pub use arrange::Arranger;
+pub use units::{FEATURES, Units};
+pub use variant::{VARIANTS, Variant};
+
+/// The SPIR-V of a kernel, which `cargo xtask shaders` builds.
+macro_rules! built {
+    ($name:literal) => {
+        &include_bytes!(concat!("../../shaders/matrix/built/", $name, ".spv"))[..]
+    };
+}
+use built;
+
+/// How many times faster than the scalar units the slowest matrix units are taken to be.
+pub const SPEED: u64 = 16;

@@ -1,0 +1,50 @@
+//! Compiles the kernels for matrix units that velatura-wgpu embeds. Needs glslang 14 or later and spirv-val on the path.
+
+use crate::sources;
+use anyhow::{Context, Result, ensure};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const TARGET: [&str; 2] = ["--target-env", "vulkan1.1"];
+const FLAGS: &[&str] = &["--quiet", "-g0", TARGET[0], TARGET[1], "-P#extension GL_GOOGLE_include_directive : require"];
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/velatura-wgpu/shaders/matrix")
+}
+
+fn stamp() -> PathBuf {
+    root().join("built/sources.sha256")
+}
+
+fn digest() -> Result<String> {
+    sources::digest(FLAGS, &root(), &["comp", "glsl"])
+}
+
+fn call(command: &mut Command) -> Result<()> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let status = command.status().with_context(|| format!("cannot run {program}; install glslang and spirv-tools"))?;
+    ensure!(status.success(), "{program} failed");
+    Ok(())
+}
+
+pub fn run() -> Result<()> {
+    let digest = digest()?;
+    for source in sources::list(&root(), &["comp"])? {
+        let built = root().join("built").join(source.file_name().unwrap_or_default());
+        let partial = built.with_extension("partial");
+        call(Command::new("glslang").args(FLAGS).arg(&source).arg("-o").arg(&partial))?;
+        call(Command::new("spirv-val").args(TARGET).arg(&partial))?;
+        fs::rename(partial, built.with_extension("spv"))?;
+    }
+    Ok(fs::write(stamp(), digest)?)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn embedded_shaders_are_built_from_todays_source() {
+        let is_current = crate::sources::is_stamped(&super::stamp(), &super::digest().unwrap());
+        assert!(is_current, "the SPIR-V is older than its source; run `cargo xtask shaders`");
+    }
+}
