@@ -10,6 +10,8 @@ use velatura::pass::{Builder, Pass, PassFrame};
 
 /// How long a slice should take, in seconds.
 const SLICE_TIME: f64 = 0.04;
+/// The same on a software GPU, where the repaint between two slices is slow too.
+const SOFTWARE_SLICE_TIME: f64 = 0.2;
 /// How much larger a slice may be than the one before it.
 const GROWTH: f64 = 8.0;
 
@@ -43,11 +45,12 @@ impl Runner {
         (frame.mask, frame.reset) = (mask.map(|mask| &mask.texture), reset);
         let mut slices = self.pass.slices(&frame, controls)?;
         let (all, mut time) = (slices.products_left().unwrap_or(0), Duration::ZERO);
+        let aim = if gpu.is_software() { SOFTWARE_SLICE_TIME } else { SLICE_TIME };
         while let Some(left) = slices.products_left() {
             progress.set(Some(1.0 - left as f32 / all.max(1) as f32));
             let taken = self.clock.time(gpu, |encoder| slices.record_up_to(encoder, self.budget)).await?;
             let done = (left - slices.products_left().unwrap_or(0)) as f64;
-            self.budget = (done * SLICE_TIME / taken.as_secs_f64()).min(GROWTH * self.budget.max(1) as f64) as u64;
+            self.budget = (done * aim / taken.as_secs_f64()).min(GROWTH * self.budget.max(1) as f64) as u64;
             time += taken;
         }
         let output = |view: &wgpu::TextureView| Output::Linear(view.texture().clone());

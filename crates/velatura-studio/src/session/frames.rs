@@ -81,6 +81,11 @@ impl Frames {
 
     pub fn new_source(&mut self) {
         (self.drawn, self.is_blank) = (None, true);
+        if self.running.has_run_for(4 * LONG) {
+            // The engine goes with its frame.
+            self.running.cancel();
+            self.plan = None;
+        }
     }
 
     /// Loads the model and builds its engine again.
@@ -118,7 +123,7 @@ impl Frames {
     fn collect(&mut self, waker: &Waker, notices: &mut Vec<Notice>) {
         let Some((engine, ended)) = self.running.poll(waker) else { return };
         match ended {
-            Ended::Frame(Ok(())) => self.is_blank = false,
+            Ended::Frame(Ok(())) => self.is_blank &= self.drawn.is_none(),
             Ended::Frame(Err(error)) if engine.built.is_some() => return self.fail(&error),
             Ended::Frame(Err(error)) => notices.push(error.into()),
             Ended::Clip(count) => {

@@ -25,6 +25,9 @@ use velatura::Encoding;
 use velatura_scenes::{Moment, Orbit};
 use web_time::Instant;
 
+/// The most scene time between two frames. A slower device plays in slow motion, so that history still means something.
+const LONGEST_STEP: f64 = 0.125;
+
 /// Something to tell the user.
 #[derive(PartialEq)]
 pub struct Notice {
@@ -67,6 +70,8 @@ pub struct Session {
     chores: Vec<Task<Result<Sequel>>>,
     device_errors: mpsc::Receiver<String>,
     last_tick: Instant,
+    /// A count of frames shown, and the scene time that has passed since.
+    ahead: (u64, f64),
 }
 
 impl Session {
@@ -90,6 +95,7 @@ impl Session {
             chores: Vec::new(),
             device_errors,
             last_tick: Instant::now(),
+            ahead: (0, 0.0),
         };
         session.open_source(options.origin);
         options.mask.into_iter().for_each(|file| session.open(Role::Mask, file));
@@ -99,9 +105,7 @@ impl Session {
     /// Takes in what has ended, and starts what is due.
     pub fn tick(&mut self, waker: &Waker) {
         let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed();
-        if self.playing && self.is_scene() && self.frames.recording().is_none() {
-            self.moment.time += elapsed.as_secs_f64().min(0.25);
-        }
+        self.play(elapsed.as_secs_f64());
         for mut chore in std::mem::take(&mut self.chores) {
             match chore.poll(waker) {
                 Some(Ok(sequel)) => sequel(self),
@@ -123,6 +127,18 @@ impl Session {
         self.frames.tick(&self.rig, &self.settings, self.request(), waker, &mut self.notices);
         let failure = |error| Notice::from(anyhow::anyhow!("the GPU failed: {error}"));
         self.notices.extend(self.device_errors.try_iter().last().map(failure));
+    }
+
+    fn play(&mut self, elapsed: f64) {
+        let shown = self.rig.frames_shown();
+        if shown != self.ahead.0 {
+            self.ahead = (shown, 0.0);
+        }
+        if self.playing && self.is_scene() && self.frames.recording().is_none() {
+            let step = elapsed.min(LONGEST_STEP - self.ahead.1).max(0.0);
+            self.moment.time += step;
+            self.ahead.1 += step;
+        }
     }
 
     /// Whether something is being opened, prepared, rendered or saved.

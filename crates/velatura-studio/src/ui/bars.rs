@@ -3,7 +3,7 @@
 use super::Studio;
 use super::dialog::Purpose;
 use super::theme::{ACCENT, DIM, GLAZE_RADIUS, GLAZES, GREEN, RED, TEXT};
-use super::widgets::{dot, primary, quiet, segments};
+use super::widgets::{dot, primary, quiet, segments, sentence};
 use crate::options::{Origin, Role};
 use crate::session::Network;
 use eframe::egui::{Align, Button, Label, Layout, ProgressBar, RichText, Sense, Ui, vec2};
@@ -33,9 +33,8 @@ impl Studio {
     }
 
     fn sources(&mut self, ui: &mut Ui) {
-        let capital = |name: &str| super::widgets::sentence(name);
         let scenes =
-            crate::SCENES.iter().map(|it| (Origin::Scene(it.name.into()), capital(it.name), it.title.to_owned()));
+            crate::SCENES.iter().map(|it| (Origin::Scene(it.name.into()), sentence(it.name), it.title.to_owned()));
         let file = self.session.last_file.clone().map(|file| {
             let (name, whole) = (file.name(), file.path.display().to_string());
             let short =
@@ -93,7 +92,7 @@ impl Studio {
             Network::Preparing => (ACCENT, "Preparing the network".to_owned()),
             Network::Failed(_) => (RED, "The network cannot run, so only the grade acts".to_owned()),
             Network::Ready(it) => {
-                (GREEN, format!("{model}   ·   {} on {}   ·   {}", it.backend, it.device, it.precision))
+                (GREEN, format!("{model}   ·   {}, {}   ·   {}", it.backend, it.precision, sentence(&it.device)))
             }
         };
         let timed = shown.filter(|shown| shown.nr.is_some()).zip(match &session.frames.network {

@@ -35,7 +35,8 @@ impl Camera {
         };
         let margin = (panel.size() / (2.0 * scale * size)).min(Vec2::splat(0.5)).max(Vec2::ZERO);
         let centre = self.centre.to_vec2().clamp(margin, Vec2::splat(1.0) - margin);
-        Rect::from_min_size(panel.center() - centre * scale * size, scale * size)
+        // Rounded from the panel's corner, so that all panels round alike.
+        Rect::from_min_size(panel.min + (panel.size() / 2.0 - centre * scale * size).round(), scale * size)
     }
 
     pub fn pan(&mut self, panel: Rect, size: Vec2, by: Vec2) {

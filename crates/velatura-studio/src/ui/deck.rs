@@ -71,7 +71,8 @@ impl Studio {
         });
         ui.add_enabled_ui(has(|shown| shown.has_motion), |ui| {
             let tip = "Blends each frame with the one before, along the source's motion. (H)";
-            switch(ui, "History", tip, &mut settings.history).on_disabled_hover_text("This source has no motion.");
+            let on = if has(|shown| shown.has_motion) { &mut settings.history } else { &mut false };
+            switch(ui, "History", tip, on).on_disabled_hover_text("This source has no motion.");
         });
         ui.add_enabled_ui(self.session.is_scene(), |ui| {
             let tip = "Edits the scene's shader while it runs. (E)";

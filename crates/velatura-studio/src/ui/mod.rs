@@ -7,6 +7,7 @@ mod dialog;
 mod editor;
 mod keys;
 mod notices;
+mod overlays;
 mod pointer;
 mod screen;
 mod slider;
@@ -42,6 +43,7 @@ pub struct Studio {
     shows_keys: bool,
     /// The window closes when the clip is whole.
     is_closing: bool,
+    was_busy: bool,
     waker: Waker,
 }
 
@@ -60,6 +62,7 @@ impl Studio {
             shows_editor: false,
             shows_keys: false,
             is_closing: false,
+            was_busy: false,
             waker: repainter(context),
         }
     }
@@ -107,10 +110,10 @@ impl Studio {
         let before = self.session.rig.frames_shown();
         self.session.tick(&self.waker);
         let is_stale = before != self.session.rig.frames_shown() || !self.session.notices.is_empty();
-        if is_stale || (self.stage.was_busy && !self.is_busy()) {
+        if is_stale || (self.was_busy && !self.is_busy()) {
             self.waker.wake_by_ref();
         }
-        self.stage.was_busy = self.is_busy();
+        self.was_busy = self.is_busy();
         if self.is_busy() {
             context.request_repaint_after(Duration::from_millis(250));
         }

@@ -86,7 +86,7 @@ impl Screen {
         }
         let view = View {
             corner: pixels.min.round().into(),
-            size: pixels.size().into(),
+            size: pixels.size().round().max([1.0; 2].into()).into(),
             encodings: [first.look.encoding as u32, other as u32],
             mode,
             gain,

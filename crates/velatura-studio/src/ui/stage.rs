@@ -2,20 +2,19 @@
 
 use super::Studio;
 use super::camera::{Camera, Zoom};
+use super::overlays::{SHADE, handle, legend, message, tag};
 use super::screen::{Screen, Sight};
-use super::theme::{ACCENT, DIM, RED, ROUND, STAGE, TEXT, WELL};
-use super::widgets::{heading, segments, sentence};
+use super::theme::{ACCENT, DIM, RED, ROUND, TEXT, WELL};
+use super::widgets::{segments, sentence};
 use crate::options::Origin;
 use crate::rig::Shown;
 use crate::session::Network;
-use eframe::egui::{Align, Align2, Color32, CursorIcon, DragValue, FontId, Frame, Layout, Mesh, Pos2, Rect, Role};
-use eframe::egui::{RichText, Sense, Shape, Ui, UiBuilder, Vec2, WidgetInfo, lerp, pos2, vec2};
+use eframe::egui::{Align, Align2, CursorIcon, DragValue, FontId, Layout, Pos2, Rect, RichText, Role, Sense, Ui};
+use eframe::egui::{Vec2, WidgetInfo, lerp, vec2};
 use velatura::Backend;
 
 const GAP: f32 = 8.0;
-/// As in view.wgsl.
-const RAMP: [[u8; 3]; 5] = [[16, 14, 44], [84, 40, 124], [196, 72, 96], [244, 164, 72], [252, 248, 196]];
-const SHADE: Color32 = Color32::from_black_alpha(190);
+const LEAST_SEEN: f32 = 0.7;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum View {
@@ -38,7 +37,6 @@ pub struct Stage {
     pub view: View,
     pub tool: Tool,
     pub camera: Camera,
-    pub was_busy: bool,
     /// Where the stroke under way has come to, in fractions of the picture.
     pub stroke: Option<Pos2>,
     /// The two panels of a wipe or a difference.
@@ -49,6 +47,8 @@ pub struct Stage {
     scale: f32,
     /// The source that the camera was set for.
     framed: Option<Origin>,
+    /// The zoom that was chosen for a scene, until the user chooses one.
+    automatic: Option<Zoom>,
     screen: Screen,
 }
 
@@ -59,15 +59,24 @@ impl Stage {
             view,
             tool,
             camera,
-            was_busy: false,
+
             stroke: None,
             pair: [0, 2],
             wipe: 0.5,
             gain: 8.0,
             scale: 1.0,
             framed: None,
+            automatic: None,
             screen,
         }
+    }
+
+    /// A scene fills its panel where that costs little of it.
+    fn suit(&mut self, panel: Rect, size: Vec2) {
+        let scales = panel.size() / size;
+        let zoom = if scales.min_elem() > LEAST_SEEN * scales.max_elem() { Zoom::Fill } else { Zoom::Fit };
+        self.automatic = self.automatic.filter(|last| *last == self.camera.zoom).map(|_| zoom);
+        self.camera.zoom = self.automatic.unwrap_or(self.camera.zoom);
     }
 
     pub fn toggle_brush(&mut self) {
@@ -84,6 +93,7 @@ impl Studio {
         let origin = self.session.origin();
         if self.stage.framed != origin {
             (self.stage.framed, self.stage.camera) = (origin, Camera::new(Zoom::Fit));
+            self.stage.automatic = self.session.is_scene().then_some(Zoom::Fit);
         }
         ui.horizontal(|ui| self.view_bar(ui));
         ui.add_space(5.0);
@@ -127,7 +137,7 @@ impl Studio {
             let gain = DragValue::new(&mut stage.gain).range(1.0..=128.0).speed(0.2).max_decimals(0).prefix("× ");
             ui.add(gain).accessible_name("Gain").on_hover_text("Magnifies the difference");
         }
-        if ui.available_width() < 360.0 {
+        if ui.available_width() < 190.0 {
             return;
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -148,12 +158,15 @@ impl Studio {
             if !has_camera && stage.tool == Tool::Pan {
                 stage.tool = Tool::Orbit;
             }
-            segments(ui, &mut stage.tool, None, &tools[usize::from(!has_camera)..]);
+            if ui.available_width() > 160.0 {
+                segments(ui, &mut stage.tool, None, &tools[usize::from(!has_camera)..]);
+            }
         });
     }
 
     /// Takes input for a panel, and gives the place of its picture.
     fn frame(&mut self, ui: &mut Ui, panel: Rect, name: &str, shown: &Shown) -> Rect {
+        self.stage.suit(panel, size_in_points(shown));
         let response = ui.interact(panel, ui.scope_id().with(name), Sense::click_and_drag());
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
         self.steer(ui, &response, shown);
@@ -251,63 +264,5 @@ impl Studio {
             Network::Preparing => message(ui, panel, ACCENT, "Preparing the network…", "", |_| {}),
             Network::Ready(_) => message(ui, panel, ACCENT, "Rendering the first frame…", "", |_| {}),
         }
-    }
-}
-
-/// A label in a top corner of a picture.
-fn tag(ui: &mut Ui, picture: Rect, side: Align, text: &str, stands_out: bool) {
-    let layout = if side == Align::Min { Layout::left_to_right(Align::Min) } else { Layout::right_to_left(Align::Min) };
-    let ui = &mut ui.new_child(UiBuilder::new().max_rect(picture.shrink(10.0)).layout(layout));
-    let text = heading(text).color(if stands_out { ACCENT } else { TEXT });
-    Frame::new().fill(SHADE).corner_radius(4).inner_margin(vec2(8.0, 4.0)).show(ui, |ui| ui.label(text));
-}
-
-/// A card in the lower part of a panel.
-fn message(ui: &mut Ui, panel: Rect, colour: Color32, title: &str, text: &str, more: impl FnOnce(&mut Ui)) {
-    let room = Rect::from_center_size(panel.center(), vec2((panel.width() - 24.0).clamp(40.0, 400.0), panel.height()));
-    let top = panel.center().y - if text.is_empty() { 20.0 } else { 70.0 };
-    let ui = &mut ui.new_child(UiBuilder::new().max_rect(room.with_min_y(top.max(room.top()))));
-    Frame::new().fill(STAGE.gamma_multiply(0.92)).corner_radius(8).inner_margin(14).show(ui, |ui| {
-        ui.vertical_centered(|ui| {
-            ui.label(RichText::new(title).size(15.0).color(colour));
-            if !text.is_empty() {
-                ui.add(eframe::egui::Label::new(RichText::new(text).color(TEXT)).selectable(true));
-                ui.add_space(2.0);
-            }
-            more(ui);
-        });
-    });
-}
-
-fn handle(ui: &Ui, line: f32, picture: Rect) {
-    let (painter, middle) = (ui.painter(), pos2(line, picture.center().y));
-    painter.vline(line, picture.y_range(), (1.5, TEXT));
-    painter.circle(middle, 13.0, SHADE, (1.5, TEXT));
-    for side in [-1.0, 1.0] {
-        let points = [vec2(3.5, -4.0), vec2(7.5, 0.0), vec2(3.5, 4.0)].map(|at| middle + at * side);
-        painter.line(points.to_vec(), (1.5, TEXT));
-    }
-}
-
-fn legend(ui: &Ui, picture: Rect) {
-    let card = Rect::from_min_size(picture.left_bottom() + vec2(10.0, -54.0), vec2(250.0, 44.0));
-    let (bar, mut mesh) = (Rect::from_min_size(card.min + vec2(10.0, 9.0), vec2(230.0, 8.0)), Mesh::default());
-    for (stop, [r, g, b]) in (0..).zip(RAMP) {
-        let x = lerp(bar.x_range(), stop as f32 / 4.0);
-        [bar.top(), bar.bottom()].into_iter().for_each(|y| mesh.colored_vertex(pos2(x, y), Color32::from_rgb(r, g, b)));
-    }
-    (0..8).for_each(|first| mesh.add_triangle(first, first + 1, first + 2));
-    ui.painter().rect_filled(card, 4, SHADE);
-    ui.painter().add(Shape::mesh(mesh));
-    for (align, text) in
-        [(Align2::LEFT_BOTTOM, "0"), (Align2::CENTER_BOTTOM, "grey: no history"), (Align2::RIGHT_BOTTOM, "1")]
-    {
-        ui.painter().text(
-            align.pos_in_rect(&card.shrink2(vec2(10.0, 7.0))),
-            align,
-            text,
-            FontId::proportional(12.0),
-            TEXT,
-        );
     }
 }

@@ -1,6 +1,6 @@
 //! Colours, type and spacing. The greys are neutral, so that they do not tint the pictures between them.
 
-use eframe::egui::style::WidgetVisuals;
+use eframe::egui::style::{ScrollStyle, WidgetVisuals};
 use eframe::egui::{self, Color32, CornerRadius, FontId, Frame, Margin, Shadow, Stroke, TextStyle, Theme, vec2};
 
 pub const STAGE: Color32 = Color32::from_gray(13);
@@ -35,6 +35,8 @@ pub fn install(context: &egui::Context) {
         (spacing.item_spacing, spacing.button_padding) = (vec2(6.0, 5.0), vec2(9.0, 3.0));
         (spacing.interact_size, spacing.tooltip_width) = (vec2(22.0, ROW), 320.0);
         (spacing.window_margin, spacing.menu_margin) = (Margin::same(20), Margin::same(8));
+        spacing.scroll = ScrollStyle { floating_width: 3.0, bar_width: 7.0, ..ScrollStyle::floating() };
+        (spacing.scroll.dormant_handle_opacity, spacing.scroll.active_handle_opacity) = (0.25, 0.4);
         colours(&mut style.visuals);
     });
 }

@@ -41,7 +41,8 @@ fn decode(x: vec3f) -> vec3f { return select(x / 12.92, pow((x + 0.055) / 1.055,
 fn area(image: texture_2d<f32>, pixel: vec2f, is_encoded: bool) -> vec4f {
     let size = vec2f(textureDimensions(image));
     let step = size / view.size;
-    let low = (pixel - 0.5 - view.corner) * step;
+    // In integers, so that every panel rounds alike.
+    let low = vec2f(vec2i(pixel) - vec2i(view.corner)) * step;
     let high = low + step;
     let stride = ceil((step + 1.0) / MOST_TAPS);
     var sum = vec4f();
@@ -64,7 +65,7 @@ fn shown(image: texture_2d<f32>, pixel: vec2f, encoding: u32) -> vec4f {
     return vec4f(show(mean.rgb, max(encoding, 1u)), mean.a);
 }
 
-// stage.rs draws the same ramp as its legend.
+// overlays.rs draws the same ramp as its legend.
 fn ramp(weight: f32) -> vec3f {
     var stops = array(vec3f(16, 14, 44), vec3f(84, 40, 124), vec3f(196, 72, 96), vec3f(244, 164, 72), vec3f(252, 248, 196));
     let at = saturate(weight) * 4.0;

@@ -54,6 +54,7 @@ pub fn segments<T: PartialEq + Clone>(
         for (choice, label, tip) in order {
             let is_chosen = choice == value;
             let text = RichText::new(*label).color(if is_chosen { ACCENT } else { DIM });
+            let text = if width.is_some() && choices.len() > 3 { text.size(12.5) } else { text };
             let size = vec2(width.map_or(0.0, |width| (width / choices.len() as f32).floor()), ROW);
             let atoms = (eframe::egui::Atom::grow(), text, eframe::egui::Atom::grow());
             let response = ui.add(Button::selectable(is_chosen, atoms).gap(0.0).min_size(size));

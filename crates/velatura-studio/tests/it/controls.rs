@@ -10,7 +10,8 @@ fn a_slider_changes_the_panels_that_follow_it_and_no_others() {
     options.settings.history = false;
     let Some(mut user) = User::new(options) else { return };
     let first = user.panels();
-    assert!(distance(&first[0], &first[1]) > 1 && first[1] == first[2]);
+    assert!(distance(&first[0], &first[1]) > 1);
+    assert_eq!(distance(&first[1], &first[2]), 0);
     assert!(user.reads("ms a frame") || user.reads(" s a frame"));
     user.slide("Tone", 1.0);
     let toned = user.panels();
@@ -28,7 +29,7 @@ fn the_pass_fills_all_three_panels_and_the_weight() {
     (options.settings.backend, options.settings.controls.gain) = (Backend::Wgpu, [1.0, 0.5, 0.5]);
     let Some(mut user) = User::new(options) else { return };
     let [source, nr, grade] = user.panels();
-    assert!(user.reads("wgpu on") && distance(&source, &nr) > 1 && distance(&nr, &grade) > 20);
+    assert!(user.reads("wgpu, fast") && distance(&source, &nr) > 1 && distance(&nr, &grade) > 20);
     user.click("Blend weight");
     let weight = user.picture();
     let painted: Vec<_> = weight.chunks(4).filter(|pixel| pixel[3] > 0).collect();
@@ -44,7 +45,8 @@ fn without_the_network_the_reason_shows_and_the_grade_works() {
     assert!(user.reads("The network cannot run") && user.reads("no such model"));
     assert!(!user.reads("NR"));
     let first = user.panels();
-    assert!(first[0] == first[1] && distance(&first[0], &first[2]) <= 1);
+    assert_eq!(distance(&first[0], &first[1]), 0);
+    assert!(distance(&first[0], &first[2]) <= 1);
     user.slide("Saturation", 0.0);
     let grey = user.panels();
     assert_eq!(changed(&first, &grey), [false, false, true]);

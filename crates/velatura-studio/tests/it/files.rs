@@ -4,7 +4,7 @@ use crate::user::{User, options};
 use eframe::egui::{Key, Modifiers, OutputCommand};
 use egui_kittest::kittest::Queryable;
 use velatura::{Controls, Format, Frame, Image, ImageMut, Model, Renderer};
-use velatura_media::Samples;
+use velatura_media::{Depth, Samples, image as media};
 
 fn bytes(samples: &Samples) -> &[u8] {
     let Samples::U8(pixels) = samples else { panic!("{:?} is not 8 bits", samples.depth()) };
@@ -38,6 +38,23 @@ fn a_dropped_image_is_saved_at_its_own_size_with_the_bytes_of_the_library() {
     user.window.step();
     let [OutputCommand::CopyText(line)] = &user.window.output().platform_output.commands[..] else { panic!("no copy") };
     assert!(line.contains("my photo.png") && line.ends_with("--backend cpu --gain 1,1,0"), "{line}");
+}
+
+#[test]
+fn deep_and_hdr_images_keep_their_range_and_alpha() {
+    let Some(mut user) = User::new(options("ink")) else { return };
+    for (name, depth, most) in [("deep.png", Depth::U16, 1.0), ("bright.exr", Depth::F32, 40.0)] {
+        let pixel = |index: usize| [most * index as f32 / 200.0, 0.123, 0.25, if index < 20 { 0.5 } else { 1.0 }];
+        let mut image = media::Image::new(20, 10, Samples::from_fn(depth, 200, &pixel));
+        image.alpha = media::Alpha::Straight;
+        let format = media::Format::from_name(name.as_ref()).unwrap();
+        image.save(&user.path(name), media::Save { format, quality: 95, overwrite: false }).unwrap();
+        user.drop_file(name);
+        user.click("Save still");
+        user.click("Source");
+        user.save_as(&format!("again-{name}"));
+        assert_eq!(user.image(&format!("again-{name}")).samples, user.image(name).samples, "{name}");
+    }
 }
 
 #[test]

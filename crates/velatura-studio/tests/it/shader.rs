@@ -25,7 +25,7 @@ fn a_bad_edit_shows_its_error_and_the_scene_survives() {
     assert!(user.reads("line 3, column") && user.reads(SURVIVES));
     assert_eq!(user.panels(), first);
     user.slide("Green", 0.1);
-    assert_eq!(changed(&first, &user.panels()), [false, changed(&first, &user.panels())[1], true]);
+    assert!(matches!(changed(&first, &user.panels()), [false, _, true]));
 
     user.type_into("Shader text", &hastened(&source));
     assert!(!user.reads(SURVIVES) && changed(&first, &user.panels())[0]);

@@ -15,7 +15,7 @@ use velatura_media::image::{Choice, Format, Image, Save};
 use velatura_studio::{Gpu, Options, Origin, Studio};
 use velatura_wgpu::Adapter;
 
-const SIZE: [u32; 2] = [1408, 512];
+const SIZE: [u32; 2] = [1408, 640];
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 pub const PANELS: [&str; 3] = ["Left panel", "Middle panel", "Right panel"];
 

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use eframe::egui::ViewportBuilder;
 use eframe::egui_wgpu::WgpuSetup;
 use std::ops::ControlFlow;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
 use velatura::Backend;
 use velatura_scenes::{Moment, Orbit};
@@ -55,8 +56,14 @@ pub fn run(options: Options) -> Result<()> {
     let viewport = viewport.with_inner_size([1440.0, 860.0]).with_min_inner_size([760.0, 520.0]);
     let native = eframe::NativeOptions { viewport, wgpu_options, ..Default::default() };
     let create: eframe::AppCreator = Box::new(|creation| Ok(Box::new(Studio::in_window(creation, options)?)));
-    let ended = eframe::run_native("Velatura Studio", native, create);
+    let ended = panic::catch_unwind(AssertUnwindSafe(|| eframe::run_native("Velatura Studio", native, create)));
     let_workers_end();
+    // The window system's bindings panic over a library that is not installed.
+    let ended =
+        ended.map_err(|cause| match cause.downcast_ref::<String>().filter(|text| text.contains("libxkbcommon")) {
+            Some(_) => anyhow!("the window needs libxkbcommon (`apt install libxkbcommon-x11-0`); {WITHOUT_WINDOW}"),
+            None => panic::resume_unwind(cause),
+        })?;
     ended.map_err(|error| anyhow!("the window cannot be opened ({error}); {WITHOUT_WINDOW}"))
 }
 
@@ -95,6 +102,9 @@ async fn prepare(gpu: Gpu, options: Options, mut say: impl FnMut(&str)) -> Resul
         Some(file) => Some(Painted::open(gpu.clone(), file).await?),
         None => None,
     };
+    if size.is_some() && source.own_size().is_some() {
+        say("note: an image keeps its own size; --scale makes the network's work smaller");
+    }
     let size = source.own_size().or(size).unwrap_or(Gpu::USUAL_SIZE);
     let model = open_model(settings.model.as_ref(), settings.variant)?;
     let engine = Engine::build(gpu.clone(), model.clone(), Plan::new(&settings, size), None).await?;
