@@ -12,7 +12,7 @@ use eframe::egui::{Align, Button, DragValue, Layout, Rect, RichText, ScrollArea,
 use velatura::{Backend, Controls, Encoding, Grade, MaskBlend, Precision, Style, Transfer};
 use velatura_scenes::Orbit;
 
-pub const HEIGHT: f32 = 268.0;
+pub const HEIGHT: f32 = 260.0;
 const LEAST_WIDTH: f32 = 256.0;
 const SIZES: [[u32; 2]; 7] =
     [[480, 360], [960, 720], [1024, 1024], [1440, 1080], [1280, 720], [1920, 1080], [3840, 2160]];
