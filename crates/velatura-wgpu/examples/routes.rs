@@ -1,4 +1,6 @@
 //! Checks and then times each route of the best adapter, with the large test model at 1080p.
+//!
+//! An argument names the one route to run beside the exact one.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,15 +18,16 @@ fn main() -> Result<(), EngineError> {
     let network = Network::from_records(&generate::records(golden.topology, generate::DEFAULT_SEED));
     let (shape, lanes) = (Shape::new(golden.image, 1.0, 1)?, generate::lanes(golden.field(), generate::DEFAULT_SEED));
     let mut exact = Vec::new();
-    for name in ["exact", "fast", "halves", "matrix units"] {
+    for name in ["exact", "fast", "halves", "subgroups", "matrix units"] {
         if name != "exact" && std::env::args().nth(1).is_some_and(|only| only != name) {
             continue;
         }
         let (start, precision) = (Instant::now(), if name == "exact" { Precision::Exact } else { Precision::Fast });
-        let required_features = wgpu::Features::SHADER_F16;
+        let subgroups = if name == "subgroups" { wgpu::Features::SUBGROUP } else { wgpu::Features::empty() };
+        let required_features = wgpu::Features::SHADER_F16 | subgroups;
         let gpu = match name {
             "exact" | "fast" => adapter.open_with(Default::default())?,
-            "halves" if adapter.inner().features().contains(required_features) => {
+            "halves" | "subgroups" if adapter.inner().features().contains(required_features) => {
                 adapter.open_as(wgpu::DeviceDescriptor { required_features, ..Default::default() })?
             }
             "matrix units" if adapter.has_matrix_units() => adapter.open()?,

@@ -94,7 +94,8 @@ impl Adapter {
     }
 }
 
-/// Adds to a request for a device what helps and the adapter has: its largest buffers, halves and its matrix units.
+/// Adds to a request for a device what helps and the adapter has: its largest buffers, halves, and its matrix
+/// units or else subgroups.
 ///
 /// wgpu counts cooperative matrices as experimental, so asking for them also allows experimental features.
 pub fn extend_descriptor<'a>(
@@ -110,6 +111,9 @@ pub fn extend_descriptor<'a>(
         // SAFETY: this accepts that wgpu's validation of cooperative matrices may be incomplete. The kernels use a
         // shape that the adapter reports, and stay inside their workgroup arrays.
         request.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
+    } else {
+        // Beside matrix units this would only let their subgroups vary in size.
+        request.required_features |= adapter.features() & wgpu::Features::SUBGROUP;
     }
     request
 }

@@ -35,7 +35,7 @@ impl Gpu {
         let needs = [
             ("max_compute_invocations_per_workgroup", limits.max_compute_invocations_per_workgroup, 128),
             ("max_compute_workgroup_size_x", limits.max_compute_workgroup_size_x, 128),
-            ("max_compute_workgroup_storage_size", limits.max_compute_workgroup_storage_size, 12800),
+            ("max_compute_workgroup_storage_size", limits.max_compute_workgroup_storage_size, 12288),
             ("max_compute_workgroups_per_dimension", limits.max_compute_workgroups_per_dimension, 65535),
             ("max_storage_buffers_per_shader_stage", limits.max_storage_buffers_per_shader_stage, 7),
         ];

@@ -30,7 +30,15 @@ pub use wgpu;
 
 /// Every shader module by name, for validation.
 #[doc(hidden)]
-pub const SHADERS: [(&str, &str); 6] = {
+pub const SHADERS: [(&str, &str); 7] = {
     use shader::*;
-    [("exact", EXACT), ("fast", FAST), ("half", HALF), ("buffers", BUFFERS), ("textures", TEXTURES), ("bridge", BRIDGE)]
+    [
+        ("exact", EXACT),
+        ("fast", FAST),
+        ("half", HALF),
+        ("subgroups", SUBGROUPS),
+        ("buffers", BUFFERS),
+        ("textures", TEXTURES),
+        ("bridge", BRIDGE),
+    ]
 };

@@ -31,9 +31,14 @@ macro_rules! frame {
     };
 }
 
-pub const EXACT: &str = network!("soft", "network/operands", "network/exact");
-pub const FAST: &str = network!("soft", "network/operands", "network/single", "network/fast");
-pub const HALF: &str = concat!("enable f16;", network!("native", "network/operands", "network/single", "network/fast"));
+pub const EXACT: &str = network!("soft", "network/operands", "network/sums", "network/exact");
+pub const FAST: &str = network!("soft", "network/operands", "network/sums", "network/single", "network/fast");
+pub const HALF: &str =
+    concat!("enable f16;", network!("native", "network/operands", "network/sums", "network/single", "network/fast"));
+pub const SUBGROUPS: &str = concat!(
+    "enable f16;",
+    network!("native", "network/operands", "network/subgroups", "network/single", "network/fast")
+);
 pub const BUFFERS: &str = frame!("frame/buffers");
 pub const BRIDGE: &str = wgsl!("bridge");
 pub const TEXTURES: &str = frame!("frame/textures");

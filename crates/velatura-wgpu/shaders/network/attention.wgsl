@@ -1,6 +1,4 @@
-// The parts of attention. A sum over a token's channels is made by one of the first 64 invocations.
-
-var<workgroup> token_sums: array<f32, 64>;
+// The parts of attention. The sums over a token's channels come from sums.wgsl or subgroups.wgsl.
 
 // The reciprocal and the inverse root of a half, from a table: WGSL rounds neither correctly.
 fn inverses(magnitude: u32) -> vec2f {
@@ -13,53 +11,21 @@ fn recip(x: vec4f) -> vec4f {
     return float(bits(vec4f(inverses(h.x).x, inverses(h.y).x, inverses(h.z).x, inverses(h.w).x)) | (bits(x) & SIGN));
 }
 
-fn gather_sums() -> vec4f {
-    workgroupBarrier();
-    return vec4f(token_sums[row], token_sums[row + 16u], token_sums[row + 32u], token_sums[row + 48u]);
-}
-
-fn own_quad(index: u32) -> vec4f { return slab[index * PITCH + invocation]; }
-
-fn squares(index: u32) -> vec4f {
-    let high = own_quad(index + 4u);
-    return half_fma(own_quad(index), own_quad(index), to_half(high * high));
+// `inv`, from the last four sums of `fold16`.
+fn inverse_norm(v: vec4f) -> f32 {
+    let pairs = to_half(v + v.zwxy);
+    let inverse = inverses(half_bits(to_half(pairs + pairs.yxwz)).x & 0x7fffu).y;
+    // In place of infinity, this overflows with every half but zero, and makes no NaN.
+    return select(inverse, 1e30, bitcast<u32>(inverse) == EXPONENT.x);
 }
 
 // `H(w * inv(w))`.
-fn normalise(w: Tile) -> Tile {
-    share(w);
-    workgroupBarrier();
-    if invocation < 64u {
-        let v = to_half(to_half(squares(0u) + squares(2u)) + to_half(squares(1u) + squares(3u)));
-        let pairs = to_half(v + v.zwxy);
-        let inverse = inverses(half_bits(to_half(pairs + pairs.yxwz)).x & 0x7fffu).y;
-        // In place of infinity, this overflows with every half but zero, and makes no NaN.
-        token_sums[invocation] = select(inverse, 1e30, bitcast<u32>(inverse) == EXPONENT.x);
-    }
-    return halves(by_token(w, gather_sums()));
-}
+fn normalise(w: Tile) -> Tile { return halves(by_token(w, inverse_norms(w))); }
 
-fn key_pairs(index: u32) -> vec4f { return to_half(own_quad(index) + own_quad(index + 2u)); }
-
-fn fold64(first: Tile, second: Tile) -> vec4f {
-    var even = vec4f();
-    var odd = vec4f();
-    share(first);
-    workgroupBarrier();
-    if invocation < 64u {
-        even = to_half(key_pairs(0u) + key_pairs(4u));
-        odd = to_half(key_pairs(1u) + key_pairs(5u));
-    }
-    workgroupBarrier();
-    share(second);
-    workgroupBarrier();
-    if invocation < 64u {
-        let low = to_half(to_half(even + key_pairs(0u)) + key_pairs(4u));
-        let high = to_half(to_half(odd + key_pairs(1u)) + key_pairs(5u));
-        let chains = to_half(to_half(to_half(low + low.zwxy) + high) + high.zwxy);
-        token_sums[invocation] = to_half(chains + chains.yxwz).x;
-    }
-    return gather_sums();
+// `fold64`, from its eight sums `t`.
+fn fold8(low: vec4f, high: vec4f) -> f32 {
+    let chains = to_half(to_half(to_half(low + low.zwxy) + high) + high.zwxy);
+    return to_half(chains + chains.yxwz).x;
 }
 
 // The half whose bits are the fraction of `H(t)`, moved up by `shift`. `t` is from 1 to 2.

@@ -76,7 +76,7 @@ fn accumulate(start: Tile) -> Tile {
 
 // Two to the exponent that a half has in a step, or 0 for zero.
 fn binade(x: vec4f) -> vec4f { return select(float(max(bits(x) & EXPONENT, LEAST_NORMAL_HALF)), vec4f(), x == vec4f()); }
-fn shared_half(place: u32, k: u32) -> vec4f { return vec4f(slab[(k >> 2u) * PITCH + place][k & 3u]); }
+fn shared_half(place: u32, k: u32) -> vec4f { return vec4f(slab[slab_place(k >> 2u, place)][k & 3u]); }
 
 // Four outputs for the shared halves of the token at `place`. Their weights are every `stride`th of `floats`.
 fn half_product(place: u32, inputs: u32, weights: u32, stride: u32) -> vec4f {

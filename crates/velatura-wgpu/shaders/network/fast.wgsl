@@ -7,7 +7,7 @@ fn half_product(place: u32, inputs: u32, weights: u32, stride: u32) -> vec4f {
     var sum = vec4f();
     for (var quad = 0u; quad < inputs / 4u; quad++) {
         let w = weights + (4u * quad + Bits(0u, 1u, 2u, 3u)) * stride;
-        sum = fold_token(sum, slab[quad * PITCH + place], Tile(floats[w.x], floats[w.y], floats[w.z], floats[w.w]));
+        sum = fold_token(sum, slab[slab_place(quad, place)], Tile(floats[w.x], floats[w.y], floats[w.z], floats[w.w]));
     }
     return to_half(sum);
 }

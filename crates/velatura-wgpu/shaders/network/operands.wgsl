@@ -4,10 +4,6 @@
 var<workgroup> panel: array<vec4f, 256>;
 var<private> running_sum: Tile;
 
-struct Ids { @builtin(local_invocation_index) invocation: u32, @builtin(workgroup_id) group: vec3u }
-
-fn begin(ids: Ids) { locate(ids.invocation, ids.group.y); }
-
 fn set_left(x: Tile) { share(Tile(operand(x[0]), operand(x[1]), operand(x[2]), operand(x[3]))); }
 fn set_right(index: u32, weights: vec4f) { panel[index] = operand(weights); }
 fn set_left_bytes(words: Bits) { set_left(unpack(words)); }

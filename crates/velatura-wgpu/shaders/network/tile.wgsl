@@ -38,9 +38,11 @@ const BRANCHES = 2048u;
 @group(0) @binding(5) var<storage, read_write> output: array<u32>;
 @group(0) @binding(6) var<storage, read_write> pooled: array<u32>;
 
-// A slab as `[column][token of the tile][row]`. The padding keeps a column's stores in different banks.
-const PITCH = 66u;
-var<workgroup> slab: array<vec4f, 8 * PITCH>;
+// A slab as `[column][token of the tile][row]`.
+var<workgroup> slab: array<vec4f, 512>;
+
+// Turning some bits keeps a column's stores in different banks.
+fn slab_place(of_column: u32, place: u32) -> u32 { return 64u * of_column + (place ^ (2u * (of_column & 3u))); }
 
 var<private> invocation: u32;
 // This tile is channels `4 * column..` of slots `4 * row..`.
@@ -109,7 +111,7 @@ fn store(x: Tile, index: u32) {
 }
 
 fn share(x: Tile) {
-    let first = column * PITCH + row;
+    let first = slab_place(column, row);
     slab[first] = x[0];
     slab[first + 16u] = x[1];
     slab[first + 32u] = x[2];
@@ -117,7 +119,7 @@ fn share(x: Tile) {
 }
 
 fn shared_tile(of_row: u32, of_column: u32) -> Tile {
-    let first = of_column * PITCH + of_row;
+    let first = slab_place(of_column, of_row);
     return Tile(slab[first], slab[first + 16u], slab[first + 32u], slab[first + 48u]);
 }
 

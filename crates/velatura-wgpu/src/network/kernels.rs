@@ -40,6 +40,14 @@ pub struct Kernels {
     pipelines: Vec<wgpu::ComputePipeline>,
 }
 
+/// Whether subgroups.wgsl can run. Browsers spell the feature in another way than naga does.
+fn has_subgroups(gpu: &Gpu) -> bool {
+    let (features, info) = (wgpu::Features::SHADER_F16 | wgpu::Features::SUBGROUP, gpu.device.adapter_info());
+    gpu.device.features().contains(features)
+        && info.subgroup_min_size >= 16
+        && info.backend != wgpu::Backend::BrowserWebGpu
+}
+
 impl Kernels {
     /// Compiles them, side by side on rayon's threads.
     pub fn new(gpu: &Gpu, precision: Precision) -> Result<Self> {
@@ -55,6 +63,7 @@ impl Kernels {
         } else {
             let source = match precision {
                 Precision::Exact => shader::EXACT,
+                Precision::Fast if has_subgroups(gpu) => shader::SUBGROUPS,
                 Precision::Fast if gpu.device.features().contains(wgpu::Features::SHADER_F16) => shader::HALF,
                 Precision::Fast => shader::FAST,
             };

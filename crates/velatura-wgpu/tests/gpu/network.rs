@@ -63,16 +63,23 @@ fn fast_keeps_its_bounds() {
     kernels(Precision::Fast).iter().for_each(check_fast);
 }
 
+fn check_fast_with(required_features: wgpu::Features, least_subgroup: u32) {
+    let request = wgpu::DeviceDescriptor { required_features, ..Default::default() };
+    let adapter = ADAPTER.as_ref().filter(|adapter| adapter.inner().get_info().subgroup_min_size >= least_subgroup);
+    match adapter.map(|adapter| adapter.open_as(request)) {
+        Some(Ok(gpu)) => check_fast(&Kernels::new(&gpu, Precision::Fast).unwrap()),
+        _ => say_skipped(&format!("no adapter has {required_features}, and subgroups of {least_subgroup} or more")),
+    }
+}
+
 #[test]
 fn fast_keeps_its_bounds_with_halves() {
-    let required_features = wgpu::Features::SHADER_F16;
-    match ADAPTER
-        .as_ref()
-        .map(|adapter| adapter.open_as(wgpu::DeviceDescriptor { required_features, ..Default::default() }))
-    {
-        Some(Ok(gpu)) => check_fast(&Kernels::new(&gpu, Precision::Fast).unwrap()),
-        _ => say_skipped("no adapter has halves"),
-    }
+    check_fast_with(wgpu::Features::SHADER_F16, 0);
+}
+
+#[test]
+fn fast_keeps_its_bounds_with_subgroups() {
+    check_fast_with(wgpu::Features::SHADER_F16 | wgpu::Features::SUBGROUP, 16);
 }
 
 #[test]

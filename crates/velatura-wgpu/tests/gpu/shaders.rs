@@ -1,20 +1,23 @@
 //! Every WGSL module, without a device.
 
-use velatura_wgpu::wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+use velatura_wgpu::wgpu::naga::valid::{Capabilities, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
 use velatura_wgpu::wgpu::naga::{back, front};
 
 #[test]
-fn every_variant_is_valid_and_only_halves_need_a_feature() {
+fn every_variant_is_valid_and_only_halves_and_subgroups_need_features() {
     for (name, source) in velatura_wgpu::SHADERS {
         let module =
             front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
         let capabilities = match name {
-            "half" => Capabilities::all(),
+            "half" | "subgroups" => Capabilities::all(),
             // Every Vulkan device unpacks halves.
             "bridge" => Capabilities::SHADER_FLOAT16_IN_FLOAT32,
             _ => Capabilities::empty(),
         };
-        let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module);
+        let info = Validator::new(ValidationFlags::all(), capabilities)
+            .subgroup_stages(ShaderStages::COMPUTE)
+            .subgroup_operations(SubgroupOperationSet::all())
+            .validate(&module);
         let info = info.unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
         assert_eq!(module.entry_points.len(), if name == "bridge" { 4 } else { 7 });
         let options = back::spv::Options { lang_version: (1, 3), ..Default::default() };
