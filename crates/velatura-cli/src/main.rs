@@ -6,6 +6,7 @@ mod help;
 mod model;
 mod options;
 mod parity;
+mod reconstruct;
 mod render;
 mod runner;
 mod studio;
@@ -27,6 +28,8 @@ enum Command {
     Render(Box<render::Args>),
     /// See the network at work in a window, with live controls
     Studio(Box<studio::Args>),
+    /// Denoise and enlarge ray-traced frames
+    Reconstruct(Box<reconstruct::Args>),
     /// Inspect, import, generate and export models
     Model(model::Args),
     /// Check that a back end gives the right bits
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Render(args) => render::run(&args),
         Command::Studio(args) => studio::run(&args),
+        Command::Reconstruct(args) => reconstruct::run(&args),
         Command::Model(args) => model::run(args),
         Command::Parity(args) => parity::run(args),
         Command::Bench(args) => bench::run(args),

@@ -2,6 +2,7 @@
 //!
 //! Nothing here waits for the device, starts a thread or reads a clock.
 
+mod courtyard;
 mod cubes;
 mod editable;
 mod error;
@@ -36,6 +37,7 @@ pub struct BuiltIn {
 pub const BUILT_IN: &[BuiltIn] = &[
     BuiltIn { name: "ink", title: "Ink drawing", open: ink::open },
     BuiltIn { name: "cubes", title: "Turning cubes", open: cubes::open },
+    BuiltIn { name: "courtyard", title: "Path-traced courtyard", open: courtyard::open },
 ];
 
 /// Opens one of [`BUILT_IN`] by its name. The device needs WebGPU's default limits, and no feature.

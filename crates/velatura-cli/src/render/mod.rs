@@ -1,14 +1,14 @@
 //! `velatura render`: images, folders, numbered sequences and video.
 
 pub mod controls;
-mod inputs;
-mod numbered;
+pub mod inputs;
+pub mod numbered;
 mod overlays;
 mod passes;
 mod picture;
-mod plan;
+pub mod plan;
 mod report;
-mod session;
+pub mod session;
 mod share;
 mod stills;
 mod video;

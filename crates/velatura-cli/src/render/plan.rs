@@ -163,18 +163,18 @@ fn guard(args: &Args, sources: &Sources, jobs: &mut [Job]) {
 
 /// What is the same for all names of an existing file, through symbolic and hard links.
 #[cfg(unix)]
-fn identity(path: &Path) -> Option<(u64, u64)> {
+pub fn identity(path: &Path) -> Option<(u64, u64)> {
     use std::os::unix::fs::MetadataExt;
     path.metadata().ok().map(|file| (file.dev(), file.ino()))
 }
 
 #[cfg(not(unix))]
-fn identity(path: &Path) -> Option<PathBuf> {
+pub fn identity(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok()
 }
 
 /// A path with its folders' links and dots resolved, as they will be once the missing folders are made.
-fn resolve(path: &Path) -> PathBuf {
+pub fn resolve(path: &Path) -> PathBuf {
     let mut folder = PathBuf::new();
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     for component in absolute.parent().into_iter().flat_map(Path::components) {

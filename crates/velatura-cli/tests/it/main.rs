@@ -5,6 +5,7 @@ mod doctor;
 mod help;
 mod model;
 mod parity;
+mod reconstruct;
 mod render;
 mod studio;
 mod user;

@@ -1,6 +1,7 @@
 //! The scenes on the first adapter that there is; in CI, that is lavapipe.
 
 mod broken;
+mod courtyard;
 mod device;
 mod edits;
 mod file;

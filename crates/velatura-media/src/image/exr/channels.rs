@@ -65,6 +65,12 @@ impl Channels {
         [size.0, size.1]
     }
 
+    /// The whole frame: OpenEXR's display window.
+    pub fn frame_window(&self) -> Window {
+        let (position, [width, height]) = (self.0.attributes.display_window.position, self.frame_size());
+        Window { origin: [position.0, position.1], width, height }
+    }
+
     /// The values within `window` of the channel whose name is `wanted` or ends with it; `outside` where it has none.
     pub fn get(&self, wanted: &str, window: Window, outside: f32) -> Option<Vec<f32>> {
         let all = named(&self.0);

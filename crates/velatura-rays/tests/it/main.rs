@@ -1,0 +1,52 @@
+//! Both stages on the best adapter that there is; in CI, that is lavapipe.
+
+mod chain;
+mod geometry;
+mod history;
+mod prepare;
+mod quality;
+mod refusals;
+mod rig;
+mod wall;
+
+use rig::Gpu;
+use std::io::Write;
+use std::sync::LazyLock;
+use velatura_rays::{Denoiser, Reconstructor, Upscaler};
+use wgpu::TextureFormat::Rgba32Float;
+
+/// The device that tests share. Without an adapter, the test says that it was skipped; in CI, it fails.
+fn gpu() -> Option<&'static Gpu> {
+    static GPU: LazyLock<Option<Gpu>> = LazyLock::new(|| Gpu::open(wgpu::Features::empty()));
+    if GPU.is_none() {
+        assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
+        // The test harness would swallow `eprintln!`.
+        let line = format!("SKIPPED {}: there is no wgpu adapter\n", std::thread::current().name().unwrap_or_default());
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+    GPU.as_ref()
+}
+
+impl Gpu {
+    fn denoiser(&self, size: [u32; 2]) -> Denoiser {
+        Denoiser::new(&self.device, &self.queue, size, Rgba32Float).unwrap()
+    }
+
+    fn upscaler(&self, size: [u32; 2], output: [u32; 2]) -> Upscaler {
+        Upscaler::new(&self.device, &self.queue, size, output, Rgba32Float).unwrap()
+    }
+
+    fn reconstructor(&self, size: [u32; 2], output: [u32; 2]) -> Reconstructor {
+        Reconstructor::new(&self.device, &self.queue, size, output, Rgba32Float).unwrap()
+    }
+}
+
+/// Says how many values differ in their bits, and where first.
+#[track_caller]
+fn assert_same(a: &[[f32; 4]], b: &[[f32; 4]]) {
+    assert_eq!(a.len(), b.len());
+    let differing: Vec<_> = (0..a.len()).filter(|&i| a[i].map(f32::to_bits) != b[i].map(f32::to_bits)).collect();
+    if let Some(&first) = differing.first() {
+        panic!("{} pixels differ; the first is {first}: {:?} and {:?}", differing.len(), a[first], b[first]);
+    }
+}
