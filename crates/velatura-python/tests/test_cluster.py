@@ -16,12 +16,14 @@ from PIL import Image
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 ray = pytest.importorskip("ray")
 
-# The command as the workers see it. It logs its GPU, and the share that takes the file `kill` has its worker killed.
+# The command as the workers see it. It logs its GPU, and waits until two workers are busy. The share that takes the
+# file `kill` has its worker killed, and cannot end before that, since the killer holds its output open.
 WRAPPER = """#!/bin/bash
 if [ "$2" = --share ] && [ -n "$CUDA_VISIBLE_DEVICES" ]; then
     echo "$CUDA_VISIBLE_DEVICES" >> gpus
+    until [ "$(wc -l < gpus)" -ge 2 ] || [ $SECONDS -gt 60 ]; do sleep 0.1; done
     if [ "$(wc -l < gpus)" -ge 3 ] && mv kill killed 2>/dev/null; then
-        (sleep "$(cat killed)"; kill -KILL $PPID) </dev/null >/dev/null 2>&1 &
+        (sleep "$(cat killed)"; kill -KILL $PPID) &
     fi
 fi
 exec "$REAL_VELATURA" "$@"
