@@ -145,8 +145,26 @@ fn restore_fresnel(diffuse: &Pixels, glossy: &mut Pixels) {
     let most = |pixel: &[f32; 4]| pixel[0].max(pixel[1]).max(pixel[2]);
     let is_impossible = |(d, s): (&[f32; 4], &[f32; 4])| most(d) > 0.02 && s[..3].iter().all(|&s| s > 0.999);
     if diffuse.iter().zip(&*glossy).any(is_impossible) {
-        for (_, glossy) in diffuse.iter().zip(glossy).filter(|(diffuse, _)| most(diffuse) > 0.0) {
-            *glossy = glossy.map(|value| value * DIELECTRIC);
+        for (diffuse, glossy) in diffuse.iter().zip(glossy) {
+            // Metal has no diffuse colour, but lossy compression gives it a little.
+            let dielectric = ((most(diffuse) - 0.02) / 0.04).clamp(0.0, 1.0);
+            *glossy = glossy.map(|value| value * (1.0 - dielectric + DIELECTRIC * dielectric));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_dielectric_with_an_impossible_glossy_colour_is_darkened() {
+        let restored = |glossy: f32| {
+            let mut glossy = vec![[glossy; 4]; 3];
+            restore_fresnel(&[0.5, 0.0, 0.01].map(|diffuse| [diffuse; 4]).to_vec(), &mut glossy);
+            glossy.iter().map(|pixel| pixel[0]).collect::<Vec<_>>()
+        };
+        assert_eq!(restored(1.0), [DIELECTRIC, 1.0, 1.0]);
+        assert_eq!(restored(0.3), [0.3; 3]);
     }
 }
