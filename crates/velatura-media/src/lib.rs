@@ -10,6 +10,7 @@ mod error;
 pub mod image;
 mod samples;
 mod staged;
+#[cfg(not(target_family = "wasm"))]
 pub mod video;
 
 pub use error::{Error, Result};

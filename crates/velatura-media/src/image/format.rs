@@ -50,7 +50,12 @@ impl Format {
     pub fn of_file(path: &Path) -> Result<Self> {
         let mut head = Vec::new();
         std::fs::File::open(path).and_then(|file| file.take(16).read_to_end(&mut head)).at(path)?;
-        Self::sniff(&head).ok_or_else(|| {
+        Self::of_content(path, &head)
+    }
+
+    /// As `of_file`, for a file that starts with `head`.
+    pub(super) fn of_content(path: &Path, head: &[u8]) -> Result<Self> {
+        Self::sniff(head).ok_or_else(|| {
             let known = "PNG, JPEG, WebP, TIFF or OpenEXR";
             let foreign = FOREIGN.iter().find(|(at, magic, _)| head.get(*at..).is_some_and(|h| h.starts_with(magic)));
             match foreign {

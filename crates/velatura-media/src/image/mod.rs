@@ -117,7 +117,12 @@ impl Image {
 
     /// Reads a file, whose format is known by its content, and turns it upright.
     pub fn open(path: &Path, choice: &Choice) -> Result<Self> {
-        let (format, bytes) = read(path)?;
+        Self::decode(path, read(path)?.1, choice)
+    }
+
+    /// As `open`, for a file in memory. `path` names it in errors.
+    pub fn decode(path: &Path, bytes: Vec<u8>, choice: &Choice) -> Result<Self> {
+        let format = Format::of_content(path, &bytes)?;
         decoding(path, format, || {
             let mut image = match format {
                 Format::Png => png::decode(&bytes),
@@ -133,6 +138,13 @@ impl Image {
 
     /// Writes the file whole or not at all, and returns notes on what its format could not hold.
     pub fn save(self, path: &Path, save: Save) -> Result<Vec<String>> {
+        let (bytes, notes) = self.encode(path, save)?;
+        Staged::new(path, save.overwrite)?.write(&bytes)?;
+        Ok(notes)
+    }
+
+    /// The bytes that `save` writes, and its notes. `path` names the file in errors.
+    pub fn encode(self, path: &Path, save: Save) -> Result<(Vec<u8>, Vec<String>)> {
         let encode = || {
             let mut image = convert::fit(Self { notes: Vec::new(), ..self }, save.format)?;
             let bytes = match save.format {
@@ -144,12 +156,10 @@ impl Image {
             }?;
             Ok((bytes, image.notes))
         };
-        let (bytes, notes) = encode().map_err(|fault| match fault {
+        encode().map_err(|fault| match fault {
             Fault::Codec(cause) => Error::new(path, format!("cannot be written as {}: {cause}", save.format)),
             Fault::Refused(cause) => Error::new(path, cause),
-        })?;
-        Staged::new(path, save.overwrite)?.write(&bytes)?;
-        Ok(notes)
+        })
     }
 
     /// Where the pixels lie: an OpenEXR file's data window, or the origin.
