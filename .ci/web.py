@@ -2,13 +2,17 @@
 
 import functools
 import http.server
+import os
 import shutil
+import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from PIL import Image, ImageChops, ImageStat
 from playwright.sync_api import Page, expect, sync_playwright
 
 # SwiftShader, which comes with Chromium, stands in for a GPU.
@@ -38,7 +42,7 @@ def without_webgpu_pages_say_so(page: Page) -> None:
         ("delete Navigator.prototype.gpu", "This browser has no WebGPU"),
     ]:
         page.add_init_script(change)
-        for name in ["parity.html"]:
+        for name in ["parity.html", "index.html"]:
             page.goto(name)
             expect(page.get_by_role("heading", name=title)).to_be_visible()
 
@@ -54,7 +58,52 @@ def a_refused_shader_is_told(page: Page) -> None:
     expect(page.locator("#summary[data-verdict=fail]")).to_contain_text("nonsense", timeout=PATIENCE_MS)
 
 
-CHECKS = [parity_matches, an_unknown_case_stays_text, without_webgpu_pages_say_so, a_refused_shader_is_told]
+def settle(page: Page) -> None:
+    """Waits until the studio has taken in what it was given, and has nothing left to do."""
+    quiet = 0
+    while quiet < 8:
+        page.evaluate("new Promise((next) => requestAnimationFrame(() => setTimeout(next, 50)))")
+        quiet = 0 if page.evaluate("studio.is_busy()") else quiet + 1
+
+
+def distance(first: Path, second: Path) -> float:
+    difference = ImageChops.difference(*(Image.open(path).convert("RGB") for path in [first, second]))
+    return sum(ImageStat.Stat(difference).rms) / 3
+
+
+def the_studio_renders_a_picked_image(page: Page) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        source, expected, found = (Path(folder) / name for name in ["a picture.png", "expected.png", "found.png"])
+        grey = Image.effect_mandelbrot((96, 64), (-2, -1, 1, 1), 20)
+        Image.merge("RGB", [grey, Image.linear_gradient("L").resize(grey.size), ImageChops.invert(grey)]).save(source)
+        command = [os.environ.get("VELATURA", "target/debug/velatura"), "render", str(source), "-o", str(expected)]
+        subprocess.run([*command, "--model", "built-in", "--backend", "cpu", "--precision", "exact"], check=True)
+
+        page.goto("index.html?size=96x64&paused")
+        page.wait_for_selector("body[data-state]", state="attached")
+        assert page.get_attribute("body", "data-state") == "ready", page.inner_text("#notice")
+        with page.expect_file_chooser() as chooser:
+            page.keyboard.press("Control+o")
+        chooser.value.set_files(source)
+        settle(page)
+        page.keyboard.press("Control+s")
+        settle(page)
+        with page.expect_download() as download:
+            page.keyboard.press("Enter")
+        assert download.value.suggested_filename == "a picture-nr.png"
+        download.value.save_as(found)
+        error, edit = distance(found, expected), distance(source, expected)
+        print(f"the still lies {error:.2f} codes from the command's, whose edit is {edit:.2f}")
+        assert error < edit / 4
+
+
+CHECKS = [
+    without_webgpu_pages_say_so,
+    an_unknown_case_stays_text,
+    a_refused_shader_is_told,
+    parity_matches,
+    the_studio_renders_a_picked_image,
+]
 
 
 class Quiet(http.server.SimpleHTTPRequestHandler):

@@ -10,7 +10,9 @@ pub struct File {
     /// Where it lies. In a browser, only its name.
     pub path: PathBuf,
     /// Its contents, where there is no file system to read them from.
-    pub bytes: Option<Arc<[u8]>>,
+    pub bytes: Option<Arc<Vec<u8>>>,
+    /// In a browser, the files that came with it: those of a model's folder, or those that a glTF file names.
+    pub others: Vec<File>,
 }
 
 /// What a file is for.
@@ -18,13 +20,14 @@ pub struct File {
 pub(crate) enum Role {
     Source,
     Model,
+    ModelFolder,
     Mask,
     Shader,
 }
 
 impl<T: Into<PathBuf>> From<T> for File {
     fn from(path: T) -> Self {
-        Self { path: path.into(), bytes: None }
+        Self { path: path.into(), bytes: None, others: Vec::new() }
     }
 }
 

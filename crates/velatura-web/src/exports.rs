@@ -1,8 +1,10 @@
 //! What the pages' scripts call.
 
 use crate::parity::{self, Verdict};
+use anyhow::{Context, Result};
 use js_sys::{Array, Function};
 use velatura_net::golden;
+use velatura_studio::{Options, Origin, Studio};
 use velatura_wgpu::Adapter;
 use wasm_bindgen::prelude::*;
 
@@ -19,6 +21,47 @@ fn start() {
 
 fn thrown(error: impl Into<anyhow::Error>) -> JsError {
     JsError::new(&format!("{:#}", error.into()))
+}
+
+/// The studio at work in a canvas.
+#[wasm_bindgen]
+pub struct RunningStudio(eframe::WebRunner);
+
+#[wasm_bindgen]
+impl RunningStudio {
+    /// Whether something is being opened, prepared, rendered or saved.
+    pub fn is_busy(&self) -> bool {
+        self.0.app_mut::<Studio>().is_some_and(|studio| studio.is_busy())
+    }
+}
+
+/// `WIDTHxHEIGHT`, within what every WebGPU device can draw.
+fn parse_size(text: &str) -> Result<[u32; 2]> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=8192).contains(side));
+    let size = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.with_context(|| format!("{text:?} is no size: give one like 960x720, with at most 8192 a side"))
+}
+
+/// Starts the studio, perhaps on a named scene of a given size.
+#[wasm_bindgen]
+pub async fn start_studio(
+    canvas: web_sys::HtmlCanvasElement,
+    scene: Option<String>,
+    size: Option<String>,
+    paused: bool,
+) -> Result<RunningStudio, JsValue> {
+    let mut options = Options::default();
+    options.origin = scene.map_or(options.origin, Origin::Scene);
+    (options.size, options.paused) = (size.as_deref().map(parse_size).transpose().map_err(thrown)?, paused);
+    let create: eframe::AppCreator = Box::new(|creation| {
+        if let Some(state) = &creation.wgpu_render_state {
+            state.device.set_device_lost_callback(|_, why| crashed(&format!("The GPU was lost. {why}")));
+        }
+        Ok(Box::new(Studio::in_window(creation, options)?))
+    });
+    let web = eframe::WebOptions { wgpu_options: velatura_studio::wgpu_configuration(), ..Default::default() };
+    let runner = eframe::WebRunner::new();
+    runner.start(canvas, web, create).await.map(|()| RunningStudio(runner))
 }
 
 /// The names of the sets of digests, such as `small-33x33`.

@@ -11,8 +11,14 @@
 //! | `open_model`, `open_image`, `open_gltf`, `next_text` | reads files; the last waits until one differs from a text |
 //! | `save_still`, `save_text`, `Clip` | writes files |
 
+#[cfg(target_arch = "wasm32")]
+mod browser;
 #[cfg(not(target_arch = "wasm32"))]
 mod desktop;
+mod formats;
+
+#[cfg(target_arch = "wasm32")]
+pub use browser::*;
 #[cfg(not(target_arch = "wasm32"))]
 pub use desktop::*;
 

@@ -197,7 +197,7 @@ impl Session {
         match role {
             Role::Source => self.open_source(Origin::File(file)),
             Role::Shader => self.shader.watch(Some(file)),
-            Role::Model => self.choose_model(Some(file)),
+            Role::Model | Role::ModelFolder => self.choose_model(Some(file)),
             Role::Mask => self.start(Painted::open(self.rig.gpu.clone(), file.clone()), |session, painted| {
                 session.mask.replace(Some(painted.clone()));
                 session.mask.note_stored(file.path, painted);

@@ -289,8 +289,10 @@ impl Studio {
                 }
             }
             ui.separator();
-            if ui.selectable_label(false, "From a file…").clicked() {
-                self.pick(Role::Model);
+            for (label, role) in [("From a file…", Role::Model), ("From a folder…", Role::ModelFolder)] {
+                if ui.selectable_label(false, label).clicked() {
+                    self.pick(role);
+                }
             }
         });
     }

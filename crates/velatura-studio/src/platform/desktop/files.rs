@@ -3,9 +3,9 @@
 use super::offload;
 use crate::gpu::Gpu;
 use crate::options::{File, Role};
-use crate::picture::Picture;
 use crate::platform::NoDialog;
-use crate::source::{Still, Traits};
+use crate::platform::formats::{self, IMAGES, MOST_TEXT};
+use crate::source::Still;
 use anyhow::{Context, Result, ensure};
 use eframe::egui::DroppedFileHandle;
 use futures_channel::oneshot;
@@ -13,14 +13,10 @@ use rfd::{AsyncFileDialog, FileHandle};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use velatura::{Encoding, Format, Model, ModelSource, Variant};
-use velatura_media::colour::recolour;
-use velatura_media::image::{Alpha, Choice, Image};
-use velatura_media::{Depth, with_pixels};
+use velatura::{Model, ModelSource, Variant};
+use velatura_media::image::{Choice, Image};
 use velatura_scenes::Scene;
 
-const IMAGES: [&str; 7] = ["png", "jpg", "jpeg", "webp", "tif", "tiff", "exr"];
-const MOST_TEXT: u64 = 1 << 20;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(150);
 
 /// A dialog that fails looks like one that was cancelled, except that nobody cancels this quickly.
@@ -38,6 +34,7 @@ pub async fn pick(role: Role) -> Result<Option<File>, NoDialog> {
         AsyncFileDialog::new().add_filter(name, &cases)
     };
     let dialog = match role {
+        Role::ModelFolder => return Ok(answer(|| AsyncFileDialog::new().pick_folder()).await?.map(File::from)),
         Role::Source => filtered("Images and glTF", &[&IMAGES[..], &["gltf", "glb"]].concat()),
         Role::Mask => filtered("Images", &IMAGES),
         Role::Shader => filtered("Shaders", &["wgsl"]),
@@ -66,43 +63,15 @@ pub fn open_gltf(file: &File, gpu: &Gpu) -> Result<Box<dyn Scene>> {
 }
 
 pub fn open_image(file: &File) -> Result<Still> {
-    let image = Image::open(&file.path, &Choice::default())?;
-    let (mut samples, premultiplied) = (image.working(), image.alpha == Alpha::Premultiplied);
-    let deep = samples.depth() != Depth::U8;
-    if premultiplied || samples.depth() == Depth::U16 {
-        let straight = |p: [f32; 4]| if premultiplied && p[3] > 0.0 { recolour(p, |c| c.map(|c| c / p[3])) } else { p };
-        samples = std::borrow::Cow::Owned(samples.map(Depth::F32, straight));
-    }
-    let format = match samples.depth() {
-        Depth::U8 => Format::Rgba8,
-        Depth::F16 => Format::RgbaF16,
-        _ => Format::RgbaF32,
-    };
-    let bytes = with_pixels!(&*samples, pixels => bytemuck::cast_slice(pixels).to_vec());
-    Ok(Still {
-        picture: Picture { size: [image.width as u32, image.height as u32], format, bytes },
-        encoding: if image.linear { Encoding::Hdr } else { Encoding::Srgb },
-        traits: Traits { deep, icc: image.metadata.icc.clone().filter(|_| !image.linear && !image.grey) },
-        notes: image.notes.clone(),
-    })
+    Ok(formats::still(&Image::open(&file.path, &Choice::default())?))
 }
 
-/// Editors save UTF-8 with or without a mark, UTF-16 with one, or a code page whose odd bytes lie in comments.
 fn read_text(path: &Path) -> Result<String> {
     let read = || {
         ensure!(path.metadata()?.is_file(), "this is not a file");
         let mut bytes = Vec::new();
         std::fs::File::open(path)?.take(MOST_TEXT + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() as u64 <= MOST_TEXT, "a shader may have at most 1 MiB");
-        let wide = |unit: fn([u8; 2]) -> u16| {
-            String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-        };
-        let text = match bytes[..] {
-            [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-            [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-            _ => String::from_utf8_lossy(&bytes).into_owned(),
-        };
-        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+        formats::text(&bytes)
     };
     read().with_context(|| path.display().to_string())
 }
