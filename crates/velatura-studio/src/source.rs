@@ -35,7 +35,7 @@ pub struct Inputs {
 }
 
 enum Content {
-    Image(Inputs),
+    Image(Box<Inputs>),
     Scene(Box<dyn Scene>),
 }
 
@@ -55,7 +55,7 @@ impl Source {
                 Origin::File(file) => {
                     let Still { picture, encoding, traits, notes } = platform::open_image(file)?;
                     let color = gpu.upload(&picture, None).with_context(|| file.name())?;
-                    let content = Content::Image(Inputs { color, encoding, motion: None, depth: None });
+                    let content = Content::Image(Box::new(Inputs { color, encoding, motion: None, depth: None }));
                     return Ok(Self { origin, traits, notes, content });
                 }
             };
@@ -93,7 +93,7 @@ impl Source {
 
     pub fn draw(&mut self, gpu: &Gpu, shot: &Shot) -> Result<Inputs> {
         match &mut self.content {
-            Content::Image(inputs) => Ok(inputs.clone()),
+            Content::Image(inputs) => Ok(Inputs::clone(inputs)),
             Content::Scene(scene) => {
                 let drawn = gpu.submit(|encoder| scene.draw(encoder, shot))?;
                 Ok(Inputs { color: drawn.color, encoding: drawn.encoding, motion: drawn.motion, depth: drawn.depth })

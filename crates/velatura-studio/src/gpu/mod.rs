@@ -64,7 +64,8 @@ impl Gpu {
         let info = self.adapter.get_info();
         // What follows in brackets is a driver's version.
         let name = info.name.split(" (").next().unwrap_or_default();
-        if name.is_empty() { format!("{:?}", info.backend) } else { name.to_owned() }
+        // Browsers keep the name to themselves.
+        if name.is_empty() { "this browser's GPU" } else { name }.to_owned()
     }
 
     pub(crate) fn is_software(&self) -> bool {
