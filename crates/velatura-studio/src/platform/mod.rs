@@ -22,5 +22,5 @@ pub use browser::*;
 #[cfg(not(target_arch = "wasm32"))]
 pub use desktop::*;
 
-/// The system has no dialog for files, so the user must type a path.
+/// The system has no dialog for files, or a browser has refused to show one.
 pub struct NoDialog;

@@ -138,7 +138,11 @@ impl Studio {
     fn take_files(&mut self, context: &egui::Context) {
         match self.picking.poll(&self.waker) {
             Some((role, Ok(Some(file)))) => self.session.open(role, file),
-            Some((role, Err(NoDialog))) => self.ask(dialog::Purpose::Open(role)),
+            Some((role, Err(NoDialog))) if platform::HAS_FILES => self.ask(dialog::Purpose::Open(role)),
+            Some((_, Err(NoDialog))) => {
+                let advice = "the browser did not show its dialog: try again, or drop the file on the page";
+                self.session.notices.push(anyhow::anyhow!(advice).into());
+            }
             _ => {}
         }
         for file in context.input(|input| input.raw.dropped_files.clone()) {
@@ -157,5 +161,10 @@ impl eframe::App for Studio {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.show(ui);
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    fn as_any_mut(&mut self) -> Option<&mut dyn std::any::Any> {
+        Some(self)
     }
 }

@@ -53,7 +53,7 @@ async fn read(file: &web_sys::File, fits: bool) -> File {
 }
 
 pub async fn pick(role: Role) -> Result<Option<File>, NoDialog> {
-    let (chosen, mut files) = (ask(role).await.unwrap_or_default(), Vec::new());
+    let (chosen, mut files) = (ask(role).await.map_err(|_| NoDialog)?, Vec::new());
     let fits = chosen.iter().map(|file| file.size()).sum::<f64>() <= MOST_BYTES;
     for file in &chosen {
         files.push(read(file, fits).await);
