@@ -186,9 +186,8 @@ pub(crate) fn output_wgsl(format: TextureFormat) -> Result<String> {
     let is_known = is_half || format == TextureFormat::Rgba32Float;
     require!(is_known, Input, "the output cannot be {format:?}: give Rgba16Float or Rgba32Float");
     let (name, rounded) = if is_half { ("rgba16float", "to_half(colour)") } else { ("rgba32float", "colour") };
-    Ok(format!(
-        "alias Output = texture_storage_2d<{name}, write>;\nfn to_output(colour: vec4f) -> vec4f {{ return {rounded}; }}\n"
-    ))
+    let alias = format!("alias Output = texture_storage_2d<{name}, write>;");
+    Ok(format!("{alias}\nfn to_output(colour: vec4f) -> vec4f {{ return {rounded}; }}\n"))
 }
 
 /// A texture that can be sampled and copied from, beside `usage`.

@@ -144,7 +144,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let slide = slide_of(pixel, cell.normal, motion.xy, share);
     let past = reproject(pixel, cell, surface.w, motion.xyz, slide.shift);
 
-    // A reflection is stale once it has slid by part of its own blur. Even a small share of one makes bright highlights.
+    // A reflection is stale once it has slid by part of its own blur. Even a small share makes bright highlights.
     let staling = 6.0 * slide.rest * sqrt(sqrt(share)) / (surface.z * surface.z + 0.01);
     cell.extra = min(past.long.a + 1.0, 1.0 + 1.0 / (1.0 / (LONG - 1.0) + staling));
     let blend = 1.0 / cell.extra;

@@ -21,7 +21,7 @@ fn smoothed(pixel: vec2i) -> Cell {
         for (var x = -2; x <= 2; x++) {
             let offset = vec2i(x, y) * STEP;
             let other = cell_at(pixel + offset);
-            // Both errors count, so that a bright outlier gives its neighbours as much as it loses, and no light is lost.
+            // Both errors count, so that a bright outlier gives its neighbours as much light as it loses.
             let variance = centre.extra * centre.extra + other.extra * other.extra;
             let difference = other.light - centre.light;
             let surprise = luminance(difference * difference) / (3.0 * variance + 1e-14);

@@ -79,7 +79,8 @@ fn reflectance(it: Surface, direction: vec3f) -> vec4f {
     let seen = 2.0 * cosines / (cosines + sqrt(a2 + (1.0 - a2) * cosines * cosines));
     let density = a2 / (PI * root * root) * seen.x / (4.0 * it.view.z);
     let fresnel = mix(it.head_on, vec3f(1.0), pow(max(1.0 - dot(halfway, light), 1e-6), 5.0));
-    return vec4f(it.diffuse * light.z / PI + fresnel * density * seen.y, mix(light.z / PI, density, specular_chance(it)));
+    let reflected = it.diffuse * light.z / PI + fresnel * density * seen.y;
+    return vec4f(reflected, mix(light.z / PI, density, specular_chance(it)));
 }
 
 // A direction within a cap of the sphere that reaches down to this cosine.

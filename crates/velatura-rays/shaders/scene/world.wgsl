@@ -42,7 +42,8 @@ fn material(thing: i32, point: vec3f) -> Material {
     switch thing {
         case 0: {
             let tile = vec2i(floor(point.xz * 1.6));
-            return Material(select(vec3f(0.7, 0.66, 0.6), vec3f(0.25, 0.27, 0.3), ((tile.x + tile.y) & 1) == 0), 0.35, 0.0);
+            let is_dark = ((tile.x + tile.y) & 1) == 0;
+            return Material(select(vec3f(0.7, 0.66, 0.6), vec3f(0.25, 0.27, 0.3), is_dark), 0.35, 0.0);
         }
         case 1: {
             let course = floor(point.y * 4.0);

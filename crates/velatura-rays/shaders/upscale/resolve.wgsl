@@ -10,7 +10,7 @@
 @group(1) @binding(6) var track_out: texture_storage_2d<rgba16float, write>;
 @group(1) @binding(7) var colour_out: Output;
 
-// A sample's weight halves this many times in a square output pixel. It then spreads a little more than a one-pixel box.
+// A sample's weight halves this many times in a square output pixel. That is a little wider than a one-pixel box.
 const FOCUS = 6.0;
 // The most frames that history counts for, and how many an interpolation of the samples counts for.
 const LONG = 32.0;

@@ -169,3 +169,31 @@ fn the_scene_s_motion_agrees_with_its_depth_and_cameras_even_in_the_sky() {
         assert!((0..3).all(|c| (found[c] - wanted[c]).abs() < 1e-5), "pixel {index}: {found:?}, not {wanted:?}");
     }
 }
+
+#[test]
+fn only_the_scene_s_ball_moves_under_a_still_camera_and_it_keeps_to_its_path() {
+    let Some(gpu) = gpu() else { return };
+    let (mut denoiser, mut tracer) = (gpu.denoiser(SIZE), gpu.tracer(SIZE));
+    let (camera, prepared) = gpu.submit(|encoder| {
+        let frame = tracer.record(encoder, &shot(|time| View { time, ..View::orbit(0.0) }, 9, SIZE)).unwrap();
+        (frame.camera.unwrap(), denoiser.prepare(encoder, &frame).unwrap())
+    });
+    let [view, projection] =
+        [camera.world_to_view, camera.view_to_clip].map(|it| glam::Mat4::from_cols_array_2d(&it).as_dmat4());
+    let centre = |time: f64| DVec3::new(1.1 * (0.9 * time).sin(), 0.35, 0.6 + 0.3 * (0.9 * time).cos());
+    let [before, now] = [8.0, 9.0].map(|number| view.transform_point3(centre(number / 30.0)));
+    let mut on_ball = 0;
+    for (([x, y], surface), motion) in places(SIZE).zip(gpu.read(prepared.surface())).zip(gpu.read(prepared.motion())) {
+        let uv = (DVec2::new(x.into(), y.into()) + 0.5) / DVec2::from(SIZE.map(f64::from));
+        let ndc = (uv - 0.5) * DVec2::new(2.0, -2.0);
+        let ray = projection.inverse().project_point3(ndc.extend(0.5));
+        let point = ray / ray.z * f64::from(surface[3]);
+        let is_ball = (point.distance(now) - 0.35).abs() < 1e-4;
+        let travel = if is_ball { before - now } else { DVec3::ZERO };
+        let moved = (projection.project_point3(point + travel).truncate() - ndc) * DVec2::new(0.5, -0.5);
+        let error = glam::Vec3::from_slice(&motion).as_dvec3() - moved.extend(travel.z);
+        assert!(error.abs().max_element() < 1e-5, "at {x}, {y}: {error}");
+        on_ball += usize::from(is_ball);
+    }
+    assert!(on_ball >= 10, "{on_ball}");
+}
