@@ -10,6 +10,7 @@ use crate::{Gpu, Options, Settings, Studio};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use eframe::egui::ViewportBuilder;
 use eframe::egui_wgpu::WgpuSetup;
+use std::any::Any;
 use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
@@ -41,6 +42,23 @@ fn check_display() -> Result<()> {
     Ok(())
 }
 
+/// The window system's bindings panic over this library if it is not installed. That becomes an error.
+fn with_keyboard_library<T>(open: impl FnOnce() -> T) -> Result<T> {
+    let is_missing = |cause: &dyn Any| cause.downcast_ref::<String>().is_some_and(|text| text.contains("libxkbcommon"));
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        if !is_missing(info.payload()) {
+            usual(info);
+        }
+    }));
+    panic::catch_unwind(AssertUnwindSafe(open)).map_err(|cause| {
+        if !is_missing(&*cause) {
+            panic::resume_unwind(cause);
+        }
+        anyhow!("the window needs libxkbcommon (`apt install libxkbcommon-x11-0`); {WITHOUT_WINDOW}")
+    })
+}
+
 /// Opens the window, and returns when it is closed.
 pub fn run(options: Options) -> Result<()> {
     check_display()?;
@@ -56,14 +74,8 @@ pub fn run(options: Options) -> Result<()> {
     let viewport = viewport.with_inner_size([1440.0, 860.0]).with_min_inner_size([760.0, 520.0]);
     let native = eframe::NativeOptions { viewport, wgpu_options, ..Default::default() };
     let create: eframe::AppCreator = Box::new(|creation| Ok(Box::new(Studio::in_window(creation, options)?)));
-    let ended = panic::catch_unwind(AssertUnwindSafe(|| eframe::run_native("Velatura Studio", native, create)));
+    let ended = with_keyboard_library(|| eframe::run_native("Velatura Studio", native, create))?;
     let_workers_end();
-    // The window system's bindings panic over a library that is not installed.
-    let ended =
-        ended.map_err(|cause| match cause.downcast_ref::<String>().filter(|text| text.contains("libxkbcommon")) {
-            Some(_) => anyhow!("the window needs libxkbcommon (`apt install libxkbcommon-x11-0`); {WITHOUT_WINDOW}"),
-            None => panic::resume_unwind(cause),
-        })?;
     ended.map_err(|error| anyhow!("the window cannot be opened ({error}); {WITHOUT_WINDOW}"))
 }
 
