@@ -116,7 +116,7 @@ fn start(args: &Args) -> Result<()> {
     progress.finish_and_clear();
     let (count, path) = (count?, export.path.display());
     anyhow::ensure!(count == args.frames, "interrupted; {path} holds the first {count} frames");
-    eprintln!("{path}: {count} frames");
+    eprintln!("{path}: {count} {}", if count == 1 { "frame" } else { "frames" });
     Ok(())
 }
 

@@ -38,8 +38,8 @@ pub struct Shown {
     pub weight: Option<Layer>,
     /// What the engine took.
     pub time: Duration,
+    /// Such a source also has a camera to orbit.
     pub has_motion: bool,
-    pub has_depth: bool,
 }
 
 impl Shown {
@@ -89,7 +89,7 @@ impl Rig {
         self.last_shot.set(Some(shot));
         let previous = self.frames.replace(self.frames.get() + 1);
         let reset = engine.last_frame.replace(previous + 1) != Some(previous) || shot.reset;
-        let (has_motion, has_depth) = (inputs.motion.is_some(), inputs.depth.is_some());
+        let has_motion = inputs.motion.is_some();
         if !history {
             (inputs.motion, inputs.depth) = (None, None);
         }
@@ -112,7 +112,6 @@ impl Rig {
             weight: outputs.weight.map(|weight| keep(weight, |old| old.weight.as_ref())).transpose()?,
             time: outputs.time,
             has_motion,
-            has_depth,
         };
         self.shown.replace(Some(shown.clone()));
         self.frames_shown.update(|count| count + 1);

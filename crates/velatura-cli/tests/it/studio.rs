@@ -33,7 +33,7 @@ mod recording {
         let output = user.command(&format!("{SMALL} --scene ink --time 3 --record ink --frames 1")).output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
         if said.contains("there is no such device") && std::env::var_os("VELATURA_REQUIRE_WGPU").is_none() {
-            writeln!(std::io::stderr(), "SKIPPED a recording: {said}").unwrap();
+            std::io::stderr().write_all(format!("SKIPPED a recording: {said}").as_bytes()).unwrap();
             return None;
         }
         assert!(output.status.success(), "{said}");

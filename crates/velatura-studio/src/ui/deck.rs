@@ -61,7 +61,7 @@ impl Studio {
             row(ui, "Size", "An image is rendered at its own size.", |ui| ui.label(format!("{width} × {height}")));
         }
         let (settings, zoom) = (&mut self.session.settings, &mut self.session.moment.orbit.zoom);
-        if has(|shown| shown.has_depth) {
+        if has(|shown| shown.has_motion) {
             let tip = "How near the camera is. Drag a picture to orbit, and hold Shift with the wheel to come nearer.";
             Slider::new("Camera", 0.25..=4.0, 1.0, tip).fine_within(0.5).show(ui, zoom);
         }

@@ -14,7 +14,7 @@ impl Studio {
     pub(super) fn steer(&mut self, ui: &Ui, response: &Response, shown: &Shown) {
         let (panel, size) = (response.rect, size_in_points(shown));
         let is_free = self.session.frames.recording().is_none();
-        let (orbits, paints) = (is_free && shown.has_depth, is_free && self.stage.tool == Tool::Brush);
+        let (orbits, paints) = (is_free && shown.has_motion, is_free && self.stage.tool == Tool::Brush);
         let orbit = &mut self.session.moment.orbit;
         if let Some(pointer) = response.hover_pos() {
             let (wheel, pinch) = ui.input(|input| (input.smooth_scroll_delta, input.zoom_delta()));

@@ -120,7 +120,7 @@ impl Studio {
     }
 
     fn view_bar(&mut self, ui: &mut Ui) {
-        let (has_camera, stage) = (self.session.shown().is_some_and(|shown| shown.has_depth), &mut self.stage);
+        let (has_camera, stage) = (self.session.shown().is_some_and(|shown| shown.has_motion), &mut self.stage);
         ui.visuals_mut().extreme_bg_color = super::theme::PANEL;
         let views = [
             (View::Panels, "Panels", "Source, network and grade, from one run (1)"),

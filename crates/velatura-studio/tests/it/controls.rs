@@ -104,7 +104,7 @@ fn panels_zoom_and_pan_together_and_the_other_views_compare_them() {
 }
 
 #[test]
-fn a_drag_orbits_a_scene_that_has_depth() {
+fn a_drag_orbits_a_scene_that_has_motion() {
     let Some(mut user) = User::new(options("cubes")) else { return };
     let (first, middle) = (user.panels(), user.rect(PANELS[0]).center());
     user.drag(middle, middle + vec2(80.0, 10.0));

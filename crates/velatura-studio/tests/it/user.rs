@@ -56,7 +56,9 @@ impl User {
     pub fn new(options: Options) -> Option<Self> {
         let Some(gpu) = GPU.as_ref() else {
             assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "the studio's tests need a wgpu adapter");
-            writeln!(std::io::stderr(), "SKIPPED {:?}: no wgpu adapter", std::thread::current().name()).unwrap();
+            // The test harness would swallow `eprintln!`.
+            let line = format!("SKIPPED {:?}: there is no wgpu adapter\n", std::thread::current().name());
+            std::io::stderr().write_all(line.as_bytes()).unwrap();
             return None;
         };
         let gpu = gpu.lock().unwrap_or_else(PoisonError::into_inner);
