@@ -68,11 +68,14 @@ def settle(page: Page) -> None:
 
 
 def distance(first: Path, second: Path) -> float:
+    """The mean difference in codes. Rounding to 8 bits would inflate the root mean square of a small one."""
     difference = ImageChops.difference(*(Image.open(path).convert("RGB") for path in [first, second]))
-    return sum(ImageStat.Stat(difference).rms) / 3
+    return sum(ImageStat.Stat(difference).mean) / 3
 
 
 def the_studio_renders_a_picked_image(page: Page) -> None:
+    # Software draws every repaint, so a small window is much quicker.
+    page.set_viewport_size({"width": 640, "height": 400})
     with tempfile.TemporaryDirectory() as folder:
         source, expected, found = (Path(folder) / name for name in ["a picture.png", "expected.png", "found.png"])
         grey = Image.effect_mandelbrot((96, 64), (-2, -1, 1, 1), 20)

@@ -58,6 +58,10 @@ pub async fn pick(role: Role) -> Result<Option<File>, NoDialog> {
     for file in &chosen {
         files.push(read(file, fits).await);
     }
+    if role == Role::ModelFolder {
+        let folder = files.first().and_then(|file| file.path.iter().next()).map(File::from);
+        return Ok(folder.map(|folder| File { others: files, ..folder }));
+    }
     let first = files.iter().position(|file| file.has_extension(&["glb", "gltf", "json"])).unwrap_or(0);
     let first = (!files.is_empty()).then(|| files.remove(first));
     Ok(first.map(|first| File { others: files, ..first }))
@@ -77,10 +81,16 @@ fn bytes(file: &File) -> Result<&[u8]> {
 
 pub fn open_model(file: Option<&File>, _: Option<Variant>) -> Result<Model> {
     let Some(file) = file else { return Ok(Model::open("built-in")?) };
-    if let (None, Some(name @ ("built-in" | "test-large" | "test-small"))) = (&file.bytes, file.path.to_str()) {
-        return Ok(Model::open(name)?);
+    let is_folder = file.others.iter().any(|other| other.path.starts_with(&file.path));
+    let is_name = ["built-in", "test-large", "test-small"].map(File::from).contains(file);
+    if is_name {
+        return Ok(Model::open(&file.path)?);
     }
-    let all = [file].into_iter().chain(&file.others).map(|file| Ok((file.path.to_string_lossy(), bytes(file)?)));
+    let all = (!is_folder)
+        .then_some(file)
+        .into_iter()
+        .chain(&file.others)
+        .map(|file| Ok((file.path.to_string_lossy(), bytes(file)?)));
     Ok(Model::from_files(&all.collect::<Result<Vec<_>>>()?)?)
 }
 
