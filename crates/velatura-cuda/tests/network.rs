@@ -1,6 +1,5 @@
 //! The network's kernels on a GPU, against the digests, the reference and the fast precision's bounds.
 
-use std::io::Write;
 use std::sync::Arc;
 use velatura_cuda::{CudaEngine, CudaWeights, Error, Gpu, Kernels};
 use velatura_net::bound::{Accumulator, Yardstick};
@@ -15,9 +14,7 @@ fn kernels(precision: Precision) -> Option<Kernels> {
         Err(error @ Error::NotExact(_)) if Gpu::list().unwrap()[0].capability == (9, 0) => panic!("{error}"),
         Err(error @ (Error::Driver(_) | Error::Unsupported(_))) => panic!("{error}"),
         Err(reason) => {
-            let thread = std::thread::current();
-            let notice = format!("SKIPPED {}: {reason}\n", thread.name().unwrap_or_default());
-            std::io::stderr().write_all(notice.as_bytes()).unwrap();
+            velatura_net::skip::say_skipped(&reason.to_string());
             None
         }
     }

@@ -21,6 +21,8 @@ mod records;
 pub mod reference;
 pub mod scalar;
 mod size;
+#[doc(hidden)]
+pub mod skip;
 pub mod stress;
 mod topology;
 mod trace;

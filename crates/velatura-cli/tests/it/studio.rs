@@ -20,7 +20,6 @@ fn without_a_display_or_the_feature_it_says_what_is_missing() {
 #[cfg(all(feature = "studio", unix))]
 mod recording {
     use super::*;
-    use std::io::Write;
     use std::process::Command;
     use velatura::{Backend, MaskBlend, OffScreen, Precision, Style, Transfer};
     use velatura_media::image::{Choice, Image};
@@ -32,8 +31,8 @@ mod recording {
         let user = User::new();
         let output = user.command(&format!("{SMALL} --scene ink --time 3 --record ink --frames 1")).output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
-        if said.contains("there is no such device") && std::env::var_os("VELATURA_REQUIRE_WGPU").is_none() {
-            std::io::stderr().write_all(format!("SKIPPED a recording: {said}").as_bytes()).unwrap();
+        if said.contains("there is no such device") {
+            velatura_net::skip::no_adapter();
             return None;
         }
         assert!(output.status.success(), "{said}");

@@ -10,7 +10,6 @@ mod rig;
 mod wall;
 
 use rig::Gpu;
-use std::io::Write;
 use std::sync::LazyLock;
 use velatura_rays::{Denoiser, Reconstructor, Upscaler};
 use wgpu::TextureFormat::Rgba32Float;
@@ -19,10 +18,7 @@ use wgpu::TextureFormat::Rgba32Float;
 fn gpu() -> Option<&'static Gpu> {
     static GPU: LazyLock<Option<Gpu>> = LazyLock::new(|| Gpu::open(wgpu::Features::empty()));
     if GPU.is_none() {
-        assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
-        // The test harness would swallow `eprintln!`.
-        let line = format!("SKIPPED {}: there is no wgpu adapter\n", std::thread::current().name().unwrap_or_default());
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
+        velatura_net::skip::no_adapter();
     }
     GPU.as_ref()
 }

@@ -11,17 +11,13 @@ mod motion;
 mod reading;
 
 use device::Gpu;
-use std::io::Write;
 use std::sync::LazyLock;
 
 /// Without an adapter, the test says that it was skipped; in CI, it fails.
 fn gpu() -> Option<&'static Gpu> {
     static GPU: LazyLock<Option<Gpu>> = LazyLock::new(Gpu::open);
     if GPU.is_none() {
-        assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
-        // The test harness would swallow `eprintln!`.
-        let name = std::thread::current().name().unwrap_or_default().to_owned();
-        std::io::stderr().write_all(format!("SKIPPED {name}: there is no wgpu adapter\n").as_bytes()).unwrap();
+        velatura_net::skip::no_adapter();
     }
     GPU.as_ref()
 }

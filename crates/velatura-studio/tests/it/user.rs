@@ -4,7 +4,6 @@ use eframe::egui::{self, Event, Key, Modifiers, PointerButton, Pos2, Rect};
 use eframe::egui_wgpu::{Renderer, RendererOptions, ScreenDescriptor};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -55,10 +54,7 @@ impl User {
     /// Without an adapter, the test says that it was skipped; in CI, it fails.
     pub fn new(options: Options) -> Option<Self> {
         let Some(gpu) = GPU.as_ref() else {
-            assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "the studio's tests need a wgpu adapter");
-            // The test harness would swallow `eprintln!`.
-            let line = format!("SKIPPED {:?}: there is no wgpu adapter\n", std::thread::current().name());
-            std::io::stderr().write_all(line.as_bytes()).unwrap();
+            velatura_net::skip::no_adapter();
             return None;
         };
         let gpu = gpu.lock().unwrap_or_else(PoisonError::into_inner);

@@ -3,8 +3,8 @@
 mod network;
 mod shaders;
 
-use std::io::Write;
 use std::sync::{Arc, LazyLock};
+use velatura_net::skip::say_skipped;
 use velatura_net::{Network, Precision, Topology, generate};
 use velatura_wgpu::{Adapter, Gpu, Kernels, wgpu};
 
@@ -15,17 +15,10 @@ fn model(topology: Topology) -> Arc<Network> {
     Arc::new(Network::from_records(&generate::records(topology, generate::DEFAULT_SEED)))
 }
 
-/// The test harness would swallow `eprintln!`.
-fn say_skipped(why: &str) {
-    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or_default());
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
-}
-
 /// A device with these limits. Without an adapter, the test says that it was skipped; in CI, it fails.
 fn open(limits: wgpu::Limits) -> Option<Gpu> {
     if ADAPTER.is_none() {
-        assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
-        say_skipped("there is no wgpu adapter");
+        velatura_net::skip::no_adapter();
     }
     Some(ADAPTER.as_ref()?.open_with(limits).unwrap())
 }

@@ -1,14 +1,9 @@
 //! What the tests of every GPU back end share.
 
 use crate::scene::Picture;
-use std::io::Write;
 use velatura_net::f16;
 
-/// Writes past the harness, which would swallow `eprintln`.
-pub fn say_skipped(why: &str) {
-    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or("a GPU test"));
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
-}
+pub use velatura_net::skip::say_skipped;
 
 /// Every bit, but for which NaN a change of format gives.
 #[track_caller]

@@ -26,8 +26,7 @@ static SHALLOW: LazyLock<Arc<Network>> = LazyLock::new(|| stress::cases().next()
 
 fn adapter() -> Option<&'static Adapter> {
     if ADAPTER.is_none() {
-        assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
-        checks::say_skipped("there is no wgpu adapter");
+        velatura_net::skip::no_adapter();
     }
     ADAPTER.as_ref()
 }

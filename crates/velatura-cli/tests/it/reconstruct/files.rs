@@ -2,7 +2,6 @@
 
 use crate::user::User;
 use exr::prelude::{AnyChannel, AnyChannels, FlatSamples, Image, WritableImage};
-use std::io::Write;
 use std::path::Path;
 use velatura_media::image::Channels;
 
@@ -15,9 +14,7 @@ pub type Planes = Vec<(String, Vec<f32>)>;
 /// Without an adapter, the test says that it was skipped; in CI, it fails.
 pub fn user() -> Option<User> {
     if velatura_wgpu::Adapter::list().is_empty() {
-        assert!(std::env::var_os("VELATURA_REQUIRE_WGPU").is_none(), "there is no wgpu adapter");
-        let line = format!("SKIPPED {}: there is no wgpu adapter\n", std::thread::current().name().unwrap_or_default());
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
+        velatura_net::skip::no_adapter();
         return None;
     }
     Some(User::new())

@@ -18,7 +18,6 @@ mod y4m;
 
 use crate::user::{User, run};
 use serde_json::Value;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -40,10 +39,8 @@ fn user_with_media() -> Option<User> {
     Some(user)
 }
 
-/// Writes past the harness, which would hide it.
 fn say_skipped() {
-    let line = format!("SKIPPED {}: ffmpeg is not installed\n", std::thread::current().name().unwrap());
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
+    velatura_net::skip::say_skipped("ffmpeg is not installed");
 }
 
 impl User {
