@@ -1,6 +1,6 @@
 //! Times both stages by GPU timestamps, on frames whose result is checked first.
 //!
-//! `cargo run --release -p velatura-rays --example speed`
+//! `cargo run --release -p velatura-rays --example timing`
 
 #[path = "../tests/it/rig.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]

@@ -118,7 +118,15 @@ mod tests {
     fn plan(walk: Walk, columns: usize, image: Size, multiprocessors: u32) -> Geometry {
         let shape = Shape { shared_bytes: 70_000, warpgroups: 5, registers: 96, ..Shape::zeroed() };
         let (name, capability) = (String::new(), (8, 9));
-        let gpu = GpuInfo { index: 0, name, capability, multiprocessors, shared_bytes: 102_400, memory_bytes: 0 };
+        let gpu = GpuInfo {
+            index: 0,
+            name,
+            capability,
+            multiprocessors,
+            shared_bytes: 102_400,
+            memory_bytes: 0,
+            uuid: [0; 16],
+        };
         geometry(&Call { walk, columns, depth: 6, ..Call::default() }, Field::of_image(image), shape, &gpu)
     }
 
