@@ -1,4 +1,4 @@
-"""Uses the built site in headless Chromium, from a server on localhost. Usage: web.py SITE SCREENSHOTS [CHECK]..."""
+"""Uses the built site in headless Chromium, from a server on localhost. Usage: web.py SITE SCREENSHOTS [--full]"""
 
 import functools
 import http.server
@@ -22,14 +22,24 @@ PATIENCE_MS = 600_000
 GOLDEN = Path(__file__).parent.parent / "crates/velatura-net/golden/small-33x33.txt"
 
 
-def parity_matches(page: Page) -> None:
+def verdicts(page: Page, until: str) -> list[list[str]]:
     page.goto("parity.html")
-    page.wait_for_selector("#summary[data-verdict=pass], #summary[data-verdict=fail], [data-state=stopped]")
-    print(page.inner_text("#summary"))
+    page.wait_for_selector(f"{until}, #summary[data-verdict=fail], [data-state=stopped]")
     rows = [row.split("\n") for row in page.locator("#verdicts li").all_inner_texts()]
-    assert page.get_attribute("#summary", "data-verdict") == "pass", [row for row in rows if "differs" in row]
-    assert [f"{name} {found}" for name, _, found in rows[:-2]] == GOLDEN.read_text().splitlines()
-    print(*rows[-2:], sep="\n")
+    expected = [[name, "matches", digest] for name, digest in map(str.split, GOLDEN.read_text().splitlines())]
+    assert rows[:-2] == expected, page.inner_text("body")
+    print(f"{len(expected)} digests match")
+    return rows
+
+
+def the_digests_match(page: Page) -> None:
+    verdicts(page, "#verdicts li:nth-last-child(3):not([data-verdict=open])")
+
+
+def the_digests_and_the_frames_match(page: Page) -> None:
+    frames = verdicts(page, "#summary[data-verdict=pass]")[-2:]
+    print(*frames, sep="\n")
+    assert page.get_attribute("#summary", "data-verdict") == "pass"
 
 
 def an_unknown_case_stays_text(page: Page) -> None:
@@ -73,41 +83,64 @@ def distance(first: Path, second: Path) -> float:
     return sum(ImageStat.Stat(difference).mean) / 3
 
 
-def the_studio_renders_a_picked_image(page: Page) -> None:
+def draw(source: Path) -> None:
+    grey = Image.effect_mandelbrot((96, 64), (-2, -1, 1, 1), 20)
+    Image.merge("RGB", [grey, Image.linear_gradient("L").resize(grey.size), ImageChops.invert(grey)]).save(source)
+
+
+def start_studio(page: Page) -> None:
     # Software draws every repaint, so a small window is much quicker.
     page.set_viewport_size({"width": 640, "height": 400})
+    page.goto("index.html?size=96x64&paused")
+    page.wait_for_selector("body[data-state]", state="attached")
+    assert page.get_attribute("body", "data-state") == "ready", page.inner_text("#notice")
+
+
+def pick_and_save(page: Page, source: Path, found: Path) -> None:
+    with page.expect_file_chooser() as chooser:
+        page.keyboard.press("Control+o")
+    chooser.value.set_files(source)
+    settle(page)
+    page.keyboard.press("Control+s")
+    settle(page)
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+    assert download.value.suggested_filename == "a picture-nr.png"
+    download.value.save_as(found)
+
+
+def without_a_model_the_studio_saves_its_source(page: Page) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        source, found = Path(folder) / "a picture.png", Path(folder) / "found.png"
+        draw(source)
+        start_studio(page)
+        page.evaluate("""() => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File(["words"], "broken.dll"));
+            document.querySelector("canvas").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+        }""")
+        settle(page)
+        pick_and_save(page, source, found)
+        assert distance(found, source) == 0
+
+
+def the_studio_renders_a_picked_image(page: Page) -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, expected, found = (Path(folder) / name for name in ["a picture.png", "expected.png", "found.png"])
-        grey = Image.effect_mandelbrot((96, 64), (-2, -1, 1, 1), 20)
-        Image.merge("RGB", [grey, Image.linear_gradient("L").resize(grey.size), ImageChops.invert(grey)]).save(source)
+        draw(source)
         command = [os.environ.get("VELATURA", "target/debug/velatura"), "render", str(source), "-o", str(expected)]
         subprocess.run([*command, "--model", "built-in", "--backend", "cpu", "--precision", "exact"], check=True)
 
-        page.goto("index.html?size=96x64&paused")
-        page.wait_for_selector("body[data-state]", state="attached")
-        assert page.get_attribute("body", "data-state") == "ready", page.inner_text("#notice")
-        with page.expect_file_chooser() as chooser:
-            page.keyboard.press("Control+o")
-        chooser.value.set_files(source)
-        settle(page)
-        page.keyboard.press("Control+s")
-        settle(page)
-        with page.expect_download() as download:
-            page.keyboard.press("Enter")
-        assert download.value.suggested_filename == "a picture-nr.png"
-        download.value.save_as(found)
+        start_studio(page)
+        pick_and_save(page, source, found)
         error, edit = distance(found, expected), distance(source, expected)
         print(f"the still lies {error:.2f} codes from the command's, whose edit is {edit:.2f}")
         assert error < edit / 4
 
 
-CHECKS = [
-    without_webgpu_pages_say_so,
-    an_unknown_case_stays_text,
-    a_refused_shader_is_told,
-    parity_matches,
-    the_studio_renders_a_picked_image,
-]
+MESSAGES = [without_webgpu_pages_say_so, an_unknown_case_stays_text, a_refused_shader_is_told]
+QUICK = [*MESSAGES, without_a_model_the_studio_saves_its_source, the_digests_match]
+FULL = [*QUICK[:-1], the_studio_renders_a_picked_image, the_digests_and_the_frames_match]
 
 
 class Quiet(http.server.SimpleHTTPRequestHandler):
@@ -132,16 +165,15 @@ def run(check: Callable[[Page], None], page: Page, site: str, screenshots: Path)
     assert not faults
 
 
-def main(folder: str, screenshots: str, *chosen: str) -> None:
+def main(folder: str, screenshots: str, *options: str) -> None:
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=folder))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     site = f"http://127.0.0.1:{server.server_port}/"
-    by_name = {check.__name__: check for check in CHECKS}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium") or "chromium", args=FLAGS)
         context = browser.new_context(base_url=site, viewport={"width": 1280, "height": 800})
-        for name in chosen or by_name:
-            run(by_name[name], context.new_page(), site, Path(screenshots))
+        for check in FULL if "--full" in options else QUICK:
+            run(check, context.new_page(), site, Path(screenshots))
 
 
 if __name__ == "__main__":
