@@ -35,10 +35,19 @@ impl Line {
 /// One word of a shell's command line.
 fn quoted(word: &str) -> String {
     if cfg!(windows) {
-        // A Windows path holds no quotation mark.
-        return format!("\"{word}\"");
+        return quoted_for_powershell(word);
     }
     shlex::try_quote(word).map_or_else(|_| "''".to_owned(), Into::into)
+}
+
+/// Double quotation marks suit `cmd` too, so they are used unless a character would act inside them.
+fn quoted_for_powershell(word: &str) -> String {
+    if !word.contains(['$', '`', '"', '“', '”', '„']) {
+        return format!("\"{word}\"");
+    }
+    let marks = ['\'', '‘', '’', '‚', '‛'];
+    let doubled = word.chars().flat_map(|letter| std::iter::repeat_n(letter, 1 + usize::from(marks.contains(&letter))));
+    format!("'{}'", doubled.collect::<String>())
 }
 
 impl Settings {
@@ -82,5 +91,12 @@ mod tests {
         let files = ["velatura", "render", "./-it's $(x).jpg", "-o", "./-it's $(x)-nr.png"];
         let rest = "--backend|cpu|--scale|0.5|--mask|my mask.png|--style|2|--tone|-10|--auto-mask|--gain|1,0.25,2";
         assert_eq!(shlex::split(&line).unwrap(), files.into_iter().chain(rest.split('|')).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn powershell_expands_nothing_in_a_name() {
+        assert_eq!(quoted_for_powershell(r"C:\it's mine\a.png"), r#""C:\it's mine\a.png""#);
+        assert_eq!(quoted_for_powershell("it's Ann’s $(x).png"), "'it''s Ann’’s $(x).png'");
+        assert_eq!(quoted_for_powershell("“a”.png"), "'“a”.png'");
     }
 }

@@ -12,12 +12,14 @@ use velatura::Backend;
 
 /// The characters of a file's name that a tab has room for.
 const LONGEST_NAME: usize = 22;
+/// With less room than this beside the sources, the actions take a row of their own.
+const ACTIONS_WIDTH: f32 = 360.0;
 
 impl Studio {
     pub(super) fn top_bar(&mut self, ui: &mut Ui) {
         ui.spacing_mut().button_padding = vec2(12.0, 5.0);
         ui.spacing_mut().interact_size.y = 26.0;
-        ui.horizontal(|ui| {
+        let first_row = ui.horizontal(|ui| {
             let (mark, _) = ui.allocate_exact_size(vec2(26.0, 26.0), Sense::hover());
             for (centre, colour) in GLAZES {
                 ui.painter().circle_filled(mark.min + centre * mark.size(), GLAZE_RADIUS * mark.width(), colour);
@@ -28,8 +30,15 @@ impl Studio {
                 ui.add_space(18.0);
             }
             ui.add_enabled_ui(self.session.frames.recording().is_none(), |ui| self.sources(ui));
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.actions(ui));
+            let has_room = ui.available_width() >= ACTIONS_WIDTH;
+            if has_room {
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.actions(ui));
+            }
+            has_room
         });
+        if !first_row.inner {
+            ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.actions(ui)));
+        }
     }
 
     fn sources(&mut self, ui: &mut Ui) {

@@ -112,3 +112,14 @@ fn a_drag_orbits_a_scene_that_has_motion() {
     user.click("Reset SOURCE");
     assert_eq!(user.panels()[0], first[0]);
 }
+
+#[test]
+fn no_button_covers_another_in_a_narrow_window() {
+    let Some(mut user) = User::new(options("ink")) else { return };
+    for width in (420..1100).step_by(40) {
+        user.window.set_size(vec2(width as f32, 640.0));
+        user.settle();
+        let [open, copy, save] = ["Open…", "Copy as command", "Save still"].map(|label| user.rect(label));
+        assert!(!open.intersects(copy) && copy.left() >= 0.0 && save.right() <= width as f32, "at {width}");
+    }
+}
