@@ -60,6 +60,8 @@ fn stored_color(color: vec3f) -> vec3f {
 fn pixels_moved(now: vec4f, before: vec4f) -> vec2f {
     // What was behind the camera was outside the frame.
     if !(before.w > 0.0) { return 2.0 * stage.size; }
+    // A driver may fuse one quotient into the difference, which would leave a trace of motion where there is none.
+    if all(before == now) { return vec2f(); }
     let moved = (before.xy / before.w - now.xy / now.w) * vec2f(0.5, -0.5) * stage.size;
     return clamp(moved, vec2f(-60000.0), vec2f(60000.0));
 }
