@@ -85,8 +85,17 @@ fn attend(query: Tile, key: Tile, value: Tile, head: u32) -> Tile {
     let k = codes(normalise(key));
     let v = codes(value);
     set_left(q);
-    let first = window_weights(k, head, 0u);
-    let second = window_weights(k, head, 1u);
+    var first = Tile();
+    var second = Tile();
+    for (var part = 0u; part < rolled(2u); part++) {
+        first = second;
+        second = window_weights(k, head, part);
+    }
     let share_of_one = recip(fold64(first, second));
-    return codes(weigh(weigh(Tile(), by_token(first, share_of_one), v, 0u), by_token(second, share_of_one), v, 1u));
+    var sum = Tile();
+    for (var part = 0u; part < rolled(2u); part++) {
+        sum = weigh(sum, by_token(first, share_of_one), v, part);
+        first = second;
+    }
+    return codes(sum);
 }

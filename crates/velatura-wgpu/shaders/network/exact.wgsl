@@ -51,7 +51,7 @@ fn add_terms(sum: vec4f, total: Bits, unit: vec4f) -> vec4f {
 
 fn accumulate(start: Tile) -> Tile {
     var sum = start;
-    for (var first = 0u; first < 8u; first += 4u) {
+    for (var first = 0u; first < rolled(8u); first += 4u) {
         var power = Tile();
         for (var i = 0u; i < 4u; i++) {
             power = fold_tile(power, powers(shared_tile(row, first + i)), powers(panel_tile(first + i)));
@@ -81,14 +81,14 @@ fn shared_half(place: u32, k: u32) -> vec4f { return vec4f(slab[slab_place(k >> 
 // Four outputs for the shared halves of the token at `place`. Their weights are every `stride`th of `floats`.
 fn half_product(place: u32, inputs: u32, weights: u32, stride: u32) -> vec4f {
     var sum = vec4f();
-    for (var first = 0u; first < inputs; first += 8u) {
+    for (var first = 0u; first < rolled(inputs); first += 8u) {
         var largest = max(binade(sum), vec4f(0x1p-28));
-        for (var k = first; k < first + 8u; k++) {
+        for (var k = first; k < first + rolled(8u); k++) {
             largest = max(largest, binade(shared_half(place, k)) * binade(floats[weights + k * stride]));
         }
         let unit = largest * 0x1p-24;
         var count = in_units(sum, unit);
-        for (var k = first; k < first + 8u; k++) {
+        for (var k = first; k < first + rolled(8u); k++) {
             count += in_units(shared_half(place, k) * floats[weights + k * stride], unit);
         }
         // The count has up to 30 bits, more than one f32 holds.

@@ -10,7 +10,7 @@ fn adapted() -> Tile {
     share(Tile(lanes_of(token()), lanes_of(token() + 1u), lanes_of(token() + 2u), lanes_of(token() + 3u)));
     workgroupBarrier();
     var raw = Tile();
-    for (var i = 0u; i < 4u; i++) {
+    for (var i = 0u; i < rolled(4u); i++) {
         raw = Tile(raw[1], raw[2], raw[3], half_product(16u * i + row, 16u, call.adapter + column, 8u));
     }
     workgroupBarrier();
@@ -39,7 +39,7 @@ fn narrow(ids: Ids) {
     if !has(SKIPS_RAW) { r = x; }
 
     var f = skip(r, call.ffn_skip);
-    for (var hidden = 0u; hidden < 4u; hidden++) {
+    for (var hidden = 0u; hidden < rolled(4u); hidden++) {
         let contract = fetch_panel(4u + hidden);
         set_left(x);
         set_left(activate(mul_left(Tile(), hidden)));
@@ -50,7 +50,7 @@ fn narrow(ids: Ids) {
 
     set_left(codes(f));
     var z = array<Tile, 3>();
-    for (var part = 0u; part < 3u; part++) { z = array(z[1], z[2], settle(mul_left(Tile(), 8u + part))); }
+    for (var part = 0u; part < rolled(3u); part++) { z = array(z[1], z[2], settle(mul_left(Tile(), 8u + part))); }
     set_left(attend(z[0], z[1], z[2], 0u));
     let raw = settle(mul_left(skip(f, call.skip), 11u));
     if has(TO_HEAD) { emit_head(raw); } else { emit(raw, 0u); }
@@ -110,7 +110,7 @@ fn experts(ids: Ids) {
 fn window(ids: Ids) {
     begin(ids);
     var z = array<Tile, 3>();
-    for (var part = 0u; part < 3u; part++) {
+    for (var part = 0u; part < rolled(3u); part++) {
         z = array(z[1], z[2], settle(mul(Tile(), 0u, call.slabs, (3u * ids.group.x + part) * call.slabs)));
     }
     store(attend(z[0], z[1], z[2], ids.group.x), ids.group.x);

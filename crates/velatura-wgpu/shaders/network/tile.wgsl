@@ -55,6 +55,8 @@ var<private> owned: bool;
 var<private> live: bool;
 
 fn unknown_zero() -> u32 { return call.zero; }
+// The bound of a loop that must not be unrolled: each copy of a product adds to the time that a driver compiles for.
+fn rolled(count: u32) -> u32 { return count + call.zero; }
 fn has(flag: u32) -> bool { return (call.flags & flag) != 0u; }
 
 fn locate(index: u32, cell: u32) {
