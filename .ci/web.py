@@ -97,6 +97,8 @@ def start_studio(page: Page) -> None:
 
 
 def pick_and_save(page: Page, source: Path, found: Path) -> None:
+    # While software compiles shaders, a repaint can come too long after the key for the browser to show a dialog.
+    settle(page)
     with page.expect_file_chooser() as chooser:
         page.keyboard.press("Control+o")
     chooser.value.set_files(source)
@@ -119,7 +121,6 @@ def without_a_model_the_studio_saves_its_source(page: Page) -> None:
             dataTransfer.items.add(new File(["words"], "broken.dll"));
             document.querySelector("canvas").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
         }""")
-        settle(page)
         pick_and_save(page, source, found)
         assert distance(found, source) == 0
 

@@ -81,7 +81,6 @@ impl Studio {
     /// One repaint. It never waits.
     pub fn show(&mut self, ui: &mut Ui) {
         let context = ui.ctx().clone();
-        self.take_files(&context);
         self.keys(&context);
         self.shows_editor |= std::mem::take(&mut self.session.shader.wants_attention);
         let is_free = self.session.frames.recording().is_none();
@@ -99,6 +98,8 @@ impl Studio {
             editor.show(ui, |ui| ui.add_enabled_ui(is_free, |ui| self.editor(ui)));
         }
         let stage = CentralPanel::default().frame(theme::stage()).show(ui, |ui| self.stage(ui)).response.rect;
+        // After the widgets, so that a file dialog opens at once: a browser allows it only soon after a click.
+        self.take_files(&context);
         self.dialog(&context);
         self.key_list(&context);
         self.advance(&context);
