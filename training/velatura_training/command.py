@@ -11,6 +11,9 @@ from torch import Tensor
 from . import pictures
 from .files import InputError
 
+# The `pan` of a sequence in which nothing moves.
+STILL = "0,0"
+
 
 @dataclass(frozen=True)
 class Command:
@@ -33,12 +36,20 @@ class Command:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             _write(frames, folder / "in")
-            if pan:
+            if pan == STILL:
+                motion = ["--motion", "still"]
+            elif pan:
                 _write(torch.ones_like(frames), folder / "motion")
-            motion = ["--motion", folder / "motion", "--motion-scale", pan] if pan else ["--motion", "none"]
+                motion = ["--motion", str(folder / "motion"), "--motion-scale", pan]
+            else:
+                motion = ["--motion", "none"]
             controls = ["--tone", tone, "--structure", structure, *flags]
             self.run("render", folder / "in", "-o", folder / "out", *controls, *motion)
             return torch.stack([pictures.to_tensor(pictures.read(path)) for path in pictures.listing(folder / "out")])
+
+    def render_video(self, source: Path, result: Path, tone: float, structure: float, *flags: str) -> None:
+        """Renders a video file, and encodes the result without loss."""
+        self.run("render", source, "-o", result, "--lossless", "--tone", tone, "--structure", structure, *flags)
 
 
 def _write(frames: Tensor, folder: Path) -> None:
