@@ -12,6 +12,8 @@ import velatura
 
 EMPTY_MASK = (64, 64)
 """The shape of the zeros that Load Image gives for a picture without alpha."""
+SETTINGS = ("backend", "precision", "scale", "passes", "upscale")
+"""The inputs that a renderer keeps for life."""
 
 
 def _number(default: float, low: float, high: float, tooltip: str) -> tuple[str, dict[str, Any]]:
@@ -49,7 +51,7 @@ def _progress(count: int) -> Callable[[int], None]:
 class VelaturaRender:
     """Renders a batch of pictures, each alone or as the frames of one video."""
 
-    DESCRIPTION = "Re-renders pictures at the same size, adding detail and tone."
+    DESCRIPTION = "Re-renders pictures at the same size or larger, adding detail and tone."
     CATEGORY = "image/postprocessing"
     RETURN_TYPES = ("IMAGE",)
     FUNCTION = "render"
@@ -68,13 +70,19 @@ class VelaturaRender:
                 "auto_mask": ("BOOLEAN", {"default": False, "tooltip": "Treat skin apart"}),
                 "skin": _number(-1.0, -1, 4, "Structure for skin, with auto_mask; a negative value follows structure"),
                 "seed": _number(0, 0, 2**32 - 1, "The seed of the noise"),
-                "scale": _number(1.0, 0.1, 1, "Run the network at this fraction of the size"),
+                "scale": _number(1.0, 0.1, 1, "Run the network at this fraction of the output's size"),
                 "passes": _number(1, 1, 16, "Run the network this many times"),
                 "model": ("STRING", {"default": "", "tooltip": "A model's path; empty for the default model"}),
                 "backend": (["auto", "cuda", "wgpu", "cpu"], {"default": "auto"}),
                 "precision": (["auto", "exact", "fast"], {"default": "auto"}),
             },
-            "optional": {"mask": ("MASK", {"tooltip": "1 is rendered and 0 is left alone"})},
+            # A saved workflow lists its widgets' values in order, so new ones go last, and may be missing.
+            "optional": {
+                "mask": ("MASK", {"tooltip": "1 is rendered and 0 is left alone"}),
+                "upscale": _number(1.0, 1, 4, "Enlarge the pictures this many times, ahead of the network"),
+                "width": _number(0, 0, 32768, "With height, the size to enlarge to, in place of upscale; 0 for none"),
+                "height": _number(0, 0, 32768, "With width, the size to enlarge to, in place of upscale; 0 for none"),
+            },
         }
 
     def render(
@@ -83,19 +91,24 @@ class VelaturaRender:
         sequence: bool = False,
         model: str = "",
         mask: torch.Tensor | None = None,
+        width: int = 0,
+        height: int = 0,
         **options: Any,
     ) -> tuple[torch.Tensor]:
         if image.ndim != 4:
             raise velatura.InputError(
                 f"the image has the shape {tuple(image.shape)}, not (batch, height, width, channels)"
             )
-        settings = {name: options.pop(name) for name in ("backend", "precision", "scale", "passes") if name in options}
+        settings = {name: options.pop(name) for name in SETTINGS if name in options}
+        settings["size"] = (width, height) if width or height else None
         options.update(seed=options.get("seed", 0) % 2**32, mask_blend="min", motion="estimate" if sequence else None)
         on_host = sequence or settings.get("backend") in ("cpu", "wgpu")
         place = torch.device("cpu") if on_host else image.device
-        masks, advance, result = _masks(mask, len(image)), _progress(len(image)), torch.empty_like(image)
+        masks, advance = _masks(mask, len(image)), _progress(len(image))
         # Windows puts quotes around a path that is copied.
         with velatura.Renderer(_model(model.strip().strip('"')), **settings) as renderer:
+            width, height = renderer.output_size(image.shape[2], image.shape[1])
+            result = image.new_empty((len(image), height, width, image.shape[3]))
             for index, (picture, own) in enumerate(zip(image, masks, strict=True)):
                 options["mask"] = None if own is None else own.to(place)
                 result[index] = renderer.render(picture.to(place), **options)

@@ -199,10 +199,15 @@ typedef struct VelaturaSettings {
     uint32_t precision;
     // Which GPU, as `velatura doctor` and CUDA number them, or -1 for the first that can be used.
     int32_t device;
-    // Runs the network at this fraction of the size, above 0 and up to 1, and enlarges its edit.
+    // Runs the network at this fraction of the output's size, above 0 and up to 1, and enlarges its edit.
     float scale;
     // Runs the network this many times a frame, up to 16.
     uint32_t passes;
+    // Enlarges each frame this many times, from 1 to 4, ahead of the network. 0 is taken for 1.
+    float upscale;
+    // Unless both are 0, enlarges each frame to this size instead. Its sides are 1 to 4 times the frame's.
+    uint32_t output_width;
+    uint32_t output_height;
 } VelaturaSettings;
 
 // Rows of pixels in the caller's memory, top row first. They need no alignment. This struct will not grow.
@@ -394,13 +399,18 @@ uint32_t velatura_renderer_backend(const struct VelaturaRenderer *renderer);
 // The text lasts as long as the renderer, and is empty for null.
 const char *velatura_renderer_describe(const struct VelaturaRenderer *renderer);
 
-// Changes the size, and drops history. The same size changes nothing.
+// Stores the size of the output: that of a frame, unless the settings upscale.
+VelaturaStatus velatura_renderer_output_size(const struct VelaturaRenderer *renderer,
+                                             uint32_t *width,
+                                             uint32_t *height);
+
+// Changes the size of a frame, and drops history. The same size changes nothing. The settings still hold.
 VelaturaStatus velatura_renderer_resize(struct VelaturaRenderer *renderer, uint32_t width, uint32_t height);
 
 void velatura_renderer_free(struct VelaturaRenderer *renderer);
 
 // Renders a frame in host memory, and waits for it. Null `controls` are the defaults.
-// `output` has the renderer's size and any format of three or four channels. It may overlap an input.
+// `output` has the renderer's output size and any format of three or four channels. It may overlap an input.
 VelaturaStatus velatura_render(struct VelaturaRenderer *renderer,
                                const struct VelaturaFrame *frame,
                                const struct VelaturaControls *controls,

@@ -9,7 +9,7 @@ use crate::renderer::VelaturaSettings;
 use std::ffi::{c_char, c_void};
 use std::sync::Mutex;
 use velatura::cuda::Stream;
-use velatura::tools::{RawImage, render_raw};
+use velatura::tools::{RawImage, output_size_after_resize, render_raw};
 use velatura::{Backend, Controls, Frame, Motion, Noise, OffScreen, Renderer, Style, Variant};
 
 /// A renderer that is driven by parameters.
@@ -53,9 +53,10 @@ pub unsafe extern "C" fn velatura_feature_evaluate(
         let ((frame, inputs), output) = (frame(&values)?, required("Output", values.image("Output")?)?);
         let controls = controls(&values, renderer.selection().backend);
         drop(values);
-        let size @ (width, height) = (frame.color.width(), frame.color.height());
-        if output.size != size {
-            let (across, down) = output.size;
+        let (width, height) = (frame.color.width(), frame.color.height());
+        let expected = output_size_after_resize(&renderer, (width, height))?;
+        if output.size != expected {
+            let ((across, down), (width, height)) = (output.size, expected);
             return Err(refusal(format!(
                 "DLSSNR.Output is {across}x{down}, not {width}x{height}: set its Subrect keys"
             )));

@@ -1,7 +1,7 @@
 //! Renderers, and the calls that render.
 
-use crate::boundary::{Result, Versioned, c_text, choose, create, free, get, guard, init, lock, read};
-use crate::constants::{FORMATS, VelaturaStatus};
+use crate::boundary::{Result, Versioned, c_text, choose, create, free, get, guard, init, lock, put, read, refusal};
+use crate::constants::{FORMATS, VELATURA_OK, VelaturaStatus};
 use crate::controls::VelaturaControls;
 use crate::frame::{VelaturaFrame, VelaturaImage};
 use crate::model::VelaturaModel;
@@ -9,7 +9,7 @@ use std::ffi::{CString, c_char, c_void};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 use velatura::cuda::Stream;
 use velatura::tools::render_raw;
-use velatura::{Backend, Builder, Model, Precision, Renderer};
+use velatura::{Backend, Model, Precision, Renderer};
 
 /// cbindgen:ignore
 const BACKENDS: &[Backend] = &[Backend::Auto, Backend::Cuda, Backend::Wgpu, Backend::Cpu];
@@ -24,10 +24,15 @@ pub struct VelaturaSettings {
     pub precision: u32,
     /// Which GPU, as `velatura doctor` and CUDA number them, or -1 for the first that can be used.
     pub device: i32,
-    /// Runs the network at this fraction of the size, above 0 and up to 1, and enlarges its edit.
+    /// Runs the network at this fraction of the output's size, above 0 and up to 1, and enlarges its edit.
     pub scale: f32,
     /// Runs the network this many times a frame, up to 16.
     pub passes: u32,
+    /// Enlarges each frame this many times, from 1 to 4, ahead of the network. 0 is taken for 1.
+    pub upscale: f32,
+    /// Unless both are 0, enlarges each frame to this size instead. Its sides are 1 to 4 times the frame's.
+    pub output_width: u32,
+    pub output_height: u32,
 }
 
 // SAFETY: it starts with its size, and holds only numbers.
@@ -38,7 +43,17 @@ unsafe impl Versioned for VelaturaSettings {
 
 impl Default for VelaturaSettings {
     fn default() -> Self {
-        Self { struct_size: size_of::<Self>() as u32, backend: 0, precision: 0, device: -1, scale: 1.0, passes: 1 }
+        Self {
+            struct_size: size_of::<Self>() as u32,
+            backend: 0,
+            precision: 0,
+            device: -1,
+            scale: 1.0,
+            passes: 1,
+            upscale: 1.0,
+            output_width: 0,
+            output_height: 0,
+        }
     }
 }
 
@@ -47,7 +62,17 @@ impl VelaturaSettings {
         let precision = choose("precision", self.precision, &[Precision::Auto, Precision::Exact, Precision::Fast])?;
         let builder = Renderer::builder(model, width, height).backend(choose("backend", self.backend, BACKENDS)?);
         let builder = builder.precision(precision).scale(self.scale).passes(self.passes);
-        Ok(usize::try_from(self.device).into_iter().fold(builder, Builder::device).build()?)
+        // A program from before this field may fill the struct itself, and so leave it at 0.
+        let upscale = if self.upscale == 0.0 { 1.0 } else { self.upscale };
+        let mut builder = match (self.output_width, self.output_height) {
+            (0, 0) => builder.upscale(upscale),
+            (width, height) if upscale == 1.0 => builder.output_size(width, height),
+            _ => return Err(refusal("both upscale and an output size are set: give one of them")),
+        };
+        if let Ok(device) = usize::try_from(self.device) {
+            builder = builder.device(device);
+        }
+        Ok(builder.build()?)
     }
 }
 
@@ -108,7 +133,23 @@ pub unsafe extern "C" fn velatura_renderer_describe(renderer: *const VelaturaRen
     unsafe { renderer.as_ref() }.map_or(c"", |renderer| &renderer.description).as_ptr()
 }
 
-/// Changes the size, and drops history. The same size changes nothing.
+/// Stores the size of the output: that of a frame, unless the settings upscale.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn velatura_renderer_output_size(
+    renderer: *const VelaturaRenderer,
+    width: *mut u32,
+    height: *mut u32,
+) -> VelaturaStatus {
+    // SAFETY: the header's rule for pointers.
+    unsafe {
+        match put(width, || Ok(borrow(renderer)?.output_size().0)) {
+            VELATURA_OK => put(height, || Ok(borrow(renderer)?.output_size().1)),
+            failure => failure,
+        }
+    }
+}
+
+/// Changes the size of a frame, and drops history. The same size changes nothing. The settings still hold.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn velatura_renderer_resize(
     renderer: *mut VelaturaRenderer,
@@ -140,7 +181,7 @@ unsafe fn render(
 }
 
 /// Renders a frame in host memory, and waits for it. Null `controls` are the defaults.
-/// `output` has the renderer's size and any format of three or four channels. It may overlap an input.
+/// `output` has the renderer's output size and any format of three or four channels. It may overlap an input.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn velatura_render(
     renderer: *mut VelaturaRenderer,

@@ -57,6 +57,42 @@ static void bad_frames(void) {
     FAILS(velatura_render(renderer, &frame, &controls, &out), INPUT, "gain is NaN");
 }
 
+static void upscaling(VelaturaModel *model) {
+    static uint8_t grey[BYTES], large[4 * BYTES];
+    memset(grey, 90, BYTES);
+    VelaturaFrame frame = frame_of(rgba(grey));
+    VelaturaImage small = rgba(result), out = host_image(large, 2 * W, 2 * H, VELATURA_FORMAT_RGBA8);
+    VelaturaControls controls;
+    OK(velatura_controls_init(&controls, sizeof controls));
+    controls.intensity = 0;
+    VelaturaSettings settings = cpu;
+    VelaturaRenderer *doubling;
+    uint32_t width, height;
+
+    settings.upscale = 2;
+    OK(velatura_renderer_new(model, W, H, &settings, &doubling));
+    OK(velatura_renderer_output_size(doubling, &width, &height));
+    CHECK(width == 2 * W && height == 2 * H);
+    FAILS(velatura_renderer_output_size(doubling, &width, NULL), INPUT, "is null");
+    FAILS(velatura_render(doubling, &frame, &controls, &small), INPUT, "this frame is 48x32");
+    OK(velatura_render(doubling, &frame, &controls, &out));
+    for (int i = 0; i < 4 * BYTES; i++) CHECK(large[i] == 90);
+    velatura_renderer_free(doubling);
+
+    settings.output_width = 30, settings.output_height = 20;
+    FAILS(velatura_renderer_new(model, W, H, &settings, &doubling), INPUT, "give one of them");
+    settings.upscale = 0;
+    FAILS(velatura_renderer_new(model, 31, H, &settings, &doubling), INPUT, "cannot become 30x20");
+    // The first release's struct ends before these fields, so the second time they are not read.
+    for (int is_old = 0; is_old < 2; is_old++) {
+        if (is_old) settings.struct_size = 24;
+        OK(velatura_renderer_new(model, W, H, &settings, &doubling));
+        OK(velatura_renderer_output_size(doubling, &width, &height));
+        CHECK(is_old ? width == W && height == H : width == 30 && height == 20);
+        velatura_renderer_free(doubling);
+    }
+}
+
 static void struct_versions(void) {
     // These are the first release's sizes. A struct that has grown must still take them.
     VelaturaSettings settings;
@@ -187,6 +223,7 @@ int main(void) {
     OK(velatura_renderer_new(model, W, H, &cpu, &renderer));
     CHECK(velatura_renderer_backend(renderer) == VELATURA_BACKEND_CPU);
     bad_handles(model);
+    upscaling(model);
     velatura_model_free(model);
 
     fill(source, BYTES, 1);

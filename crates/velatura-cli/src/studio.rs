@@ -26,8 +26,8 @@ pub struct Args {
     /// A built-in scene, such as ink or cubes
     #[arg(long, value_name = "NAME", conflicts_with = "source")]
     scene: Option<String>,
-    /// The size of scenes; an image keeps its own [default: 960x720, or half that in a window on a software GPU]
-    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = size)]
+    /// The size of scenes before --upscale; an image keeps its own [default: 960x720, or half that in a window on a software GPU]
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = controls::size::<8192>)]
     size: Option<[u32; 2]>,
     /// The scene time to start at
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = seconds)]
@@ -72,12 +72,6 @@ enum Panel {
     Grade,
     /// All three side by side, with labels
     All,
-}
-
-fn size(text: &str) -> Result<[u32; 2], &'static str> {
-    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=8192).contains(side));
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or("give two sides of 1 to 8192, such as 1920x1080")
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
@@ -139,6 +133,7 @@ fn options(args: &Args) -> Result<velatura_studio::Options> {
     (options.mask, options.shader) = (args.mask.as_ref().map(Into::into), args.shader.as_ref().map(Into::into));
     let (settings, engine) = (&mut options.settings, &args.engine);
     (settings.controls, settings.history) = (args.controls.controls()?, !args.no_history);
+    settings.upscale = args.controls.upscale;
     (settings.scale, settings.passes) = (args.controls.scale, args.controls.passes);
     (settings.model, settings.variant) = (engine.model.as_ref().map(Into::into), engine.variant.map(Into::into));
     (settings.backend, settings.precision, settings.device) = (engine.backend()?, engine.precision(), engine.device);

@@ -2,10 +2,10 @@
 
 use crate::controls::Controls;
 use crate::frame::Frame;
-use crate::image::{ImageMut, InputError};
+use crate::image::{Image, ImageMut, InputError};
 use crate::job::{Job, Sequence};
 use crate::pipeline::{Memory, Outputs, Pipeline, Timings};
-use crate::pixel::{Pass, Texel, compose, lanes, scale};
+use crate::pixel::{Pass, Texel, compose, lanes, scale, upscale};
 use crate::shape::{Shape, Stage};
 use rayon::prelude::*;
 use std::collections::VecDeque;
@@ -21,6 +21,8 @@ pub struct CpuPipeline {
     head: Vec<[f16; HEAD_LANES]>,
     /// Two for each pass: frames take turns.
     kept: Vec<[Vec<Texel>; 2]>,
+    /// Empty unless the source is enlarged.
+    upscaled: Vec<u8>,
     shrunk: Vec<Texel>,
     edits: Vec<scale::Edit>,
     /// The packed outputs of jobs that were submitted, and buffers to use again.
@@ -40,6 +42,7 @@ impl CpuPipeline {
             lanes: vec![Default::default(); field],
             head: vec![Default::default(); field],
             kept: (0..shape.passes).map(|_| [(); 2].map(|()| vec![Texel::default(); working])).collect(),
+            upscaled: vec![0; shape.upscaled_bytes() as usize],
             shrunk: vec![Texel::default(); scaled],
             edits: vec![Default::default(); scaled],
             waiting: VecDeque::new(),
@@ -49,7 +52,7 @@ impl CpuPipeline {
 
     /// The bytes that a pipeline holds beside its engine.
     pub fn bytes(shape: &Shape) -> u64 {
-        shape.field.size().area() as u64 * 2 * (LANES + HEAD_LANES) as u64 + shape.working_bytes()
+        shape.field.size().area() as u64 * 2 * (LANES + HEAD_LANES) as u64 + shape.kept_bytes()
     }
 
     fn run(
@@ -69,7 +72,18 @@ impl CpuPipeline {
     fn run_stage(&mut self, stage: Stage, job: &Job, outputs: &mut Outputs) -> Result<(), EngineError> {
         let (field, working) = (self.shape.field.size().width, self.shape.working.width);
         let head = |x: u32, y: u32| self.head[y as usize * field + x as usize];
+        let [width, height] = job.params.size;
+        let mut job = *job;
+        if stage == Stage::Upscale {
+            let mut upscaled = ImageMut::new(&mut self.upscaled, width, height, Shape::UPSCALED)?;
+            upscale::upscale(&job.images.color, job.params.encoding, job.params.alpha, &mut upscaled);
+        }
+        if self.shape.is_upscaled() {
+            job.images.color = Image::new(&self.upscaled, width, height, Shape::UPSCALED)?;
+        }
+        let job = &job;
         match stage {
+            Stage::Upscale => {}
             Stage::Shrink => sweep(&mut self.shrunk, working, |x, y| scale::shrink(job, x, y)),
             Stage::Lanes(index) => {
                 let (pass, _) = split(job, index, &mut self.kept, &self.shrunk);

@@ -65,6 +65,7 @@ impl<'a> Motion<'a> {
 /// The inputs of one frame. Start from [`Frame::new`] and set the fields that you have.
 ///
 /// `color` and `back_buffer` have the renderer's size. The others may have any size, and are read at the nearest texel.
+/// A renderer that upscales takes no back buffer.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Frame<'a> {

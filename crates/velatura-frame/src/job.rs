@@ -6,6 +6,7 @@ use crate::frame::{Alpha, Encoding, Frame};
 use crate::image::{Image, InputError};
 use crate::params::Params;
 use crate::shape::Shape;
+use velatura_net::Size;
 
 /// The longest side of a mask or any other image that is read at the nearest texel.
 const MAX_GUIDE_SIDE: u32 = 65536;
@@ -67,16 +68,26 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// The image that the network runs on.
+    /// The image that the network runs on, before any enlargement.
     pub fn color(&self) -> Image<'_> {
         self.images.color
+    }
+
+    /// The size of the output.
+    pub fn size(&self) -> Size {
+        Size::new(self.params.size[0] as usize, self.params.size[1] as usize)
+    }
+
+    /// Whether the output is larger than the colour.
+    pub fn is_upscaled(&self) -> bool {
+        self.images.color.layout.size != self.size()
     }
 
     /// Whether it was made for this shape, and so stays inside a pipeline's memory.
     pub fn is_for(&self, shape: &Shape) -> bool {
         let sizes = [shape.size, shape.working, shape.field.size()].map(|size| [size.width as u32, size.height as u32]);
         sizes == [self.params.size, self.params.working, self.params.field]
-            && self.images.color.layout.size == shape.size
+            && self.images.color.layout.size == shape.source
     }
 
     /// Whether only CUDA can run it.
@@ -92,7 +103,7 @@ impl Job<'_> {
             && self.images.all().iter().flatten().count() == 1
             && (p.encoding, p.alpha, p.noise) == (Encoding::Srgb, Alpha::Straight, Noise::Portable)
             && (p.intensity, p.color_strength, p.gain) == (1.0, 1.0, [1.0; 3])
-            && !(p.history || p.graded || self.ungraded)
+            && !(p.history || p.graded || self.ungraded || self.is_upscaled())
     }
 }
 
@@ -159,9 +170,14 @@ impl Sequence {
 
     fn check(&self, frame: &Frame, output: Format) -> Result<(), InputError> {
         let refuse = |message: String| Err(InputError::new(message));
+        if frame.back_buffer.is_some() && self.shape.is_upscaled() {
+            return refuse(
+                "a back buffer cannot be upscaled: leave it out, and draw the interface on the output".into(),
+            );
+        }
         for (name, image) in [("colour image", Some(frame.color)), ("back buffer", frame.back_buffer)] {
             let Some(image) = image else { continue };
-            let (found, size) = (image.layout.size, self.shape.size);
+            let (found, size) = (image.layout.size, self.shape.source);
             if found != size {
                 return refuse(format!("the {name} is {found}, but the renderer is built for {size}: resize it first"));
             }

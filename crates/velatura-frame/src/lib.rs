@@ -19,6 +19,7 @@ mod pipeline;
 mod pixel;
 mod shape;
 mod stand_in;
+mod upscale;
 pub mod video;
 
 pub use controls::{Controls, Grade, MaskBlend, Noise, OffScreen, Style, Transfer};
@@ -32,5 +33,7 @@ pub use job::{Images, Job, Sequence};
 pub use params::Params;
 pub use pipeline::{Memory, Outputs, Pipeline, Timings};
 pub use pixel::noise::RADII;
+pub use pixel::upscale::upscale;
 pub use shape::{Shape, Stage};
 pub use stand_in::StandIn;
+pub use upscale::Upscale;

@@ -43,7 +43,8 @@ pub struct Params {
     pub(crate) depth_test: bool,
     /// Whether the interface's coverage is the alpha of its image, and not the first channel.
     pub(crate) ui_in_alpha: bool,
-    /// Whether the output holds more than a half does.
+    /// Whether the result goes to the output uncut: that holds more than a half does, or the source is enlarged, and so
+    /// lies between codes, where a cut would tip the rounding.
     pub(crate) precise: bool,
     pub(crate) graded: bool,
 }
@@ -97,7 +98,7 @@ impl Params {
             history: false,
             depth_test: false,
             ui_in_alpha: frame.ui_alpha.is_none(),
-            precise: matches!(output.scalar(), Scalar::U16 | Scalar::F32),
+            precise: matches!(output.scalar(), Scalar::U16 | Scalar::F32) || shape.is_upscaled(),
             graded: grade != Grade::default(),
         }
     }

@@ -6,7 +6,7 @@ use crate::video::{Clip, HostVideo, VideoPipeline};
 use std::time::Duration;
 use velatura_net::{EngineError, f16};
 
-/// The output of a job, then the ungraded one if the job has it. Each has the frame's size and the job's format.
+/// The output of a job, then the ungraded one if the job has it. Each has the job's size and the job's format.
 pub type Outputs<'a> = [ImageMut<'a>];
 
 /// How long one frame took.
@@ -60,7 +60,7 @@ pub trait Pipeline: Send {
     /// As `render`, with the name and the time of each launch.
     fn profile(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError>;
 
-    /// This pipeline at work on the planes of a clip of its size. No job may be in flight.
+    /// This pipeline at work on the planes of a clip of its sizes. No job may be in flight.
     fn video(&mut self, clip: Clip) -> Result<Box<dyn VideoPipeline + '_>, EngineError> {
         Ok(Box::new(HostVideo::new(self, clip)))
     }

@@ -1,12 +1,16 @@
 //! What a renderer is built for, and the stages of its frames.
 
+use crate::format::Format;
 use crate::image::InputError;
+use crate::upscale::Upscale;
 use velatura_net::{Field, Size};
 
 /// The sizes and the number of passes, which decide what memory a pipeline holds and what it launches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
-    /// The size of the user's frames.
+    /// The size of the user's colour images.
+    pub source: Size,
+    /// The size of the output, to which the source is enlarged first.
     pub size: Size,
     /// The size that the network sees.
     pub working: Size,
@@ -19,6 +23,8 @@ pub struct Shape {
 /// One sweep over pixels, or the network. The numbers are passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// Enlarges the source to the output's size. Later stages take that for the source.
+    Upscale,
     /// Averages the source down to the working size.
     Shrink,
     /// Fills the lanes.
@@ -48,6 +54,8 @@ impl Shape {
     pub const MAX_WORKING_PIXELS: usize = 8192 * 8192;
     /// The most passes.
     pub const MAX_PASSES: usize = 16;
+    /// The format in which a pipeline keeps the enlarged source.
+    pub const UPSCALED: Format = Format::RgbaF32;
 
     /// The shape of frames of `size`. The size limits are checked apart, so that a refusal can try other scales.
     pub fn new(size: Size, scale: f32, passes: usize) -> Result<Self, InputError> {
@@ -62,7 +70,13 @@ impl Shape {
         }
         let scaled = |side: usize| ((side as f32 * scale + 0.5) as usize).clamp(1, side);
         let working = Size::new(scaled(size.width), scaled(size.height));
-        Ok(Self { size, working, field: Field::of_image(working), passes })
+        Ok(Self { source: size, size, working, field: Field::of_image(working), passes })
+    }
+
+    /// As `new`, for sources of this width and height that are enlarged first. `scale` is a fraction of the output.
+    pub fn upscaled(source: (u32, u32), upscale: Upscale, scale: f32, passes: usize) -> Result<Self, InputError> {
+        let size = |(width, height): (u32, u32)| Size::new(width as usize, height as usize);
+        Ok(Self { source: size(source), ..Self::new(size(upscale.output_size(source)?), scale, passes)? })
     }
 
     /// Whether some working scale can render frames of this size.
@@ -79,7 +93,13 @@ impl Shape {
     /// The largest working scale below `scale`, in hundredths, whose shape of this size and these passes `fits`.
     pub fn smaller_scale(&self, scale: f32, fits: impl Fn(&Self) -> bool) -> Option<f32> {
         let mut smaller = (1..100).rev().map(|hundredths| hundredths as f32 / 100.0).filter(|&smaller| smaller < scale);
-        smaller.find(|&scale| Self::new(self.size, scale, self.passes).is_ok_and(|shape| fits(&shape)))
+        let at = |scale| Self::new(self.size, scale, self.passes).map(|shape| Self { source: self.source, ..shape });
+        smaller.find(|&scale| at(scale).is_ok_and(|shape| fits(&shape)))
+    }
+
+    /// Whether the output is larger than the source.
+    pub fn is_upscaled(&self) -> bool {
+        self.source != self.size
     }
 
     /// Whether the network runs below the frame's size.
@@ -93,6 +113,16 @@ impl Shape {
         self.working.area() as u64 * (kept + if self.is_scaled() { shrunk_and_edit } else { 0 })
     }
 
+    /// The bytes of the enlarged source, if there is one.
+    pub fn upscaled_bytes(&self) -> u64 {
+        if self.is_upscaled() { self.size.area() as u64 * Self::UPSCALED.bytes_per_pixel() as u64 } else { 0 }
+    }
+
+    /// The bytes of all the images that a pipeline keeps between stages.
+    pub fn kept_bytes(&self) -> u64 {
+        self.working_bytes() + self.upscaled_bytes()
+    }
+
     /// The stages of a frame, in order.
     pub fn stages(self, enabled: bool) -> impl Iterator<Item = Stage> {
         let scaled = enabled && self.is_scaled();
@@ -102,7 +132,8 @@ impl Shape {
         });
         let ending = [(scaled, Stage::Fit), (scaled, Stage::Enlarge), (!enabled, Stage::Copy)];
         let ending = ending.into_iter().filter_map(|(wanted, stage)| wanted.then_some(stage));
-        scaled.then_some(Stage::Shrink).into_iter().chain(passes).chain(ending)
+        let beginning = [self.is_upscaled().then_some(Stage::Upscale), scaled.then_some(Stage::Shrink)];
+        beginning.into_iter().flatten().chain(passes).chain(ending)
     }
 }
 
@@ -110,6 +141,7 @@ impl Stage {
     /// The name of its function and its kernel.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Upscale => "upscale",
             Self::Shrink => "shrink",
             Self::Lanes(_) => "lanes",
             Self::Network => "network",

@@ -7,6 +7,7 @@
 pub mod colour;
 pub mod compare;
 mod error;
+mod growth;
 pub mod image;
 mod samples;
 mod staged;

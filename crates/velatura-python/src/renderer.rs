@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use velatura::cuda::Stream;
 use velatura::tools::video::{Estimator, Tracking};
-use velatura::tools::{RawImage, render_raw};
+use velatura::tools::{RawImage, Upscale, render_raw, with_upscale};
 use velatura::{Backend, Builder, Error, Frame, Motion, Precision};
 
 #[pyclass(frozen, module = "velatura._native")]
@@ -23,6 +23,7 @@ struct State {
     backend: Backend,
     precision: Precision,
     device: Option<usize>,
+    upscale: Upscale,
     scale: f32,
     passes: u32,
     /// Made for the first frame, and again after a device has failed.
@@ -42,6 +43,7 @@ struct Call {
 #[pymethods]
 impl Renderer {
     #[new]
+    #[expect(clippy::too_many_arguments, reason = "each is a keyword of the package's `Renderer`")]
     fn new(
         model: &Model,
         backend: &str,
@@ -49,12 +51,20 @@ impl Renderer {
         device: &Bound<PyAny>,
         scale: &Bound<PyAny>,
         passes: &Bound<PyAny>,
+        upscale: &Bound<PyAny>,
+        size: &Bound<PyAny>,
     ) -> PyResult<Self> {
+        let upscale = match (extract("upscale", upscale)?, extract::<Option<[u32; 2]>>("size", size)?) {
+            (factor, None) => Upscale::By(factor),
+            (1.0, Some([width, height])) => Upscale::To(width, height),
+            _ => return Err(InputError::new_err("both upscale and size are given: give one of them")),
+        };
         let state = State {
             model: velatura::Model::clone(&model.0),
             backend: backend.parse::<Backend>().map_err(raise)?,
             precision: precision.parse::<Precision>().map_err(raise)?,
             device: extract("device", device)?,
+            upscale,
             scale: extract("scale", scale)?,
             passes: extract("passes", passes)?,
             renderer: None,
@@ -92,6 +102,11 @@ impl Renderer {
         outcome.map_err(raise)
     }
 
+    /// The width and height of the output for an image of this size.
+    fn output_size(&self, py: Python, width: u32, height: u32) -> PyResult<(u32, u32)> {
+        self.state(py).upscale.output_size((width, height)).map_err(raise)
+    }
+
     /// The back end, precision, device and what was passed over.
     fn selection(&self, py: Python) -> Option<(String, String, String, Vec<String>)> {
         let chosen = self.state(py).renderer.as_ref()?.selection().clone();
@@ -119,7 +134,8 @@ impl State {
         }
         let backend = if cuda_device.is_some() && self.backend == Backend::Auto { Backend::Cuda } else { self.backend };
         let builder = velatura::Renderer::builder(&self.model, width, height).backend(backend);
-        let builder = builder.precision(self.precision).scale(self.scale).passes(self.passes);
+        let builder =
+            with_upscale(builder, self.upscale).precision(self.precision).scale(self.scale).passes(self.passes);
         self.estimator = None;
         self.renderer = Some(self.device.or(cuda_device).into_iter().fold(builder, Builder::device).build()?);
         Ok(())

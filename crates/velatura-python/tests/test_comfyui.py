@@ -21,13 +21,15 @@ def node():
     kind = module.NODE_CLASS_MAPPINGS["VelaturaRender"]
     inputs = kind.INPUT_TYPES()
     assert (inputs["required"]["image"], inputs["optional"]["mask"][0]) == (("IMAGE",), "MASK")
+    # Saved workflows hold widgets by their place, so new ones come after all the required ones.
+    assert list(inputs["required"])[-1] == "precision" and len(inputs["required"]) == 15
     defaults = {name: entry[1]["default"] for name, entry in inputs["required"].items() if name != "image"}
 
-    def call(image, **given):
+    def call(image, shape=None, **given):
         with torch.inference_mode():
             outputs = getattr(kind(), kind.FUNCTION)(image=image, **(defaults | given))
         assert type(outputs) is tuple and len(outputs) == len(kind.RETURN_TYPES)
-        assert (outputs[0].shape, outputs[0].dtype) == (image.shape, image.dtype)
+        assert (outputs[0].shape, outputs[0].dtype) == (shape or image.shape, image.dtype)
         return outputs[0]
 
     return call
@@ -46,6 +48,14 @@ def test_a_batch_is_pictures_or_a_sequence(node, batch):
     assert torch.equal(linked, torch.stack([renderer.render(picture, motion="estimate") for picture in batch]))
     assert [torch.equal(a, b) for a, b in zip(alone, linked, strict=True)] == [True, False]
     assert torch.equal(batch, before) and not torch.equal(alone, batch) and 0 <= alone.min() <= alone.max() <= 1
+
+
+def test_a_batch_is_enlarged_by_a_factor_or_to_a_size(node, batch):
+    doubled = node(batch, (2, 64, 96, 3), upscale=2.0, width=0, height=0)
+    assert torch.equal(doubled, torch.stack([velatura.render(picture, upscale=2) for picture in batch]))
+    assert torch.equal(doubled, node(batch, (2, 64, 96, 3), upscale=1.0, width=96, height=64))
+    with pytest.raises(velatura.InputError, match="cannot become 96x0"):
+        node(batch, width=96)
 
 
 def test_masks_of_each_layout_keep_their_zeros(node, batch):

@@ -75,3 +75,9 @@ def test_refusals_say_why(picture):
             velatura.Renderer().render(tensor, **options)
     with pytest.raises(velatura.UnavailableError, match="CUDA"):
         velatura.render(tensor, backend="cpu")
+
+
+def test_an_upscaled_tensor_has_the_host_paths_values(picture):
+    source = torch.from_numpy(picture(33, 47, 4))
+    result = velatura.render(source.cuda(), upscale=2)
+    assert result.shape == (66, 94, 4) and torch.equal(result.cpu(), velatura.render(source, upscale=2))

@@ -45,6 +45,33 @@ def test_pillows_other_modes_give_the_commands_bytes(command, picture, mode, bec
     assert_array_equal(np.asarray(result), np.asarray(Image.open("out.png")))
 
 
+@pytest.mark.parametrize(("flags", "settings"), [("--upscale 1.5", {"upscale": 1.5}), ("--size 83x24", {"size": [83, 24]})])
+@pytest.mark.parametrize("mode", ["RGBA", "L"])
+def test_an_upscaled_image_has_the_commands_bytes_and_density(command, picture, flags, settings, mode):
+    Image.fromarray(picture(channels=4)).convert(mode).save("in.png", dpi=(100, 100))
+    command(f"in.png -o out.png {flags}")
+    result, expected = velatura.render(Image.open("in.png"), **settings), Image.open("out.png")
+    assert (result.mode, result.size, result.tobytes()) == (mode, expected.size, expected.tobytes())
+    assert result.info["dpi"] == pytest.approx(expected.info["dpi"], abs=0.05)
+
+
+def test_an_upscaling_renderer_follows_each_frames_size_and_refuses_others(picture):
+    renderer = velatura.Renderer(upscale=2.5)
+    assert renderer.output_size(5, 3) == (13, 8)
+    for source in (picture(), picture(), picture(9, 7)):
+        assert renderer.render(source, motion="estimate").shape[1::-1] == renderer.output_size(*source.shape[1::-1])
+    with pytest.raises(velatura.InputError, match="this frame is 18x23"):
+        renderer.render(source, out=source)
+    for settings, why in [
+        ({"upscale": 5}, "from 1 to 4"),
+        ({"size": (39, 24)}, "from 40x24 to 160x96"),
+        ({"size": 80}, "size cannot be 80"),
+        ({"size": (80, 48), "upscale": 2}, "give one of them"),
+    ]:
+        with pytest.raises(velatura.InputError, match=why):
+            velatura.render(picture(), **settings)
+
+
 def test_any_layout_gives_the_same_pixels(picture):
     source = picture()
     expected, padded = velatura.render(source), np.zeros((30, 50, 3), np.uint8)

@@ -61,7 +61,7 @@ impl Settings {
         self.model.iter().for_each(|model| line.path(Some("--model"), &model.path));
         self.variant.iter().for_each(|variant| line.0.push(format!("--variant {variant:?}").to_lowercase()));
         self.device.iter().for_each(|device| line.0.push(format!("--device {device}")));
-        flags!(line, self, usual; backend, precision, scale, passes);
+        flags!(line, self, usual; backend, precision, upscale, scale, passes);
         mask.iter().for_each(|mask| line.path(Some("--mask"), mask));
 
         let (own, usual) = (&self.controls, Controls::default());
@@ -86,10 +86,11 @@ mod tests {
         assert_eq!(settings.command("a/b.EXR".as_ref(), None), "velatura render a/b.EXR -o b-nr.exr");
         (settings.scale, settings.backend, settings.controls.style) =
             (0.5, velatura::Backend::Cpu, velatura::Style::Two);
+        settings.upscale = 1.5;
         (settings.controls.tone, settings.controls.auto_mask, settings.controls.gain) = (-10.0, true, [1.0, 0.25, 2.0]);
         let line = settings.command("-it's $(x).jpg".as_ref(), Some("my mask.png".as_ref()));
         let files = ["velatura", "render", "./-it's $(x).jpg", "-o", "./-it's $(x)-nr.png"];
-        let rest = "--backend|cpu|--scale|0.5|--mask|my mask.png|--style|2|--tone|-10|--auto-mask|--gain|1,0.25,2";
+        let rest = "--backend|cpu|--upscale|1.5|--scale|0.5|--mask|my mask.png|--style|2|--tone|-10|--auto-mask|--gain|1,0.25,2";
         assert_eq!(shlex::split(&line).unwrap(), files.into_iter().chain(rest.split('|')).collect::<Vec<_>>());
     }
 

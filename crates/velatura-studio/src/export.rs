@@ -43,14 +43,19 @@ pub struct Part {
     pub look: Look,
 }
 
-/// Copies the chosen panels as they are now.
+/// Copies the chosen panels as they are now, all at the size of the results.
 fn parts(rig: &Rig, shown: &Shown, panel: Panel) -> impl Future<Output = Result<Vec<Part>>> + use<> {
     let chosen = shown.panels().into_iter().enumerate().filter(|(at, _)| panel == Panel::All || *at == panel as usize);
     let downloads: Vec<_> = chosen.map(|(_, (label, it))| (label, rig.gpu.download(&it.texture), it.look)).collect();
+    let size = shown.size();
     async move {
         let mut parts = Vec::new();
         for (label, download, look) in downloads {
-            parts.push(Part { label, picture: download.await?, look });
+            let mut picture = download.await?;
+            if picture.size != size {
+                picture = platform::offload(move || picture.enlarged(size, look.encoding)).await?;
+            }
+            parts.push(Part { label, picture, look });
         }
         Ok(parts)
     }

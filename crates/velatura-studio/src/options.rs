@@ -69,6 +69,8 @@ pub struct Settings {
     pub controls: Controls,
     /// Whether a source's motion is used.
     pub history: bool,
+    /// How many times the source is enlarged ahead of the network.
+    pub upscale: f32,
     /// The working scale.
     pub scale: f32,
     /// Runs of the network in a frame.
@@ -90,6 +92,7 @@ impl Default for Settings {
         Self {
             controls: Controls::default(),
             history: true,
+            upscale: 1.0,
             scale: 1.0,
             passes: 1,
             model: None,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use half::f16;
-use velatura::{Controls, Encoding, Format, Image, ImageMut};
+use velatura::{Alpha, Controls, Encoding, Format, Image, ImageMut};
 
 /// Packed rows, from the top.
 #[derive(Clone, Debug)]
@@ -23,6 +23,13 @@ impl Picture {
 
     pub fn view_mut(&mut self) -> Result<ImageMut<'_>> {
         Ok(ImageMut::new(&mut self.bytes, self.size[0], self.size[1], self.format)?)
+    }
+
+    /// The plain enlargement, as the network gets it.
+    pub fn enlarged(&self, size: [u32; 2], encoding: Encoding) -> Result<Self> {
+        let mut enlarged = Self::filled(size, self.format, 0);
+        velatura_frame::upscale(&self.view()?, encoding, Alpha::Straight, &mut enlarged.view_mut()?);
+        Ok(enlarged)
     }
 
     /// One pixel of an RGBA picture, with white at 1.

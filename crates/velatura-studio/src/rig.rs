@@ -43,7 +43,12 @@ pub struct Shown {
 }
 
 impl Shown {
+    /// The size of the results. Under an upscale, the source is smaller.
     pub fn size(&self) -> [u32; 2] {
+        size_of(&self.grade.texture)
+    }
+
+    pub fn source_size(&self) -> [u32; 2] {
         size_of(&self.source.texture)
     }
 

@@ -26,7 +26,7 @@ macro_rules! frame {
                 "frame/grade",
                 "frame/history"
             ),
-            wgsl!("frame/noise", "frame/lanes", "frame/compose", "frame/scale", "frame/stages")
+            wgsl!("frame/noise", "frame/lanes", "frame/compose", "frame/scale", "frame/upscale", "frame/stages")
         )
     };
 }

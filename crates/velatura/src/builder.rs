@@ -2,6 +2,7 @@
 
 use crate::limits::Request;
 use crate::{Backend, Error, Model, Precision, Renderer, target};
+use velatura_frame::Upscale;
 
 /// The settings that a [`Renderer`] keeps for life.
 #[derive(Clone)]
@@ -12,6 +13,7 @@ pub struct Builder {
     backend: Backend,
     precision: Precision,
     device: Option<usize>,
+    pub(crate) upscale: Upscale,
     scale: f32,
     passes: u32,
     pub(crate) rig: Option<Rig>,
@@ -26,8 +28,17 @@ pub(crate) enum Rig {
 
 impl Builder {
     pub(crate) fn new(model: &Model, width: u32, height: u32) -> Self {
-        let (model, (backend, precision)) = (model.clone(), Default::default());
-        Self { model, size: (width, height), backend, precision, device: None, scale: 1.0, passes: 1, rig: None }
+        Self {
+            model: model.clone(),
+            size: (width, height),
+            backend: Backend::default(),
+            precision: Precision::default(),
+            device: None,
+            upscale: Upscale::NONE,
+            scale: 1.0,
+            passes: 1,
+            rig: None,
+        }
     }
 
     /// Where the network runs. Default: auto.
@@ -45,7 +56,19 @@ impl Builder {
         Self { device: Some(index), ..self }
     }
 
-    /// Runs the network at this fraction of the size, above 0 and up to 1, and enlarges its edit. Default: 1.
+    /// Enlarges each frame this many times, from 1 to 4, ahead of the network. Default: 1.
+    ///
+    /// The output's sides are rounded: see [`Renderer::output_size`]. This takes the place of [`Self::output_size`].
+    pub fn upscale(self, factor: f32) -> Self {
+        Self { upscale: Upscale::By(factor), ..self }
+    }
+
+    /// Enlarges each frame to this size, whose sides are 1 to 4 times its own, in the place of [`Self::upscale`].
+    pub fn output_size(self, width: u32, height: u32) -> Self {
+        Self { upscale: Upscale::To(width, height), ..self }
+    }
+
+    /// Runs the network at this fraction of the output's size, above 0 and up to 1, and enlarges its edit. Default: 1.
     pub fn scale(self, scale: f32) -> Self {
         Self { scale, ..self }
     }
@@ -57,7 +80,7 @@ impl Builder {
 
     /// Chooses a device and sets memory aside.
     pub fn build(self) -> Result<Renderer, Error> {
-        let request = Request::new(self.size, self.scale, self.passes)?;
+        let request = Request::new(self.size, self.upscale, self.scale, self.passes)?;
         let (mut target, selection) = if self.rig == Some(Rig::StandIn) {
             target::stand_in()
         } else {

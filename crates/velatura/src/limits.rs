@@ -1,28 +1,29 @@
 //! The size limits and the memory check, which come before anything is allocated.
 
 use crate::Error;
-use velatura_frame::Shape;
-use velatura_net::Size;
+use velatura_frame::{Shape, Upscale};
 
-/// A shape within the size limits, and the working scale that gave it.
+/// A shape within the size limits, and the upscale and the working scale that gave it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Request {
     pub shape: Shape,
+    pub upscale: Upscale,
     pub scale: f32,
 }
 
 impl Request {
-    pub fn new((width, height): (u32, u32), scale: f32, passes: u32) -> Result<Self, Error> {
-        let shape = Shape::new(Size::new(width as usize, height as usize), scale, passes as usize)?;
+    pub fn new(source: (u32, u32), upscale: Upscale, scale: f32, passes: u32) -> Result<Self, Error> {
+        let shape = Shape::upscaled(source, upscale, scale, passes as usize)?;
         if !shape.frame_fits() {
             let (side, square) = (Shape::MAX_SIDE, Shape::MAX_PIXELS.isqrt());
             let message = format!(
-                "a {} frame is past the limit of {side} a side and {square}x{square} pixels in all: crop or shrink it",
-                shape.size
+                "a {} frame is past the limit of {side} a side and {square}x{square} pixels in all: {}",
+                shape.size,
+                if shape.is_upscaled() { "upscale it less, or crop it" } else { "crop or shrink it" }
             );
             return Err(Error::TooLarge { message, scale: None });
         }
-        Ok(Self { shape, scale })
+        Ok(Self { shape, upscale, scale })
     }
 
     /// Refuses a shape that the network cannot run at, or that needs more than the `free` bytes of `device`.
@@ -53,7 +54,11 @@ impl Request {
             None => format!("needs {needed}, and {device} has {} free", in_words(free)),
         };
         let scale = shape.smaller_scale(self.scale, fits);
-        let other_cure = if limit.is_some() { "crop or shrink the frame" } else { "free some memory" };
+        let other_cure = match limit {
+            _ if shape.is_upscaled() => "upscale it less",
+            Some(_) => "crop or shrink the frame",
+            None => "free some memory",
+        };
         let cure = match scale {
             Some(scale) => format!("a working scale of {scale} would fit (--scale {scale})"),
             None => format!("no working scale (--scale) would fit, so {other_cure} or use another device"),
@@ -74,7 +79,7 @@ mod tests {
     use super::*;
 
     fn admit(size: (u32, u32), scale: f32, free: u64) -> Result<(), Error> {
-        Request::new(size, scale, 1)?.admit("the card", free, |shape| 256 * shape.working.area() as u64)
+        Request::new(size, Upscale::NONE, scale, 1)?.admit("the card", free, |shape| 256 * shape.working.area() as u64)
     }
 
     #[test]

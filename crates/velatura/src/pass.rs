@@ -11,8 +11,8 @@ pub use velatura_wgpu::{Error, Pass, PassFrame, Slices, extend_descriptor, wgpu}
 
 use crate::{Model, Precision};
 use std::sync::Arc;
-use velatura_frame::Shape;
-use velatura_net::{self as net, Size};
+use velatura_frame::{Shape, Upscale};
+use velatura_net as net;
 use velatura_wgpu::{Gpu, Kernels, WgpuWeights};
 
 /// The settings of a [`Pass`].
@@ -20,7 +20,8 @@ use velatura_wgpu::{Gpu, Kernels, WgpuWeights};
 #[must_use]
 pub struct Builder {
     model: Model,
-    size: Size,
+    size: (u32, u32),
+    upscale: Upscale,
     precision: Precision,
     scale: f32,
     passes: u32,
@@ -30,13 +31,30 @@ pub struct Builder {
 impl Builder {
     /// Starts a pass for frames of this size.
     pub fn new(model: &Model, width: u32, height: u32) -> Self {
-        let size = Size::new(width as usize, height as usize);
-        Self { model: model.clone(), size, precision: Precision::Auto, scale: 1.0, passes: 1, grain: u64::MAX }
+        Self {
+            model: model.clone(),
+            size: (width, height),
+            upscale: Upscale::NONE,
+            precision: Precision::Auto,
+            scale: 1.0,
+            passes: 1,
+            grain: u64::MAX,
+        }
     }
 
     /// How the network sums. Default: auto, which is fast.
     pub fn precision(self, precision: Precision) -> Self {
         Self { precision, ..self }
+    }
+
+    /// Enlarges each frame this many times, from 1 to 4, as for a renderer. Default: 1.
+    pub fn upscale(self, factor: f32) -> Self {
+        Self { upscale: Upscale::By(factor), ..self }
+    }
+
+    /// Enlarges each frame to this size, as for a renderer, in the place of [`Self::upscale`].
+    pub fn output_size(self, width: u32, height: u32) -> Self {
+        Self { upscale: Upscale::To(width, height), ..self }
     }
 
     /// The working scale, as for a renderer. Default: 1.
@@ -76,9 +94,10 @@ impl Builder {
     }
 
     fn build_on(self, gpu: &Gpu) -> Result<Pass, Error> {
-        let shape = Shape::new(self.size, self.scale, self.passes as usize)?;
+        let shape = Shape::upscaled(self.size, self.upscale, self.scale, self.passes as usize)?;
         let precision = if self.precision == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
         let kernels = Kernels::new(&gpu.clone().with_grain(self.grain), precision)?;
-        Pass::new(Arc::new(WgpuWeights::new(&kernels, &self.model.network())?), self.model.blend_scale(), shape)
+        let weights = Arc::new(WgpuWeights::new(&kernels, &self.model.network())?);
+        Pass::new(weights, self.model.blend_scale(), self.upscale, shape)
     }
 }

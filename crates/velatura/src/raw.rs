@@ -106,7 +106,7 @@ pub unsafe fn render_raw(
             Err(InputError::new("the output is in host memory: render without a stream").into())
         }
         Some(stream) => renderer.render_on_stream(frame, controls, &mut view()?, stream),
-        None if output.on_cuda || output.size != renderer.size() || !inputs.iter().any(overlaps) => {
+        None if output.on_cuda || output.size != renderer.output_size() || !inputs.iter().any(overlaps) => {
             renderer.render(frame, controls, &mut view()?)
         }
         None => {

@@ -5,7 +5,7 @@ use crate::target::{Target, failure};
 use crate::{Backend, Builder, Controls, Error, Format, Frame, Idle, ImageMut, InputError, Model, Selection};
 use std::collections::VecDeque;
 use std::fmt;
-use velatura_frame::{DeviceRows, Job, Memory, Outputs, Pipeline, Sequence};
+use velatura_frame::{DeviceRows, Job, Memory, Outputs, Pipeline, Sequence, Upscale};
 use velatura_net::EngineError;
 
 /// Renders frames of one size, and keeps their history. It may move between threads.
@@ -67,21 +67,36 @@ impl Renderer {
         &self.selection
     }
 
-    /// The width and height of a frame.
+    /// The width and height of a frame's colour.
     pub fn size(&self) -> (u32, u32) {
+        (self.request.shape.source.width as u32, self.request.shape.source.height as u32)
+    }
+
+    /// The width and height of the output: [`Self::size`], unless the renderer was built to upscale.
+    pub fn output_size(&self) -> (u32, u32) {
         (self.request.shape.size.width as u32, self.request.shape.size.height as u32)
     }
 
     /// Changes the size, and drops history. The same size changes nothing, and nor does a size that is refused.
+    ///
+    /// The builder's `upscale` or `output_size` holds for the new size too.
     pub fn resize(&mut self, width: u32, height: u32) -> Result<(), Error> {
-        if self.size() == (width, height) && self.pipeline.is_some() {
+        self.resize_with((width, height), self.request.upscale)
+    }
+
+    pub(crate) fn resize_with(&mut self, size: (u32, u32), upscale: Upscale) -> Result<(), Error> {
+        if (self.size(), self.request.upscale) == (size, upscale) && self.pipeline.is_some() {
             return Ok(());
         }
         self.expect_none_in_flight()?;
-        self.rebuild(Request::new((width, height), self.request.scale, self.request.shape.passes as u32)?)
+        self.rebuild(Request::new(size, upscale, self.request.scale, self.request.shape.passes as u32)?)
     }
 
-    /// Renders a frame into `output`, which has the renderer's size and any format of three or four channels.
+    pub(crate) fn upscale(&self) -> Upscale {
+        self.request.upscale
+    }
+
+    /// Renders a frame into `output`, which has [`Self::output_size`] and any format of three or four channels.
     pub fn render(&mut self, frame: &Frame, controls: &Controls, output: &mut ImageMut) -> Result<(), Error> {
         self.run(frame, controls, &mut [output.reborrow()], |pipeline, job, outputs| pipeline.render(job, outputs))
     }
@@ -204,7 +219,7 @@ impl Renderer {
     }
 
     fn check_output(&self, output: &ImageMut, format: Format) -> Result<(), Error> {
-        if ((output.width(), output.height()), output.format()) == (self.size(), format) {
+        if ((output.width(), output.height()), output.format()) == (self.output_size(), format) {
             return Ok(());
         }
         Err(refusal(format!("the output is {output:?}, but this frame is {} {format:?}", self.request.shape.size)))

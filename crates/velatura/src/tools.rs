@@ -3,7 +3,7 @@
 pub use crate::raw::{RawImage, render_raw};
 pub use crate::target::{Device, devices};
 pub use crate::video::{Placeholder, Video};
-pub use velatura_frame::{Memory, Timings, video};
+pub use velatura_frame::{Memory, Timings, Upscale, upscale, video};
 
 use crate::builder::Rig;
 use crate::limits::Request;
@@ -28,7 +28,7 @@ pub fn engine(
 
 /// The field and the lanes of a first frame. Hardware noise needs an NVIDIA GPU.
 pub fn lanes(frame: &Frame, controls: &Controls) -> Result<(Field, Vec<f16>), Error> {
-    let request = Request::new((frame.color.width(), frame.color.height()), 1.0, 1)?;
+    let request = Request::new((frame.color.width(), frame.color.height()), Upscale::NONE, 1.0, 1)?;
     request.admit("the CPU", u64::MAX, velatura_frame::CpuPipeline::bytes)?;
     let (job, _) = Sequence::new(request.shape, 0.0).next(frame, controls, Format::Rgb8)?;
     if job.needs_hardware_noise() {
@@ -55,6 +55,22 @@ pub fn with_stand_in(mut builder: Builder) -> Builder {
 pub fn with_frame_on_cpu(mut builder: Builder) -> Builder {
     builder.rig = Some(Rig::FrameOnCpu);
     builder
+}
+
+/// `Builder::upscale` or `Builder::output_size`, for a front that holds either.
+pub fn with_upscale(mut builder: Builder, upscale: Upscale) -> Builder {
+    builder.upscale = upscale;
+    builder
+}
+
+/// As `Renderer::resize`, with another upscale too.
+pub fn resize(renderer: &mut Renderer, size: (u32, u32), upscale: Upscale) -> Result<(), Error> {
+    renderer.resize_with(size, upscale)
+}
+
+/// The size that the output would have after `Renderer::resize` to `size`.
+pub fn output_size_after_resize(renderer: &Renderer, size: (u32, u32)) -> Result<(u32, u32), Error> {
+    Ok(renderer.upscale().output_size(size)?)
 }
 
 /// Renders a frame as `Renderer::render` does, and times it. A GPU then runs it again for its own clock.

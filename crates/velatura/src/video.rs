@@ -42,7 +42,7 @@ impl Placeholder {
 }
 
 impl<'a> Video<'a> {
-    /// Starts a clip of the renderer's size, with no history.
+    /// Starts a clip of the renderer's sizes, with no history.
     pub fn new(renderer: &'a mut Renderer, clip: Clip) -> Result<Self, Error> {
         Self::start(renderer, clip, false)
     }
@@ -54,8 +54,10 @@ impl<'a> Video<'a> {
 
     fn start(renderer: &'a mut Renderer, clip: Clip, on_host: bool) -> Result<Self, Error> {
         let planes = clip.yuv.planes;
-        if (planes.width as u32, planes.height as u32) != renderer.size() {
-            return Err(InputError::new("the clip does not have the renderer's size: resize it first").into());
+        let (width, height) = renderer.output_size();
+        let upscaled = (renderer.size() != (width, height)).then_some([width as usize, height as usize]);
+        if (planes.width as u32, planes.height as u32) != renderer.size() || clip.upscaled != upscaled {
+            return Err(InputError::new("the clip does not have the renderer's sizes: resize it first").into());
         }
         let has_hardware_noise = renderer.selection().backend == crate::Backend::Cuda;
         let (pipeline, sequence) = renderer.lend()?;
@@ -83,7 +85,7 @@ impl<'a> Video<'a> {
         Ok(())
     }
 
-    /// Waits for the oldest frame, leaves its results in `planes`, and says whether it followed a cut.
+    /// Waits for the oldest frame, leaves [`Clip::finished_bytes`] in `planes`, and says whether it followed a cut.
     pub fn finish(&mut self, planes: &mut Vec<u8>) -> Result<bool, Error> {
         self.pipeline.finish(planes).map_err(Error::Device)
     }

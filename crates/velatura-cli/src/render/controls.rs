@@ -4,6 +4,7 @@ use super::list;
 use crate::options::Usage;
 use anyhow::Result;
 use clap::ValueEnum;
+use velatura::tools::Upscale;
 use velatura::{Controls, Grade};
 
 /// An enum for the command line that mirrors one of the library's.
@@ -27,7 +28,7 @@ mirror!(Encoding: Srgb, Linear, Hdr);
 mirror!(Alpha: Straight, Premultiplied);
 
 const ENCODING: &str = "Encoding and HDR";
-const SCALE: &str = "Scale and passes";
+pub const SCALE: &str = "Size, scale and passes";
 pub const MASKS: &str = "Masks and interface";
 pub const HISTORY: &str = "History";
 
@@ -81,7 +82,10 @@ pub struct Flags {
     #[arg(long, value_name = "STOPS", default_value_t = 0.0, help_heading = ENCODING)]
     hdr_exposure: f32,
 
-    /// Run the network at this fraction of the size, and enlarge its edit
+    /// Enlarge the source this many times, from 1 to 4, ahead of the network
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = upscale, help_heading = SCALE)]
+    pub upscale: f32,
+    /// Run the network at this fraction of the output's size, and enlarge its edit
     #[arg(long, default_value_t = 1.0, value_parser = scale, help_heading = SCALE)]
     pub scale: f32,
     /// How the edit is enlarged
@@ -149,7 +153,19 @@ struct GradeFlags {
 
 fn scale(text: &str) -> Result<f32, &'static str> {
     let scale = text.parse().ok().filter(|&scale| scale > 0.0 && scale <= 1.0);
-    scale.ok_or("give a fraction above 0 and up to 1, such as 0.5; the output always has the source's size")
+    scale.ok_or("give a fraction above 0 and up to 1, such as 0.5; for a larger output, use --upscale")
+}
+
+fn upscale(text: &str) -> Result<f32, &'static str> {
+    let factor = text.parse().ok().filter(|factor| (1.0..=Upscale::MAX_FACTOR as f32).contains(factor));
+    factor.ok_or("give a factor from 1 to 4, such as 2 or 1.5")
+}
+
+/// Parses a width and a height, each from 1 to `MAX_SIDE`.
+pub fn size<const MAX_SIDE: u32>(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or_else(|| format!("give two sides of 1 to {MAX_SIDE}, such as 1920x1080"))
 }
 
 /// Copies the fields that have the same name in the flags and in the library.

@@ -16,11 +16,12 @@ mod video;
 #[cfg(feature = "studio")]
 pub use video::interrupt;
 
-use crate::options::EngineOptions;
-use anyhow::Result;
+use crate::options::{EngineOptions, Usage};
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use share::Work;
 use std::path::PathBuf;
+use velatura::tools::Upscale;
 use velatura_media::compare::Layout;
 
 #[derive(clap::Args)]
@@ -28,6 +29,7 @@ use velatura_media::compare::Layout;
     allow_negative_numbers = true,
     after_help = "Examples:
   velatura render photo.jpg -o out.png
+  velatura render small.jpg -o big.png --upscale 2
   velatura render photos -o done --style 1 --intensity 0.7
   velatura render 'shot_####.exr' -o done --motion blender
   velatura render in.mp4 -o out.mp4"
@@ -69,6 +71,10 @@ pub struct Args {
     fixture: Option<PathBuf>,
     #[command(flatten)]
     controls: controls::Flags,
+    /// Enlarge the source to this size, whose sides are 1 to 4 times its own, in place of --upscale
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = controls::size::<32768>, conflicts_with = "upscale")]
+    #[arg(help_heading = controls::SCALE)]
+    size: Option<[u32; 2]>,
     #[command(flatten)]
     overlays: overlays::Flags,
     #[command(flatten)]
@@ -98,6 +104,29 @@ impl Args {
     fn layout(&self) -> Option<Layout> {
         self.compare.map(|compare| [Layout::Side, Layout::Split, Layout::Diff][compare as usize])
     }
+
+    fn upscale(&self) -> Upscale {
+        self.size.map_or(Upscale::By(self.controls.upscale), |[width, height]| Upscale::To(width, height))
+    }
+
+    /// The width and height that a source of this size is enlarged to.
+    fn output_size(&self, source: [usize; 2]) -> Result<[usize; 2]> {
+        let [width, height] = source.map(|side| u32::try_from(side).unwrap_or(u32::MAX));
+        let (width, height) = self.upscale().output_size((width, height))?;
+        Ok([width as usize, height as usize])
+    }
+
+    /// Refuses the flags that need an output of the source's size.
+    fn check_upscale(&self) -> Result<()> {
+        if self.upscale() == Upscale::NONE {
+            return Ok(());
+        }
+        let flag = if self.size.is_some() { "--size" } else { "--upscale" };
+        let cure = "enlarge the picture first, with --intensity 0, and then render that";
+        ensure!(!self.overlays.needs_stills(), Usage(format!("{flag} takes no --rect or --back-buffer: {cure}")));
+        ensure!(self.fixture.is_none(), Usage(format!("{flag} takes no --fixture: {cure}")));
+        Ok(())
+    }
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -105,6 +134,7 @@ pub fn run(args: &Args) -> Result<()> {
     controls.ui_correction = args.overlays.has_interface();
     args.engine.backend()?;
     args.video.check()?;
+    args.check_upscale()?;
     let console = report::Console::new();
     let sources = passes::Sources::find(&args.passes, &console)?;
     let mut session = session::Session::new(args, controls, &console);
@@ -115,7 +145,7 @@ pub fn run(args: &Args) -> Result<()> {
         Some(Work::Segment(file, _) | Work::Join(file, _)) => vec![file.job()],
     };
     if args.fixture.is_some() && (jobs.len() != 1 || jobs[0].is_video) {
-        return Err(crate::options::Usage("`--fixture` takes one picture".into()).into());
+        return Err(Usage("`--fixture` takes one picture".into()).into());
     }
     let overlays = overlays::Overlays::open(&args.overlays)?;
     if let Some(sizes) = args.shares.split {

@@ -8,7 +8,7 @@ use super::plan::Job;
 use super::report::Done;
 use super::session::Session;
 use anyhow::{Context, Result, anyhow, bail};
-use velatura::{Encoding, Frame, ImageMut};
+use velatura::{Encoding, Frame, ImageMut, tools};
 use velatura_media::compare::{self, Layout, Stage};
 use velatura_media::image::{Alpha, Choice, Format, Image, Save};
 use velatura_media::{Samples, with_pixels};
@@ -44,6 +44,28 @@ pub struct Rendered {
     result: Samples,
     ungraded: Option<Samples>,
     history: bool,
+    /// How the renderings were enlarged, if they are larger than the picture.
+    enlargement: Option<Enlargement>,
+}
+
+/// All that decides a picture's plain enlargement.
+struct Enlargement {
+    /// The new size of the whole frame, which in OpenEXR is the display window, and that of the pixels.
+    frame: [usize; 2],
+    size: [usize; 2],
+    encoding: Encoding,
+    alpha: velatura::Alpha,
+}
+
+impl Enlargement {
+    /// The picture as the network got it, with its metadata. A result is measured against it, and saved in its place.
+    fn apply(&self, image: Image) -> Result<Image> {
+        let [width, height] = self.size;
+        let mut samples = Samples::zeroed(image.samples.depth(), width * height);
+        let source = view(&image.samples, image.width, image.height)?;
+        tools::upscale(&source, self.encoding, self.alpha, &mut view_mut(&mut samples, width, height)?);
+        image.enlarged(self.frame, samples).map_err(|cause| anyhow!(cause))
+    }
 }
 
 pub fn load(args: &Args, sources: &Sources, job: &Job) -> Result<Loaded> {
@@ -68,7 +90,13 @@ pub fn render(
     let (width, height, controls) = (image.width, image.height, session.controls);
     let rect @ [x, y, across, down] = args.overlays.rect(width, height)?;
     let overlays = overlays.fit(width, height, rect)?;
-    session.renderer(across, down)?;
+    let frame_size = args.output_size(image.frame_size())?;
+    let is_enlarged = frame_size != image.frame_size();
+    let window =
+        if is_enlarged { image.enlarged_window(frame_size).map_err(|cause| anyhow!(cause))? } else { image.window() };
+    let source_size = [across as usize, down as usize];
+    let output_size = if is_enlarged { [window.width, window.height] } else { source_size };
+    session.renderer(source_size, output_size)?;
     let history = timeline.advance(&image, &guides, session.console);
     image.grey &= !tints(&controls);
 
@@ -88,21 +116,35 @@ pub fn render(
     session.warn_of_idle_flags(&frame);
     args.fixture.iter().try_for_each(|path| crate::parity::write_fixture(path, &args.engine, &frame, &controls))?;
 
-    let mut result = Samples::clone(&source);
+    let mut result = if is_enlarged {
+        Samples::zeroed(source.depth(), window.width * window.height)
+    } else {
+        Samples::clone(&source)
+    };
     let mut ungraded = (args.compare.is_some() && is_graded(&controls)).then(|| result.clone());
-    let part = |samples| anyhow::Ok(view_mut(samples, width, height)?.crop(x, y, across, down)?);
-    let renderer = session.renderer(across, down)?;
+    let part = |samples| {
+        let whole = view_mut(samples, window.width, window.height)?;
+        anyhow::Ok(whole.crop(x, y, output_size[0] as u32, output_size[1] as u32)?)
+    };
+    let renderer = session.renderer(source_size, output_size)?;
     match &mut ungraded {
         Some(ungraded) => {
             renderer.render_with_ungraded(&frame, &controls, &mut part(&mut result)?, &mut part(ungraded)?)
         }
         None => renderer.render(&frame, &controls, &mut part(&mut result)?),
     }?;
+    let Frame { encoding, alpha, .. } = frame;
+    let enlargement = is_enlarged.then_some(Enlargement { frame: frame_size, size: output_size, encoding, alpha });
     drop(source);
-    Ok(Rendered { image, result, ungraded, history })
+    Ok(Rendered { image, result, ungraded, history, enlargement })
 }
 
-pub fn save(args: &Args, job: &Job, Rendered { image, result, ungraded, history }: Rendered) -> Result<Done> {
+pub fn save(args: &Args, job: &Job, rendered: Rendered) -> Result<Done> {
+    let Rendered { mut image, result, ungraded, history, enlargement } = rendered;
+    let source = [image.width, image.height];
+    if let Some(enlargement) = enlargement {
+        image = enlargement.apply(image)?;
+    }
     let mean_change = compare::mean_change(&image.working(), &result, image.linear);
     let (width, height, mut notes) = (image.width, image.height, image.notes.clone());
     let result = image.with_result(result);
@@ -113,7 +155,7 @@ pub fn save(args: &Args, job: &Job, Rendered { image, result, ungraded, history 
     let format = Format::from_name(&job.output).context("the output's name has no known extension")?;
     let save = Save { format, quality: args.quality.unwrap_or(JPEG_QUALITY), overwrite: args.overwrite };
     notes.extend(output.save(&job.output, save)?);
-    Ok(Done { width, height, mean_change, history, notes, video: None })
+    Ok(Done { source, width, height, mean_change, history, notes, video: None })
 }
 
 /// The labels of a comparison's stages, in order.

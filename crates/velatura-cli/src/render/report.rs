@@ -67,6 +67,8 @@ impl Console {
 
 /// A file that was written.
 pub struct Done {
+    /// The width and height before any enlargement.
+    pub source: [usize; 2],
     pub width: usize,
     pub height: usize,
     /// In 8-bit steps.
@@ -104,7 +106,7 @@ impl<'a> Report<'a> {
     pub fn record(&mut self, job: &Job, outcome: Result<Done>) {
         let (input, output) = (job.input.path.to_string_lossy(), job.output.to_string_lossy());
         self.console.bar.inc(1);
-        let Done { width, height, mean_change, history, notes, video } = match outcome {
+        let Done { source, width, height, mean_change, history, notes, video } = match outcome {
             Ok(done) => done,
             Err(error) => {
                 let cause = format!("{error:#}");
@@ -126,7 +128,12 @@ impl<'a> Report<'a> {
             "input": input, "output": output, "status": "done", "width": width, "height": height,
             "mean_change": mean_change, "history": history, "notes": notes,
         });
-        let mut line = format!("{input} -> {output}  {width}x{height}, mean change {mean_change:.2} of 255");
+        let mut sizes = format!("{width}x{height}");
+        if source != [width, height] {
+            sizes = format!("{}x{} to {sizes}", source[0], source[1]);
+            (file["source_width"], file["source_height"]) = (json!(source[0]), json!(source[1]));
+        }
+        let mut line = format!("{input} -> {output}  {sizes}, mean change {mean_change:.2} of 255");
         if let Some(Clocked { frames, cuts, seconds, .. }) = video {
             let rate = frames as f64 / seconds;
             line += &format!(", {frames} frames at {rate:.1} a second, cuts: {cuts}");

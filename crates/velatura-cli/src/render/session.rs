@@ -6,6 +6,7 @@ use super::report::Console;
 use crate::options::{BackendChoice, announce};
 use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
+use velatura::tools::{self, Upscale};
 use velatura::{Controls, Error, Frame, Model, Renderer, Selection};
 
 pub struct Session<'a> {
@@ -39,11 +40,13 @@ impl<'a> Session<'a> {
         self.args.stand_in || (!shown && self.args.engine.backend != BackendChoice::Cuda)
     }
 
-    /// The renderer, for frames of this size.
-    pub fn renderer(&mut self, width: u32, height: u32) -> Result<&mut Renderer> {
+    /// The renderer, for sources and outputs of these sizes.
+    pub fn renderer(&mut self, source: [usize; 2], output: [usize; 2]) -> Result<&mut Renderer> {
+        let ([width, height], [across, down]) = (source.map(|side| side as u32), output.map(|side| side as u32));
+        let upscale = Upscale::To(across, down);
         let renderer = match self.renderer.take() {
-            Some(mut renderer) => renderer.resize(width, height).map(|()| renderer),
-            None => self.builder(width, height)?.build(),
+            Some(mut renderer) => tools::resize(&mut renderer, (width, height), upscale).map(|()| renderer),
+            None => tools::with_upscale(self.builder(width, height)?, upscale).build(),
         };
         let renderer = renderer.map_err(|error| match &error {
             Error::TooLarge { scale: Some(scale), .. } if !error.to_string().contains("--scale") => {
@@ -61,7 +64,7 @@ impl<'a> Session<'a> {
     fn builder(&mut self, width: u32, height: u32) -> Result<velatura::Builder> {
         let Args { engine, controls, .. } = self.args;
         let builder = engine.builder(self.model()?, width, height)?.scale(controls.scale).passes(controls.passes);
-        Ok(if self.skips_network() { velatura::tools::with_stand_in(builder) } else { builder })
+        Ok(if self.skips_network() { tools::with_stand_in(builder) } else { builder })
     }
 
     fn announce(&self, selection: &Selection) {

@@ -75,6 +75,24 @@ mod recording {
     }
 
     #[test]
+    fn an_upscaled_recording_has_all_panels_at_the_larger_size() {
+        let Some(user) = user() else { return };
+        for backend in ["cpu", "wgpu"] {
+            let flags = format!("--backend {backend} --record {backend} --frames 1 --panel all --intensity 0");
+            user.run(0, &format!("studio --scene ink --size 20x16 --upscale 2 {flags}"));
+            let all = image(&user, &format!("{backend}/frame_000000.png"));
+            assert_eq!((all.width, all.height), (120, 32));
+            for index in (20..32).flat_map(|y| 120 * y..120 * y + 40) {
+                let (source, result) = (all.samples.get(index), all.samples.get(index + 80));
+                assert!(
+                    (0..3).all(|c| (source[c] - result[c]).abs() < 1.5 / 255.0),
+                    "{backend}: {source:?}, {result:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
     fn the_copied_command_gives_the_studios_picture() {
         let Some(user) = user() else { return };
         let (input, mut options) = (user.path("it's $HOME.png"), velatura_studio::Options::default());
@@ -83,7 +101,7 @@ mod recording {
         let settings = &mut options.settings;
         (settings.model, settings.backend, settings.precision) =
             (Some("built-in".into()), Backend::Cpu, Precision::Exact);
-        (settings.scale, settings.passes) = (0.75, 2);
+        (settings.upscale, settings.scale, settings.passes) = (1.25, 0.75, 2);
         let it = &mut settings.controls;
         (it.style, it.tone, it.structure, it.auto_mask, it.skin, it.seed) = (Style::One, 1.5, -0.25, true, 2.0, 7);
         (it.intensity, it.color_strength, it.advance_seed, it.later_tone) = (0.9, 0.8, true, 0.5);

@@ -3,6 +3,7 @@
 #include "compose.cuh"
 #include "lanes.cuh"
 #include "scale.cuh"
+#include "upscale.cuh"
 
 // src/frame/stages.rs launches blocks of 64 by 4 threads, each for a tile of 64 by 16 pixels.
 #define KERNEL(name) extern "C" __global__ void __launch_bounds__(256, 4) name(const Args args)
@@ -75,7 +76,18 @@ template <class F> DEVICE void with_job(const Args& args, F work) {
   }
 }
 
-extern "C" __global__ void deliver(const Delivery delivery) { *delivery.to = delivery.job; }
+extern "C" __global__ void deliver(const Delivery delivery) { *delivery.to = delivery.block; }
+
+// Its taps need more registers than `KERNEL` allows.
+extern "C" __global__ void __launch_bounds__(256, 2) upscale(const Args args) {
+  const Job& job = near_job(args);
+  const Image source = reinterpret_cast<const Block*>(args.job)->source;
+  float4* to = reinterpret_cast<float4*>(const_cast<u8*>(global(job.color.bytes)));
+  sweep(args, job.p.size, [&](u32 x, u32 y, u32 at) {
+    Rgba pixel = upscaled(job.p, source, x, y);
+    to[at] = make_float4(pixel.rgb.r, pixel.rgb.g, pixel.rgb.b, pixel.alpha);
+  });
+}
 
 KERNEL(shrink) {
   const Job& job = near_job(args);

@@ -42,10 +42,18 @@ struct Job {
 };
 static_assert(sizeof(Job) == 376);
 
-// A job that travels as a kernel's parameter.
-struct Delivery {
+// What lies where `Args::job` points. Kernels copy the job, so what only `upscale` needs stands behind it.
+struct Block {
   Job job;
-  Job* to;
+  // The user's colour, if it is enlarged. `job.color` is then the enlargement.
+  Image source;
+};
+static_assert(sizeof(Block) == 400);
+
+// A block that travels as a kernel's parameter.
+struct Delivery {
+  Block block;
+  Block* to;
 };
 
 struct Edit {

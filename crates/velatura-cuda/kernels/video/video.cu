@@ -38,22 +38,27 @@ template <class F> DEVICE void each_block(const Grid<Block>& out, F find) {
 KERNEL(unpack, Yuv) {
   each_item(args.planes[0], [&](int x, int y, int at) {
     Rgb found = codes(args, x, y), color = rgb(args, found);
-    args.color[at] = make_float4(color.r, color.g, color.b, 1.0f);
+    float alpha = args.planes[3].width ? args.at(args.planes[3], x, y) / args.opaque() : 1.0f;
+    args.color[at] = make_float4(color.r, color.g, color.b, alpha);
     if (args.guide) args.guide[at] = guide(args, found);
   });
 }
 
 KERNEL(edit, Yuv) {
   each_item(args.planes[0], [&](int, int, int at) {
-    Rgb change = centred_codes(args, args.result[at]) - centred_codes(args, args.color[at]);
-    args.result[at] = make_float4(change.r, change.g, change.b, 0.0f);
+    float4 result = args.result[at];
+    Rgb change = centred_codes(args, result);
+    if (args.color) change = change - centred_codes(args, args.color[at]);
+    args.result[at] = make_float4(change.r, change.g, change.b, result.w);
   });
 }
 
 KERNEL(pack, Yuv) {
   each_item(args.planes[0], [&](int x, int y, int at) {
     put_edited<0>(args, x, y, args.result[at].x);
-    if (args.planes[3].width) args.put(args.planes[3], x, y, args.code(args.planes[3], x, y));
+    const Plane& alpha = args.planes[3];
+    if (alpha.width == 0) return;
+    args.put(alpha, x, y, args.frame ? args.code(alpha, x, y) : u32(sat(args.result[at].w) * args.opaque() + 0.5f));
   });
   each_item(args.planes[1], [&](int x, int y, int) {
     Rgb change = mean_edit(args, args.planes[1], x, y);

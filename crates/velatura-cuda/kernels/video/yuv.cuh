@@ -27,6 +27,7 @@ struct Plane {
 
 // `YuvArgs` of src/frame/video/launches.rs.
 struct Yuv {
+  // This and `color` are null where a result is converted whole, as an edit of black.
   const u8* frame;
   u8* out;
   float4 *color, *result;
@@ -47,6 +48,8 @@ struct Yuv {
   }
 
   DEVICE float at(const Plane& plane, int x, int y) const { return float(code(plane, x, y)); }
+
+  DEVICE float opaque() const { return float((1 << bits) - 1); }
 
   DEVICE void put(const Plane& plane, int x, int y, u32 code) const {
     if (bits > 8) reinterpret_cast<u16*>(out + plane.offset)[y * plane.width + x] = u16(code);
@@ -134,7 +137,8 @@ DEVICE Rgb mean_edit(const Yuv& yuv, const Plane& plane, int x, int y) {
 }
 
 template <int INDEX> DEVICE void put_edited(const Yuv& yuv, int x, int y, float edit) {
-  float code = yuv.at(yuv.planes[INDEX], x, y);
+  float black = INDEX == 0 ? yuv.zero.r : INDEX == 1 ? yuv.zero.g : yuv.zero.b;
+  float code = yuv.frame ? yuv.at(yuv.planes[INDEX], x, y) : black;
   float edited = limit(code + edit, fminf(yuv.legal[INDEX][0], code), fmaxf(yuv.legal[INDEX][1], code));
   yuv.put(yuv.planes[INDEX], x, y, u32(edited + 0.5f));
 }

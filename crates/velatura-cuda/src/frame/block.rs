@@ -1,7 +1,7 @@
 //! What the kernels are told, as kernels/frame/job.cuh declares it.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
-use velatura_frame::{Image, Images, Job, Params};
+use velatura_frame::{Image, Images, Job, Params, Shape};
 
 /// Images start on a multiple of this, which suits both the copy engines and vector loads.
 const ALIGNMENT: usize = 256;
@@ -15,7 +15,7 @@ struct Plane {
     unused: u32,
 }
 
-/// `Job`: all that changes between frames. It goes up in front of the frame's images.
+/// `Block`: all that changes between frames. It goes up in front of the frame's images.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Block {
@@ -25,13 +25,15 @@ pub struct Block {
     format: u32,
     side: u32,
     plain_format: u32,
+    /// The user's colour, if it is enlarged. The first of `images` is then the enlargement.
+    source: Plane,
 }
 
-const _: () = assert!(size_of::<Block>() == 376);
+const _: () = assert!(size_of::<Block>() == 400);
 
 impl Block {
-    /// The block of a job whose images and outputs lie at these addresses.
-    pub fn new(job: &Job, images: [u64; Images::COUNT], outputs: [u64; 2]) -> Self {
+    /// The block of a job whose images and outputs lie at these addresses. `upscaled` is `Stages::upscaled_address`.
+    pub fn new(job: &Job, images: [u64; Images::COUNT], upscaled: u64, outputs: [u64; 2]) -> Self {
         let all = job.images.all();
         let plane = |index: usize| {
             all[index].map_or(Plane::default(), |image| Plane {
@@ -41,13 +43,21 @@ impl Block {
                 unused: 0,
             })
         };
+        let mut images: [Plane; Images::COUNT] = std::array::from_fn(plane);
+        let mut source = Plane::default();
+        if job.is_upscaled() {
+            let size = [job.size().width as u32, job.size().height as u32];
+            source = images[0];
+            images[0] = Plane { address: upscaled, size, format: Shape::UPSCALED.code(), unused: 0 };
+        }
         Self {
-            images: std::array::from_fn(plane),
+            images,
             outputs,
             params: job.params,
             format: job.format.code(),
             side: job.side as u32,
             plain_format: if job.is_plain() { job.format.code() } else { 0 },
+            source,
         }
     }
 }
@@ -90,14 +100,14 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(job: &Job, pixels: usize) -> Self {
+    pub fn new(job: &Job) -> Self {
         let mut end = size_of::<Block>();
         let images = job.images.all().map(|image| {
             let start = end.next_multiple_of(ALIGNMENT);
             end = image.map_or(end, |image| start + row_bytes(&image) * image.height() as usize);
             start
         });
-        let output_bytes = (pixels * job.format.bytes_per_pixel()).next_multiple_of(ALIGNMENT);
+        let output_bytes = (job.size().area() * job.format.bytes_per_pixel()).next_multiple_of(ALIGNMENT);
         Self { images, upload_bytes: end, output_bytes, download_bytes: output_bytes * (1 + usize::from(job.ungraded)) }
     }
 
@@ -106,9 +116,9 @@ impl Layout {
         size_of::<Block>().next_multiple_of(ALIGNMENT) + (4 * pixels).next_multiple_of(ALIGNMENT)
     }
 
-    /// The job's block, given the device addresses of its upload and its download.
-    pub fn block(&self, job: &Job, upload: u64, download: u64) -> Block {
+    /// The job's block, given the device addresses of its upload, its enlargement and its download.
+    pub fn block(&self, job: &Job, upload: u64, upscaled: u64, download: u64) -> Block {
         let ungraded = if job.ungraded { download + self.output_bytes as u64 } else { 0 };
-        Block::new(job, self.images.map(|start| upload + start as u64), [download, ungraded])
+        Block::new(job, self.images.map(|start| upload + start as u64), upscaled, [download, ungraded])
     }
 }

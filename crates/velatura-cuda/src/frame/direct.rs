@@ -53,7 +53,7 @@ impl Direct {
         stream.wait(&self.last)?;
         // SAFETY: the graph runs after the delivery of a block whose images the caller vouches for.
         unsafe {
-            let (block, written) = self.stage(gpu, stream, job, output)?;
+            let (block, written) = self.stage(gpu, stages, stream, job, output)?;
             let launch = |stage| stages.launch(idle, stage, self.block.address(), 0..usize::MAX);
             let record = || Graph::record(idle, || stages.shape.stages(job.enabled).try_for_each(launch));
             let graph = self.graphs[usize::from(job.enabled)].take().map_or_else(record, Ok)?;
@@ -73,6 +73,7 @@ impl Direct {
     unsafe fn stage(
         &mut self,
         gpu: &Gpu,
+        stages: &Stages,
         stream: &AnyStream,
         job: &Job,
         output: DeviceRows,
@@ -83,8 +84,8 @@ impl Direct {
         if inputs.iter().flatten().count() != all.iter().flatten().count() {
             return Err(on_host());
         }
-        let (color, mut read) = (job.color(), inputs.iter().flatten());
-        let layout = Layout::new(job, color.width() as usize * color.height() as usize);
+        let mut read = inputs.iter().flatten();
+        let layout = Layout::new(job);
         let writes_in_place = is_packed(&output) && !read.clone().any(|rows| rows.overlaps(&output));
         let output_start = layout.upload_bytes.next_multiple_of(ALIGNMENT as usize);
         let needed = if writes_in_place && read.all(is_packed) { 0 } else { output_start + layout.output_bytes };
@@ -105,7 +106,7 @@ impl Direct {
             addresses[index] = to.address;
         }
         let written = if writes_in_place { output } else { staged(output, output_start) };
-        Ok((Block::new(job, addresses, [written.address, 0]), written))
+        Ok((Block::new(job, addresses, stages.upscaled_address(), [written.address, 0]), written))
     }
 }
 

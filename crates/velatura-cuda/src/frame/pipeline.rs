@@ -43,7 +43,7 @@ pub struct CudaPipeline {
 impl CudaPipeline {
     /// The device memory that a pipeline is likely to take, beside the weights.
     pub fn bytes_needed(weights: &CudaWeights, shape: &Shape) -> u64 {
-        let images = shape.working_bytes() + IMAGE_BYTES * shape.size.area() as u64;
+        let images = shape.kept_bytes() + IMAGE_BYTES * shape.size.area() as u64;
         CudaEngine::bytes_needed(weights, shape.field) as u64 + images
     }
 
@@ -51,8 +51,8 @@ impl CudaPipeline {
     pub fn new(kernels: Arc<FrameKernels>, weights: Arc<CudaWeights>, shape: Shape) -> Result<Self> {
         let (gpu, stages) = (weights.gpu().clone(), Stages::new(kernels, weights.clone(), shape)?);
         let (compute, upload, download) = (gpu.stream()?, gpu.stream()?, gpu.stream()?);
-        let (handover, idle) = (gpu.context().new_event(None)?, vec![Slot::new(&gpu, shape.size)?]);
-        let middle = (shape.passes == 1 && !shape.is_scaled())
+        let (handover, idle) = (gpu.context().new_event(None)?, vec![Slot::new(&gpu, &stages)?]);
+        let middle = (shape.passes == 1 && !shape.is_scaled() && !shape.is_upscaled())
             .then(|| Graph::record(&compute, || stages.engine.enqueue_part(&compute, Part::Middle)))
             .transpose()?;
         let (busy, direct) = (VecDeque::new(), Direct::new(&gpu)?);
@@ -87,7 +87,7 @@ impl CudaPipeline {
     fn start(&mut self, job: &Job, enqueue: fn(&Self, &mut Slot, &Job) -> Result<()>) -> Result<Slot> {
         assert!(job.is_for(&self.stages.shape), "the job is for another shape");
         self.direct.finish()?;
-        let mut slot = self.idle.pop().map_or_else(|| Slot::new(self.gpu(), self.stages.shape.size), Ok)?;
+        let mut slot = self.idle.pop().map_or_else(|| Slot::new(self.gpu(), &self.stages), Ok)?;
         slot.fit(self.gpu(), job)?;
         // Each entry into the pool costs a wake-up, so all bands are packed within one.
         rayon::scope(move |_| {
@@ -294,6 +294,6 @@ impl Pipeline for CudaPipeline {
     fn memory(&self) -> Memory {
         let slots: usize = self.idle.iter().chain(&self.busy).map(Slot::device_bytes).sum();
         let (activations, weights) = (self.stages.engine.activation_bytes() as u64, self.weights.bytes() as u64);
-        Memory { activations, weights, total: activations + weights + slots as u64 + self.stages.shape.working_bytes() }
+        Memory { activations, weights, total: activations + weights + slots as u64 + self.stages.shape.kept_bytes() }
     }
 }

@@ -4,16 +4,19 @@ use super::bands::{Bands, MOST_BANDS};
 use super::block::{Layout, row_bytes};
 use super::pinned::Mirror;
 use super::resident::Resident;
+use super::stages::Stages;
 use crate::driver::{CudaStream, Graph};
 use crate::{Gpu, Result};
 use cudarc::driver::CudaEvent;
 use std::ops::Range;
-use velatura_frame::{Image, Images, Job, Outputs};
+use velatura_frame::{Image, Images, Job, Outputs, Shape};
 use velatura_net::Size;
 
 /// One use of a slot is `fit`, `upload`, the frame's kernels, `download` and `collect`, each ordered after the last.
 pub struct Slot {
+    /// Of the output.
     size: Size,
+    upscaled_address: u64,
     up: Mirror,
     down: Mirror,
     mask: Resident,
@@ -32,12 +35,14 @@ struct Band {
 }
 
 impl Slot {
-    pub fn new(gpu: &Gpu, size: Size) -> Result<Self> {
-        let (bytes, event) = (Layout::usual_bytes(size.area()), || Ok(gpu.context().new_event(None)?));
+    pub fn new(gpu: &Gpu, stages: &Stages) -> Result<Self> {
+        let Shape { source, size, .. } = stages.shape;
+        let event = || Ok(gpu.context().new_event(None)?);
         Ok(Self {
             size,
-            up: Mirror::outbound(gpu, bytes)?,
-            down: Mirror::inbound(gpu, bytes)?,
+            upscaled_address: stages.upscaled_address(),
+            up: Mirror::outbound(gpu, Layout::usual_bytes(source.area()))?,
+            down: Mirror::inbound(gpu, Layout::usual_bytes(size.area()))?,
             mask: Resident::default(),
             graph: None,
             arrived: (0..2 * MOST_BANDS).map(|_| event()).collect::<Result<_>>()?,
@@ -55,7 +60,7 @@ impl Slot {
 
     /// Makes room for the job. This allocates only for more or wider images than the slot has seen.
     pub fn fit(&mut self, gpu: &Gpu, job: &Job) -> Result<()> {
-        let layout = Layout::new(job, self.size.area());
+        let layout = Layout::new(job);
         if layout.upload_bytes > self.up.device.bytes() {
             (self.graph, self.mask) = (None, Resident::default());
             self.up = Mirror::outbound(gpu, layout.upload_bytes)?;
@@ -79,8 +84,8 @@ impl Slot {
         pack: bool,
         mut sent: impl FnMut(Range<usize>) -> Result<()>,
     ) -> Result<()> {
-        let layout = Layout::new(job, self.size.area());
-        let block = layout.block(job, self.block_address(), self.down.device.address());
+        let layout = Layout::new(job);
+        let block = layout.block(job, self.block_address(), self.upscaled_address, self.down.device.address());
         // SAFETY: nothing is in flight yet.
         unsafe { self.up.host(0..size_of_val(&block)) }.copy_from_slice(bytemuck::bytes_of(&block));
         let (height, mut all) = (self.size.height, job.images.all());
@@ -122,7 +127,7 @@ impl Slot {
         job: &Job,
         mut prepare: impl FnMut(Range<usize>) -> Result<()>,
     ) -> Result<()> {
-        let (layout, row) = (Layout::new(job, self.size.area()), self.size.width * job.format.bytes_per_pixel());
+        let (layout, row) = (Layout::new(job), self.size.width * job.format.bytes_per_pixel());
         self.arriving.clear();
         for rows in Bands::new(self.size.height, self.size.height * row).going_down() {
             prepare(rows.clone())?;

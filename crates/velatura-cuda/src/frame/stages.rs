@@ -26,7 +26,7 @@ impl FrameKernels {
         use Stage::*;
         // SAFETY: the embedded image is a whole build of kernels/frame.
         let module = unsafe { Module::load(gpu, include_bytes!("../../kernels/built/frame.fatbin")) }?;
-        let names = [Shrink, Lanes(0), Keep(0), Compose(0), Fit, Enlarge, Copy].map(Stage::name);
+        let names = [Upscale, Shrink, Lanes(0), Keep(0), Compose(0), Fit, Enlarge, Copy].map(Stage::name);
         let functions = names.into_iter().map(|name| Ok((name, module.function(name)?))).collect::<Result<_>>()?;
         let radii = Buffer::new(gpu, size_of_val(&*RADII))?;
         radii.write(&*gpu.stream()?, 0, &*RADII)?;
@@ -40,6 +40,8 @@ pub struct Stages {
     kernels: Arc<FrameKernels>,
     /// Two kept images for each pass; then, with a working scale, the shrunk source and the edits.
     working: Buffer,
+    /// The enlarged source, if the shape has one.
+    upscaled: Option<Buffer>,
 }
 
 impl Stages {
@@ -48,7 +50,14 @@ impl Stages {
             return Err(Error::Unsupported(format!("{} is past the size limit", shape.size)));
         }
         let working = Buffer::new(weights.gpu(), shape.working_bytes() as usize)?;
-        Ok(Self { shape, engine: CudaEngine::new(weights, shape.field)?, kernels, working })
+        let upscaled =
+            shape.is_upscaled().then(|| Buffer::new(weights.gpu(), shape.upscaled_bytes() as usize)).transpose()?;
+        Ok(Self { shape, engine: CudaEngine::new(weights, shape.field)?, kernels, working, upscaled })
+    }
+
+    /// Where a frame's enlarged source lies, or 0. Frames run one after another, so they share it.
+    pub fn upscaled_address(&self) -> u64 {
+        self.upscaled.as_ref().map_or(0, Buffer::address)
     }
 
     fn args(&self, stage: Stage, block: u64, rows: &Range<usize>) -> Args {
@@ -87,7 +96,7 @@ impl Stages {
             Stage::Network => return self.engine.enqueue(stream),
             Stage::Lanes(_) => self.shape.field.size(),
             Stage::Shrink | Stage::Keep(_) | Stage::Fit => self.shape.working,
-            Stage::Compose(_) | Stage::Enlarge | Stage::Copy => self.shape.size,
+            Stage::Upscale | Stage::Compose(_) | Stage::Enlarge | Stage::Copy => self.shape.size,
         };
         let rows = rows.start..rows.end.min(size.height);
         let grid = (size.width.div_ceil(BLOCK_PIXELS.0) as u32, rows.len().div_ceil(BLOCK_PIXELS.1) as u32);

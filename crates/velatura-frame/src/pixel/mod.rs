@@ -11,6 +11,7 @@ pub mod math;
 pub mod noise;
 pub mod scale;
 mod texel;
+pub mod upscale;
 
 use crate::job::Job;
 use math::Rgb;

@@ -1,9 +1,9 @@
 //! Video through a back end: planes in, planes out.
 
-use super::{Estimator, Yuv};
-use crate::{Format, Image, ImageMut, Job, Pipeline};
+use super::{Estimator, Planes, Yuv};
+use crate::{Format, Image, ImageMut, InputError, Job, Pipeline, upscale};
 use std::collections::VecDeque;
-use velatura_net::EngineError;
+use velatura_net::{EngineError, Size};
 
 /// Where a clip's history comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum Tracking {
 pub struct Clip {
     /// What its samples mean.
     pub yuv: Yuv,
+    /// The width and height of its results, if they are larger than its frames.
+    pub upscaled: Option<[usize; 2]>,
     /// Where its history comes from.
     pub tracking: Tracking,
     /// Whether each result is followed by a second one, without the grade.
@@ -39,17 +41,38 @@ impl Clip {
     pub fn outputs(&self) -> usize {
         1 + usize::from(self.ungraded)
     }
+
+    /// The size of a frame.
+    pub fn source_size(&self) -> Size {
+        Size::new(self.yuv.planes.width, self.yuv.planes.height)
+    }
+
+    /// The size of a result.
+    pub fn result_size(&self) -> Size {
+        self.upscaled.map_or(self.source_size(), |[width, height]| Size::new(width, height))
+    }
+
+    /// What the samples of a result mean.
+    pub fn result_yuv(&self) -> Yuv {
+        let Size { width, height } = self.result_size();
+        Yuv { planes: Planes { width, height, ..self.yuv.planes }, ..self.yuv }
+    }
+
+    /// The bytes that a finished frame gives: its results and then, if it was enlarged, its plain enlargement.
+    pub fn finished_bytes(&self) -> usize {
+        (self.outputs() + usize::from(self.upscaled.is_some())) * self.result_yuv().planes.bytes()
+    }
 }
 
 /// A pipeline that works on planes.
 ///
-/// A job's colour, motion and confidence are placeholders of the frame's size, in the formats that [`Clip`] names. They
+/// A job's colour, motion and confidence are placeholders of the source's size, in the formats that [`Clip`] names. They
 /// are never read: images made from the planes take their places. At a cut, the confidence is zero everywhere.
 pub trait VideoPipeline {
     /// Starts a frame.
     fn submit(&mut self, job: &Job, planes: &[u8]) -> Result<(), EngineError>;
 
-    /// Waits for the oldest frame, leaves its results in `planes`, and says whether it followed a cut.
+    /// Waits for the oldest frame, leaves [`Clip::finished_bytes`] in `planes`, and says whether it followed a cut.
     fn finish(&mut self, planes: &mut Vec<u8>) -> Result<bool, EngineError>;
 }
 
@@ -65,14 +88,18 @@ pub struct HostVideo<'a, P: ?Sized> {
 }
 
 impl<'a, P: Pipeline + ?Sized> HostVideo<'a, P> {
-    /// Sets memory aside for a clip of the pipeline's size.
+    /// Sets memory aside for a clip of the pipeline's sizes.
     pub fn new(pipeline: &'a mut P, clip: Clip) -> Self {
         let (width, height) = (clip.yuv.planes.width, clip.yuv.planes.height);
         let estimator = (clip.tracking == Tracking::Estimate).then(|| Estimator::new(width, height));
         let color = vec![[0.0; 4]; width * height];
-        let results = vec![color.clone(); clip.outputs()];
+        let results = vec![vec![[0.0; 4]; clip.result_size().area()]; clip.outputs()];
         Self { pipeline, clip, estimator, color, results, waiting: VecDeque::new(), spare: Vec::new() }
     }
+}
+
+fn view_mut(pixels: &mut [[f32; 4]], size: Size) -> Result<ImageMut<'_>, InputError> {
+    ImageMut::new(pixels.as_flattened_mut(), size.width as u32, size.height as u32, Clip::COLOR)
 }
 
 impl<P: Pipeline + ?Sized> VideoPipeline for HostVideo<'_, P> {
@@ -87,13 +114,24 @@ impl<P: Pipeline + ?Sized> VideoPipeline for HostVideo<'_, P> {
             job.images.motion = Some(Image::new(estimator.motion().as_flattened(), width, height, Clip::MOTION)?);
             job.images.confidence = Some(Image::new(estimator.confidence(), width, height, Clip::CONFIDENCE)?);
         }
-        let outputs = self.results.iter_mut().map(|r| ImageMut::new(r.as_flattened_mut(), width, height, Clip::COLOR));
+        let size = self.clip.result_size();
+        let outputs = self.results.iter_mut().map(|result| view_mut(result, size));
         self.pipeline.render(&job, &mut outputs.collect::<Result<Vec<_>, _>>()?)?;
 
         let mut packed = std::mem::take(&mut self.spare);
-        packed.resize(planes.len() * self.results.len(), 0);
-        for (result, out) in self.results.iter_mut().zip(packed.chunks_exact_mut(planes.len())) {
-            yuv.pack(planes, &self.color, result, out);
+        packed.resize(self.clip.finished_bytes(), 0);
+        let result_yuv = self.clip.result_yuv();
+        let mut outs = packed.chunks_exact_mut(result_yuv.planes.bytes());
+        for (result, out) in self.results.iter_mut().zip(&mut outs) {
+            match self.clip.upscaled {
+                Some(_) => result_yuv.pack_whole(result, out),
+                None => yuv.pack(planes, &self.color, result, out),
+            }
+        }
+        if let Some(out) = outs.next() {
+            let plain = &mut self.results[0];
+            upscale(&job.images.color, job.params.encoding, job.params.alpha, &mut view_mut(plain, size)?);
+            result_yuv.pack_whole(plain, out);
         }
         self.waiting.push_back((packed, verdict.is_some_and(|verdict| verdict.cut == 1)));
         Ok(())

@@ -1,7 +1,8 @@
 //! From planes to RGB, and from an edit of that RGB back to the planes.
 //!
 //! Only the edit makes the way back. So a sample that the render left alone keeps its code, chroma is not blurred by
-//! being resampled twice, and colours outside the RGB cube survive.
+//! being resampled twice, and colours outside the RGB cube survive. An enlarged frame has no samples to add an edit to,
+//! and is converted whole.
 
 use super::{Guide, Planes, sweep};
 use crate::frame::Encoding;
@@ -83,10 +84,10 @@ impl Yuv {
 
     /// Fills `rgba` from a frame.
     pub fn unpack(&self, frame: &[u8], rgba: &mut [[f32; 4]]) {
-        let planes = self.split(frame);
+        let (planes, alpha) = (self.split(frame), self.plane(frame, 3));
         sweep(rgba, self.planes.width, |x, y| {
             let [r, g, b] = self.rgb(self.codes(&planes, x, y)).0;
-            [r, g, b, 1.0]
+            [r, g, b, if self.planes.alpha { alpha.at(x, y) / self.opaque() } else { 1.0 }]
         });
     }
 
@@ -105,24 +106,58 @@ impl Yuv {
             let [a, b, c] = (self.centred_codes(*after) - self.centred_codes(*before)).0;
             *after = [a, b, c, 0.0];
         });
-        let (planes, bytes) = (self.split(frame), self.planes.sample_bytes());
-        for (index, plane) in planes.iter().enumerate().filter(|(_, plane)| plane.width > 0) {
-            let rows = out[self.planes.range(index)].par_chunks_mut(plane.width as usize * bytes);
-            rows.enumerate().for_each(|(y, row)| {
-                for (to, x) in row.chunks_exact_mut(bytes).zip(0..) {
-                    to.copy_from_slice(&self.edited(plane, index, after, x, y as i32).to_le_bytes()[..bytes]);
-                }
-            });
+        for (index, plane) in self.split(frame).iter().enumerate() {
+            self.fill(index, out, |x, y| self.edited(plane.at(x, y), index, after, x, y));
         }
         out[self.planes.range(3)].copy_from_slice(&frame[self.planes.range(3)]);
     }
 
+    /// Writes a picture and its alpha, as an edit of black. `rgba` is spent.
+    pub fn pack_whole(&self, rgba: &mut [[f32; 4]], out: &mut [u8]) {
+        rgba.par_iter_mut().with_min_len(4096).for_each(|pixel| {
+            let [a, b, c] = self.centred_codes(*pixel).0;
+            *pixel = [a, b, c, pixel[3]];
+        });
+        for (index, black) in self.zero.into_iter().enumerate() {
+            self.fill(index, out, |x, y| self.edited(black, index, rgba, x, y));
+        }
+        let alpha = |x: i32, y: i32| rgba[y as usize * self.planes.width + x as usize][3];
+        self.fill(3, out, |x, y| (sat(alpha(x, y)) * self.opaque() + 0.5) as u16);
+    }
+
+    /// Writes each code of a plane, if the frame has it.
+    fn fill(&self, index: usize, out: &mut [u8], code: impl Fn(i32, i32) -> u16 + Sync) {
+        let ([width, _], bytes) = (self.planes.size(index), self.planes.sample_bytes());
+        if width == 0 {
+            return;
+        }
+        out[self.planes.range(index)].par_chunks_mut(width * bytes).enumerate().for_each(|(y, row)| {
+            for (to, x) in row.chunks_exact_mut(bytes).zip(0..) {
+                to.copy_from_slice(&code(x, y as i32).to_le_bytes()[..bytes]);
+            }
+        });
+    }
+
+    /// The highest code of alpha.
+    #[inline]
+    fn opaque(&self) -> f32 {
+        ((1 << self.planes.bits) - 1) as f32
+    }
+
+    /// Luma samples across and down to one of a plane's.
+    #[inline]
+    fn span(&self, index: usize) -> [i32; 2] {
+        self.planes.chroma.filter(|_| matches!(index, 1 | 2)).unwrap_or([0, 0]).map(|shift| 1 << shift)
+    }
+
+    fn plane<'a>(&self, frame: &'a [u8], index: usize) -> Plane<'a> {
+        let [width, height] = self.planes.size(index).map(|side| side as i32);
+        let bytes = &frame[self.planes.range(index)];
+        Plane { bytes, wide: self.planes.bits > 8, width, height, span: self.span(index) }
+    }
+
     fn split<'a>(&self, frame: &'a [u8]) -> [Plane<'a>; 3] {
-        [0, 1, 2].map(|index| {
-            let [width, height] = self.planes.size(index).map(|side| side as i32);
-            let span = self.planes.chroma.filter(|_| index > 0).unwrap_or([0, 0]).map(|shift| 1 << shift);
-            Plane { bytes: &frame[self.planes.range(index)], wide: self.planes.bits > 8, width, height, span }
-        })
+        [0, 1, 2].map(|index| self.plane(frame, index))
     }
 
     /// The three codes at a luma sample, with chroma interpolated.
@@ -167,11 +202,12 @@ impl Yuv {
         apply(&self.matrices[1], signal)
     }
 
-    /// A sample plus the mean edit under a tent around it. It leaves the legal range no further than it had.
+    /// A sample's code plus the mean edit under a tent around it. It leaves the legal range no further than it had.
     #[inline]
-    fn edited(&self, plane: &Plane, index: usize, edits: &[[f32; 4]], x: i32, y: i32) -> u16 {
+    fn edited(&self, code: f32, index: usize, edits: &[[f32; 4]], x: i32, y: i32) -> u16 {
+        let spans = self.span(index);
         let taps = |at: i32, axis: usize, size: usize| {
-            let span = plane.span[axis];
+            let span = spans[axis];
             let centre = self.siting[axis] * (span - 1) as f32;
             (1 - span..2 * span - 1).filter_map(move |offset| {
                 let weight = 1.0 - (offset as f32 - centre).abs() / span as f32;
@@ -184,8 +220,8 @@ impl Yuv {
                 sum += edits[row * self.planes.width + column][index] * (down * across);
             }
         }
-        let (code, [low, high]) = (plane.at(x, y), self.legal[index]);
-        (limit(code + sum / (plane.span[0] * plane.span[1]) as f32, low.min(code), high.max(code)) + 0.5) as u16
+        let [low, high] = self.legal[index];
+        (limit(code + sum / (spans[0] * spans[1]) as f32, low.min(code), high.max(code)) + 0.5) as u16
     }
 }
 

@@ -1,11 +1,14 @@
 //! Changing single tags of a TIFF structure in place. Maker notes hold absolute offsets, so nothing may move.
 
 pub(super) const ORIENTATION: u16 = 0x0112;
+const X_RESOLUTION: u16 = 0x011A;
+const Y_RESOLUTION: u16 = 0x011B;
 const EXIF_DIRECTORY: u16 = 0x8769;
 const PIXEL_X_DIMENSION: u16 = 0xA002;
 const PIXEL_Y_DIMENSION: u16 = 0xA003;
 const ENTRY_BYTES: usize = 12;
 const SHORT: usize = 3;
+const RATIONAL: usize = 5;
 
 /// The bytes of EXIF or of a classic TIFF file.
 pub(super) struct Tags<'a>(pub &'a mut [u8]);
@@ -36,10 +39,15 @@ impl Tags<'_> {
         self.read(4, 4).filter(|_| self.read(2, 2) == Some(42))
     }
 
+    /// The offset of the entry of `tag`.
+    fn entry(&self, directory: usize, tag: u16) -> Option<usize> {
+        let mut entries = (0..self.read(directory, 2)?).map(|index| directory + 2 + index * ENTRY_BYTES);
+        entries.find(|&entry| self.read(entry, 2) == Some(tag.into()))
+    }
+
     /// The offset and width of the one integer that `tag` holds.
     fn locate(&self, directory: usize, tag: u16) -> Option<(usize, usize)> {
-        let mut entries = (0..self.read(directory, 2)?).map(|index| directory + 2 + index * ENTRY_BYTES);
-        let entry = entries.find(|&entry| self.read(entry, 2) == Some(tag.into()))?;
+        let entry = self.entry(directory, tag)?;
         Some((entry + 8, if self.read(entry + 2, 2)? == SHORT { 2 } else { 4 }))
     }
 
@@ -51,6 +59,26 @@ impl Tags<'_> {
     /// Changes a tag, if it is there.
     pub fn set(&mut self, directory: usize, tag: u16, value: usize) {
         self.locate(directory, tag).and_then(|(at, width)| self.write(at, width, value));
+    }
+
+    /// Multiplies the fraction that a tag of the first directory holds, if it is there, and keeps three decimals.
+    fn multiply(&mut self, tag: u16, factor: f64) -> Option<()> {
+        let entry = self.entry(self.first()?, tag).filter(|entry| self.read(entry + 2, 2) == Some(RATIONAL))?;
+        let at = self.read(entry + 8, 4)?;
+        let (above, below) = (self.read(at, 4)?, self.read(at + 4, 4).filter(|&below| below > 0)?);
+        let thousandths = (above as f64 / below as f64 * factor * 1e3).round() as u32;
+        self.write(at, 4, thousandths as usize)?;
+        self.write(at + 4, 4, 1000)
+    }
+
+    /// Multiplies the pixels per unit of length, across and down.
+    pub fn multiply_resolution(&mut self, [across, down]: [f64; 2]) {
+        // Some writers let both tags point to one fraction, which must not be multiplied twice.
+        let [first, second] = [X_RESOLUTION, Y_RESOLUTION].map(|tag| self.get(self.first()?, tag));
+        self.multiply(X_RESOLUTION, across);
+        if first != second {
+            self.multiply(Y_RESOLUTION, down);
+        }
     }
 
     /// Makes EXIF describe an upright picture of this size, and unlinks its thumbnail, which shows the old one.

@@ -1,6 +1,7 @@
 //! Still images: PNG, JPEG, WebP, TIFF and OpenEXR.
 
 mod convert;
+mod enlarge;
 mod exif;
 mod exr;
 mod format;

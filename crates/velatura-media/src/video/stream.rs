@@ -5,6 +5,7 @@ use std::fmt;
 use velatura_frame::video::{Curve, Planes, Yuv};
 
 use crate::colour::Primaries;
+use crate::growth::Growth;
 
 /// A fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,12 +16,23 @@ impl Ratio {
     pub(super) fn parse(text: &str) -> Option<Self> {
         let (above, below) = text.split_once(['/', ':'])?;
         let [above, below] = [above, below].map(|part| part.parse::<i32>().ok().filter(|&part| part > 0));
-        let (above, below) = (above? as u64, below? as u64);
+        Some(Self::lowest(above? as u64, below? as u64))
+    }
+
+    /// A positive fraction in its lowest terms.
+    fn lowest(above: u64, below: u64) -> Self {
         let (mut divisor, mut rest) = (above, below);
         while rest > 0 {
             (divisor, rest) = (rest, divisor % rest);
         }
-        Some(Self(above / divisor, below / divisor))
+        Self(above / divisor, below / divisor)
+    }
+
+    /// This times another, or nearly that where the terms would pass what containers hold.
+    fn times(self, [above, below]: [u64; 2]) -> Self {
+        let Self(above, below) = Self::lowest(self.0 * above, self.1 * below);
+        let excess = above.max(below).div_ceil(i32::MAX as u64);
+        Self::lowest((above / excess).max(1), (below / excess).max(1))
     }
 
     /// As a number.
@@ -120,16 +132,39 @@ impl Stream {
         timestamp as f64 * self.time_base.value()
     }
 
-    /// What the samples mean. Open tags are filled in as players do, by the curve and the size.
-    pub fn yuv(&self) -> Yuv {
-        let curve = match self.tags.transfer {
+    /// The stream of these frames enlarged to `size`, which players show in the same shape and the same colours.
+    pub fn enlarged(&self, size @ [width, height]: [usize; 2], notes: &mut Vec<String>) -> Self {
+        let mut enlarged = Self { planes: Planes { width, height, ..self.planes }, ..self.clone() };
+        if let Some(stretch) = (Growth { from: [self.planes.width, self.planes.height], to: size }).pixel_stretch() {
+            let aspect = self.aspect.unwrap_or(Ratio(1, 1)).times(stretch);
+            notes.push(format!("the sides grow unequally, so the pixel aspect becomes {aspect}"));
+            enlarged.aspect = Some(aspect);
+        }
+        if self.planes.chroma.is_some() && enlarged.matrix() != self.matrix() {
+            notes.push("the source has no matrix tag and counts as BT.601, so the larger output is tagged so".into());
+            enlarged.tags.matrix = Some(self.matrix());
+        }
+        enlarged
+    }
+
+    fn curve(&self) -> Curve {
+        match self.tags.transfer {
             Some(Tags::PQ) => Curve::Pq,
             Some(Tags::HLG) => Curve::Hlg,
             _ => Curve::Sdr,
-        };
+        }
+    }
+
+    /// The tag, or what players take in its place.
+    fn matrix(&self) -> u8 {
         let high_definition = self.planes.width >= 1280 || self.planes.height > 576;
         let usual = if high_definition { Tags::BT_709 } else { Tags::BT_601 };
-        let weights = match self.tags.matrix.unwrap_or(if curve == Curve::Sdr { usual } else { Tags::BT_2020 }) {
+        self.tags.matrix.unwrap_or(if self.curve() == Curve::Sdr { usual } else { Tags::BT_2020 })
+    }
+
+    /// What the samples mean. Open tags are filled in as players do, by the curve and the size.
+    pub fn yuv(&self) -> Yuv {
+        let weights = match self.matrix() {
             Tags::RGB => None,
             4 => Some([0.3, 0.11]),
             5 | Tags::BT_601 => Some([0.299, 0.114]),
@@ -141,7 +176,7 @@ impl Stream {
         let mut yuv = Yuv::new(self.planes, weights, full_range);
         let location = usize::from(self.tags.chroma_location.unwrap_or(1).saturating_sub(1));
         yuv.siting = [[0.0, 0.5][location % 2], [0.5, 0.0, 1.0][location / 2 % 3]];
-        yuv.curve = curve;
+        yuv.curve = self.curve();
         let primaries = match self.tags.primaries {
             Some(Tags::BT_709) => Primaries::REC_709,
             Some(11 | 12) => Primaries::DISPLAY_P3,

@@ -13,6 +13,8 @@ LEGACY_STREAM = 1
 """What DLPack and the driver both call the default stream."""
 
 Enqueue = Callable[[dict[str, Any], tuple[int, int]], None]
+OutputShape = Callable[[tuple[int, ...]], tuple[int, ...]]
+"""From the shape of an image to that of its result."""
 
 
 def device_of(image: Any) -> int | None:
@@ -34,7 +36,7 @@ def _lend(images: dict[str, Any], device: int, stream: int, enqueue: Enqueue) ->
     enqueue({name: _capsule(image, stream) for name, image in images.items()}, (device, stream))
 
 
-def _torch(images: dict[str, Any], device: int, enqueue: Enqueue) -> Any:
+def _torch(images: dict[str, Any], device: int, output_shape: OutputShape, enqueue: Enqueue) -> Any:
     """On the current stream, which is in order already, and whose allocator keeps what is freed in order too."""
     torch, out = sys.modules["torch"], images.get("out")
     stream, lent = torch.cuda.current_stream(device).cuda_stream, {}
@@ -46,14 +48,14 @@ def _torch(images: dict[str, Any], device: int, enqueue: Enqueue) -> Any:
             odd = tensor.dtype in (torch.bfloat16, torch.float64, torch.bool)
             tensor = (tensor.float() if odd else tensor).contiguous()
         if name == "image" and out is None:
-            result = torch.empty_like(tensor)
+            result = tensor.new_empty(output_shape(tensor.shape))
             lent["out"] = torch.to_dlpack(result)
         lent[name] = torch.to_dlpack(tensor)
     enqueue(lent, (device, stream))
     return result.to(images["image"].dtype) if out is None else out
 
 
-def _cupy(images: dict[str, Any], device: int, enqueue: Enqueue) -> Any:
+def _cupy(images: dict[str, Any], device: int, output_shape: OutputShape, enqueue: Enqueue) -> Any:
     cupy, image = sys.modules["cupy"], images["image"]
     arrays, out = dict(images), images.get("out")
     with cupy.cuda.Device(device):
@@ -61,12 +63,12 @@ def _cupy(images: dict[str, Any], device: int, enqueue: Enqueue) -> Any:
             if name != "out" and isinstance(array, cupy.ndarray):
                 arrays[name] = cupy.ascontiguousarray(array, "float32" if array.dtype in ("float64", "bool") else None)
         if out is None:
-            arrays["out"] = cupy.empty_like(arrays["image"])
+            arrays["out"] = cupy.empty(output_shape(image.shape), arrays["image"].dtype)
         _lend(arrays, device, cupy.cuda.get_current_stream().ptr, enqueue)
         return out if out is not None else arrays["out"].astype(image.dtype, copy=False)
 
 
-def render(images: dict[str, Any], device: int, stream: int | None, enqueue: Enqueue) -> Any:
+def render(images: dict[str, Any], device: int, stream: int | None, output_shape: OutputShape, enqueue: Enqueue) -> Any:
     """Enqueues a frame, and returns its output."""
     image = images["image"]
     for name, other in images.items():
@@ -81,11 +83,11 @@ def render(images: dict[str, Any], device: int, stream: int | None, enqueue: Enq
         # This also puts the thread's current device back afterwards.
         with sys.modules["torch"].cuda.device(device):
             if stream is None:
-                return _torch(images, device, enqueue)
+                return _torch(images, device, output_shape, enqueue)
             _lend(images, device, stream, enqueue)
             return images["out"]
     if stream is None and is_instance(image, "cupy", "ndarray"):
-        return _cupy(images, device, enqueue)
+        return _cupy(images, device, output_shape, enqueue)
     if "out" not in images:
         raise InputError(f"a {type(image).__name__} cannot be made here: give an array to write to as out=")
     _lend(images, device, stream or 0, enqueue)

@@ -74,9 +74,9 @@ def _luma(pixels: Array) -> Array:
 
 def like(image: Any, source: Array, result: Array) -> Any:
     """The result with the channels, the samples and the type of the image."""
-    if result.shape != source.shape:
+    if result.shape[2:] != source.shape[2:]:
         result[..., 2] = _luma(result)
-        result = np.ascontiguousarray(result[..., 2:]).reshape(source.shape)
+        result = np.ascontiguousarray(result[..., 2:]).reshape(result.shape[:2] + source.shape[2:])
     if source.dtype.kind == "f":
         result = result.astype(source.dtype.newbyteorder("="), copy=False)
     if is_instance(image, "torch", "Tensor"):
@@ -88,6 +88,10 @@ def like(image: Any, source: Array, result: Array) -> Any:
     picture = sys.modules["PIL.Image"].fromarray(result)
     stale = {"transparency", "background", *(["icc_profile"] if image.mode in ("CMYK", "LAB") else [])}
     picture.info = {key: value for key, value in image.info.items() if key not in stale}
+    if picture.size != image.size and "dpi" in picture.info:
+        # It keeps its size on paper.
+        across, down = picture.info["dpi"]
+        picture.info["dpi"] = (across * picture.width / image.width, down * picture.height / image.height)
     return picture
 
 

@@ -20,10 +20,19 @@ class Model:
 @final
 class Renderer:
     def __new__(
-        cls, model: Model, backend: str, precision: str, device: int | None, scale: float, passes: int
+        cls,
+        model: Model,
+        backend: str,
+        precision: str,
+        device: int | None,
+        scale: float,
+        passes: int,
+        upscale: float,
+        size: tuple[int, int] | None,
     ) -> Self: ...
     def render(
         self, images: Mapping[str, object], options: Mapping[str, object], cuda: tuple[int, int] | None
     ) -> None: ...
+    def output_size(self, width: int, height: int) -> tuple[int, int]: ...
     def selection(self) -> tuple[str, str, str, list[str]] | None: ...
     def close(self) -> None: ...

@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar, Unpack, cast
 
@@ -32,6 +33,8 @@ class Renderer:
 
     It takes its size from each frame, and its device from the first if that is a CUDA array. Calls from several threads
     wait for each other, and none holds the GIL while it renders.
+
+    `upscale` enlarges each frame 1 to 4 times ahead of the network. `size` gives the (width, height) to enlarge to.
     """
 
     def __init__(
@@ -43,9 +46,19 @@ class Renderer:
         device: int | None = None,
         scale: float = 1.0,
         passes: int = 1,
+        upscale: float = 1.0,
+        size: tuple[int, int] | None = None,
     ) -> None:
         self.model = model if isinstance(model, Model) else Model(model)
-        self._native = _native.Renderer(self.model, backend, precision, device, scale, passes)
+        self._native = _native.Renderer(self.model, backend, precision, device, scale, passes, upscale, size)
+
+    def output_size(self, width: int, height: int) -> tuple[int, int]:
+        """The width and height of the result for an image of this size."""
+        return self._native.output_size(width, height)
+
+    def _output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        width, height = self.output_size(shape[1], shape[0])
+        return (height, width, *shape[2:])
 
     @property
     def selection(self) -> Selection | None:
@@ -67,7 +80,9 @@ class Renderer:
         device = _cuda.device_of(image)
         if device is not None:
             images |= {"image": image} if out is None else {"image": image, "out": out}
-            result = _cuda.render(images, device, stream, lambda lent, cuda: self._native.render(lent, controls, cuda))
+            result = _cuda.render(
+                images, device, stream, self._output_shape, lambda lent, cuda: self._native.render(lent, controls, cuda)
+            )
         elif stream is not None:
             raise InputError("the image is in host memory, so it takes no stream")
         else:
@@ -77,7 +92,7 @@ class Renderer:
     def _on_host(self, image: Any, out: Any, guides: dict[str, object], controls: dict[str, object]) -> Any:
         source = _host.samples("image", image)
         color = _host.colored(_host.readable("image", source))
-        result = np.empty(color.shape, color.dtype) if out is None else _host.writable(out)
+        result = np.empty(self._output_shape(color.shape), color.dtype) if out is None else _host.writable(out)
         lent: dict[str, object] = {"image": color, "out": result}
         for name, guide in guides.items():
             if name == "motion" and isinstance(guide, str):
@@ -124,6 +139,8 @@ def render(
     device: int | None = None,
     scale: float = 1.0,
     passes: int = 1,
+    upscale: float = 1.0,
+    size: tuple[int, int] | None = None,
     out: Picture | None = None,
     stream: int | None = None,
     **options: Unpack[Options],
@@ -133,6 +150,9 @@ def render(
         raise InputError("motion needs the frames before: use a velatura.Renderer")
     if not isinstance(model, Model):
         model = _model(None if model is None else os.fspath(model))
+    settings: dict[str, Any]
     settings = {"backend": backend, "precision": precision, "device": device, "scale": scale, "passes": passes}
+    # The cache needs a size that can be hashed, which a list cannot.
+    settings |= {"upscale": upscale, "size": tuple(size) if isinstance(size, Iterable) else size}
     options["reset"] = True
     return _renderer(model, _cuda.device_of(image), **settings).render(image, out=out, stream=stream, **options)

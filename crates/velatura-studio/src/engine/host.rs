@@ -7,32 +7,38 @@ use crate::platform;
 use anyhow::Result;
 use std::sync::{Arc, Mutex, PoisonError};
 use velatura::{Controls, Frame, ImageMut, Motion};
+use velatura_frame::Upscale;
 use web_time::Instant;
 
 /// Renders a frame into a graded and an ungraded output.
 pub type Host = Box<dyn FnMut(&Frame, &Controls, &mut ImageMut, &mut ImageMut) -> Result<()> + Send>;
 
 /// Without a host, it only grades.
-pub struct Runner(Option<Arc<Mutex<Host>>>);
+pub struct Runner {
+    host: Option<Arc<Mutex<Host>>>,
+    /// What the host was built with.
+    upscale: Upscale,
+}
 
 impl Runner {
-    pub fn new(host: Option<Host>) -> Self {
-        Self(host.map(|host| Arc::new(Mutex::new(host))))
+    pub fn new(host: Option<Host>, upscale: Upscale) -> Self {
+        Self { host: host.map(|host| Arc::new(Mutex::new(host))), upscale }
     }
 
     pub async fn run(&self, gpu: &Gpu, Job { inputs, controls, mask, reset, .. }: Job<'_>) -> Result<Outputs> {
-        let guide = |texture: &Option<_>| texture.as_ref().filter(|_| self.0.is_some()).map(|it| gpu.download(it));
+        let guide = |texture: &Option<_>| texture.as_ref().filter(|_| self.host.is_some()).map(|it| gpu.download(it));
         let (color, motion, depth) = (gpu.download(&inputs.color), guide(&inputs.motion), guide(&inputs.depth));
         let (color, motion, depth) = (color.await?, arrival(motion).await?, arrival(depth).await?);
-        let (host, controls, encoding) = (self.0.clone(), *controls, inputs.encoding);
+        let (host, controls, encoding) = (self.host.clone(), *controls, inputs.encoding);
         let mask = mask.map(|mask| mask.picture.clone());
+        let output_size = self.upscale.output_size(color.size.into())?.into();
         platform::offload(move || {
             let mut frame = Frame::new(color.view()?);
             frame.motion = motion.as_ref().map(Picture::view).transpose()?.map(Motion::pixels);
             frame.depth = depth.as_ref().map(Picture::view).transpose()?;
             frame.mask = mask.as_deref().map(Picture::view).transpose()?;
             (frame.encoding, frame.reset) = (encoding, reset);
-            let blank = || Picture::filled(color.size, color.format, 0);
+            let blank = || Picture::filled(output_size, color.format, 0);
             let (mut grade, mut nr, start) = (blank(), host.as_ref().map(|_| blank()), Instant::now());
             match host.zip(nr.as_mut()) {
                 Some((host, nr)) => {

@@ -15,12 +15,14 @@ use anyhow::Result;
 use std::cell::Cell;
 use std::time::Duration;
 use velatura::{Backend, Controls, Model, Precision};
+use velatura_frame::Upscale;
 use wgpu::Texture;
 
 /// What an engine is built for, apart from its model.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Plan {
     pub size: [u32; 2],
+    pub upscale: f32,
     pub scale: f32,
     pub passes: u32,
     pub backend: Backend,
@@ -30,8 +32,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(settings: &Settings, size: [u32; 2]) -> Self {
-        let Settings { scale, passes, backend, precision, device, .. } = *settings;
-        Self { size, scale, passes, backend, precision, device }
+        let Settings { upscale, scale, passes, backend, precision, device, .. } = *settings;
+        Self { size, upscale, scale, passes, backend, precision, device }
     }
 
     /// A software GPU is far slower than the CPU's own back end.
@@ -101,14 +103,14 @@ impl Engine {
         } else {
             drop(old);
             let (host, about) = platform::offload(move || platform::host(&model, plan)).await?;
-            (Runner::Host(host::Runner::new(Some(host))), about)
+            (Runner::Host(host::Runner::new(Some(host), Upscale::By(plan.upscale))), about)
         };
         Ok(Self { built: Some((plan, about)), last_frame: None, runner })
     }
 
     /// Stands in while the network cannot run.
     pub fn grade_only() -> Self {
-        Self { built: None, last_frame: None, runner: Runner::Host(host::Runner::new(None)) }
+        Self { built: None, last_frame: None, runner: Runner::Host(host::Runner::new(None, Upscale::NONE)) }
     }
 
     pub async fn run(&mut self, gpu: &Gpu, job: Job<'_>) -> Result<Outputs> {

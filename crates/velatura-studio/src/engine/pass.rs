@@ -25,7 +25,7 @@ pub struct Runner {
 impl Runner {
     pub async fn new(gpu: &Gpu, model: &Model, plan: Plan) -> Result<Self> {
         let builder = Builder::new(model, plan.size[0], plan.size[1]).precision(plan.precision);
-        let builder = builder.scale(plan.scale).passes(plan.passes).grain(gpu.grain());
+        let builder = builder.upscale(plan.upscale).scale(plan.scale).passes(plan.passes).grain(gpu.grain());
         let mut pass = platform::build_pass(builder, gpu.clone()).await?;
         pass.keep_extras()?;
         Ok(Self { pass, clock: Clock::new(gpu), budget: gpu.grain() })

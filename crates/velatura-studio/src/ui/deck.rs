@@ -57,10 +57,12 @@ impl Studio {
         if self.session.is_scene() {
             self.scene_controls(ui);
         } else {
-            let [width, height] = shown.as_ref().map_or([0; 2], |shown| shown.size());
-            row(ui, "Size", "An image is rendered at its own size.", |ui| ui.label(format!("{width} × {height}")));
+            let [width, height] = shown.as_ref().map_or([0; 2], |shown| shown.source_size());
+            row(ui, "Size", "The image's own size, before any upscale.", |ui| ui.label(format!("{width} × {height}")));
         }
         let (settings, zoom) = (&mut self.session.settings, &mut self.session.moment.orbit.zoom);
+        let tip = "Enlarges the source this many times, ahead of the network.";
+        Slider::new("Upscale", 1.0..=4.0, 1.0, tip).step(0.25).show(ui, &mut settings.upscale);
         if has(|shown| shown.has_motion) {
             let tip = "How near the camera is. Drag a picture to orbit, and hold Shift with the wheel to come nearer.";
             Slider::new("Camera", 0.25..=4.0, 1.0, tip).fine_within(0.5).show(ui, zoom);
@@ -91,7 +93,7 @@ impl Studio {
             session.playing &= !ui.add_sized([width, ROW], time).accessible_name("Scene time").changed();
         });
         let name = |[width, height]: [u32; 2]| format!("{width} × {height}");
-        menu(ui, "Size", "The size that the scene is drawn and recorded at.", &name(session.scene_size), |ui| {
+        menu(ui, "Size", "The size that the scene is drawn at, before any upscale.", &name(session.scene_size), |ui| {
             SIZES.into_iter().for_each(|size| _ = ui.selectable_value(&mut session.scene_size, size, name(size)));
         });
         let rig = session.rig.clone();
@@ -116,7 +118,7 @@ impl Studio {
     fn reset_source(&mut self) {
         let session = &mut self.session;
         (session.moment.orbit, session.settings.history) = (Orbit::default(), true);
-        session.settings.controls.hdr_exposure = 0.0;
+        (session.settings.upscale, session.settings.controls.hdr_exposure) = (1.0, 0.0);
     }
 
     fn network_controls(&mut self, ui: &mut Ui) {

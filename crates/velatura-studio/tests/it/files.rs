@@ -41,6 +41,17 @@ fn a_dropped_image_is_saved_at_its_own_size_with_the_bytes_of_the_library() {
 }
 
 #[test]
+fn the_upscale_slider_enlarges_what_is_saved() {
+    let Some(mut user) = User::new(options("ink")) else { return };
+    user.write_photo("photo.png", [12, 9]);
+    user.drop_file("photo.png");
+    user.slide("Upscale", 1.0);
+    user.click("Save still");
+    user.save_as("out.png");
+    assert_eq!(user.image("out.png").frame_size(), [48, 36]);
+}
+
+#[test]
 fn deep_and_hdr_images_keep_their_range_and_alpha() {
     let Some(mut user) = User::new(options("ink")) else { return };
     for (name, depth, most) in [("deep.png", Depth::U16, 1.0), ("bright.exr", Depth::F32, 40.0)] {

@@ -40,6 +40,11 @@ fn mixed(with_grade: bool, base: Source, c: vec4f, v: vec4f, k: vec4f) -> vec4f 
     return sat(r(base.proxy + r(r(result - c) * k)));
 }
 
+// Hands the colour or the base on unchanged. An enlarged source has no base.
+fn pass_through(image: u32, at: vec2u, output: u32) {
+    if is_upscaled() { write_pixel(color_at(at), at, output); } else { copy_pixel(image, at, output); }
+}
+
 // Writes a pixel of each output. The second has no grade.
 fn write_outputs(color: Source, v: vec4f, at: vec2u) {
     var base = color;
@@ -47,7 +52,7 @@ fn write_outputs(color: Source, v: vec4f, at: vec2u) {
     let k = factor(at);
     for (var output = 0u; output < job.outputs; output++) {
         if k.x == 0.0 || !color.editable || !base.editable {
-            copy_pixel(select(COLOR, BASE, given(BASE)), at, output);
+            pass_through(select(COLOR, BASE, given(BASE)), at, output);
         } else {
             let gain = select(ONE, lerp(ONE, vec4f(job.gain_r, job.gain_g, job.gain_b, 1.0), k), output == 0u);
             write_pixel(restore(base, mixed(output == 0u, base, color.proxy, v, k), gain), at, output);

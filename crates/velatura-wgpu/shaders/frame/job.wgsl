@@ -51,6 +51,8 @@ struct Stage { zero: u32, top: u32, bottom: u32, base: u32, later_pass: u32, has
 // The shrunk source, or the previous pass's kept image.
 @group(0) @binding(4) var<storage> earlier: array<vec2u>;
 @group(0) @binding(5) var<storage> radii: array<u32>;
+// The enlarged source, if the colour is smaller than the output.
+@group(0) @binding(6) var<storage, read_write> upscaled: array<vec4f>;
 @group(1) @binding(0) var<uniform> job: Job;
 
 fn unknown_zero() -> u32 { return stage.zero; }
@@ -58,6 +60,14 @@ fn choice(index: u32) -> u32 { return (vec3u(job.bytes_0, job.bytes_1, job.bytes
 fn on(index: u32) -> bool { return choice(index) != 0u; }
 fn given(image: u32) -> bool { return job.images[image].x != 0u; }
 fn working_index(at: vec2u) -> u32 { return at.y * job.working.x + at.x; }
+
+fn is_upscaled() -> bool { return any(job.images[COLOR].xy != job.size); }
+
+// The colour at a pixel of the output.
+fn color_at(at: vec2u) -> vec4f {
+    if is_upscaled() { return upscaled[at.y * job.size.x + at.x]; }
+    return read_pixel(COLOR, at);
+}
 
 fn nearest(image: u32, at: vec2u, size: vec2u) -> vec4f {
     let own = job.images[image].xy;
@@ -75,5 +85,5 @@ fn storable_half(x: vec4f) -> vec4f { return to_half(select(x, limit(x, -HALF_MA
 // The display-encoded colour of a working pixel.
 fn pass_color(at: vec2u) -> vec4f {
     if stage.has_earlier != 0u { return unpack_halves(earlier[working_index(at)]); }
-    return source(read_pixel(COLOR, at)).proxy;
+    return source(color_at(at)).proxy;
 }

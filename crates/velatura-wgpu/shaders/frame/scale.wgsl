@@ -12,7 +12,7 @@ fn averaged(at: vec2u) -> vec4f {
         var overlap = vec2f();
         for (var x = start.x / job.working.x; x * job.working.x < end.x; x++) {
             overlap = vec2f(min(end, (vec2u(x, y) + 1u) * job.working) - max(start, vec2u(x, y) * job.working));
-            line = r(line + r(source(read_pixel(COLOR, vec2u(x, y))).proxy * overlap.x));
+            line = r(line + r(source(color_at(vec2u(x, y))).proxy * overlap.x));
         }
         sum = r(sum + r(div(line, vec4f(f32(job.size.x))) * overlap.y));
     }

@@ -4,6 +4,12 @@ fn pixel_of(id: vec3u) -> vec2u { return vec2u(id.x, id.y + stage.top); }
 fn within(id: vec3u, size: vec2u) -> bool { return id.x < size.x && pixel_of(id).y < stage.bottom; }
 
 @compute @workgroup_size(16, 8)
+fn upscale(@builtin(global_invocation_id) id: vec3u) {
+    let at = pixel_of(id);
+    if within(id, job.size) { upscaled[at.y * job.size.x + at.x] = upscaled_pixel(at); }
+}
+
+@compute @workgroup_size(16, 8)
 fn shrink(@builtin(global_invocation_id) id: vec3u) {
     if within(id, job.working) { kept[working_index(pixel_of(id))] = texel(averaged(pixel_of(id)), 0.0); }
 }
@@ -21,7 +27,7 @@ fn keep(@builtin(global_invocation_id) id: vec3u) {
 @compute @workgroup_size(16, 8)
 fn compose(@builtin(global_invocation_id) id: vec3u) {
     let at = pixel_of(id);
-    if within(id, job.size) { write_outputs(source(read_pixel(COLOR, at)), blend_and_keep(at), at); }
+    if within(id, job.size) { write_outputs(source(color_at(at)), blend_and_keep(at), at); }
 }
 
 @compute @workgroup_size(16, 8)
@@ -35,12 +41,12 @@ fn fit(@builtin(global_invocation_id) id: vec3u) {
 fn enlarge(@builtin(global_invocation_id) id: vec3u) {
     let at = pixel_of(id);
     if !within(id, job.size) { return; }
-    let color = source(read_pixel(COLOR, at));
+    let color = source(color_at(at));
     write_outputs(color, enlarged(color.proxy, at), at);
 }
 
 @compute @workgroup_size(16, 8)
 fn copy(@builtin(global_invocation_id) id: vec3u) {
     if !within(id, job.size) { return; }
-    for (var output = 0u; output < job.outputs; output++) { copy_pixel(COLOR, pixel_of(id), output); }
+    for (var output = 0u; output < job.outputs; output++) { pass_through(COLOR, pixel_of(id), output); }
 }

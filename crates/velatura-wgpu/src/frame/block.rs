@@ -39,8 +39,7 @@ impl Layout {
             let next = end + image.as_ref().map_or(0, packed_bytes).next_multiple_of(4);
             std::mem::replace(&mut end, next)
         });
-        let output = job.images.all()[0]
-            .map_or(0, |color| packed_bytes(&Image::elsewhere(color.width(), color.height(), job.format)));
+        let output = job.size().area() as u64 * job.format.bytes_per_pixel() as u64;
         Self {
             starts,
             image_bytes: end,

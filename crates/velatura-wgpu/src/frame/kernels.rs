@@ -16,7 +16,7 @@ pub struct FrameKernels {
     pub images_layout: BindGroupLayout,
     pub radii: Buffer,
     module: Module,
-    /// The stages of working scales and of several passes are compiled when a shape first needs them.
+    /// The stages of upscaling, of working scales and of several passes are compiled when a shape first needs them.
     pipelines: Mutex<HashMap<&'static str, ComputePipeline>>,
 }
 
@@ -24,7 +24,8 @@ impl FrameKernels {
     /// `images` are the bindings that `source` has after its job.
     pub fn new(gpu: &Gpu, source: &'static str, images: &[BindingType]) -> Result<Self> {
         let kernels = gpu.guarded(|| {
-            let stage_layout = gpu.layout([uniform()].into_iter().chain([false, false, true, true, true].map(storage)));
+            let stage_layout =
+                gpu.layout([uniform()].into_iter().chain([false, false, true, true, true, false].map(storage)));
             let images_layout = gpu.layout([moving_uniform()].iter().chain(images).copied());
             let radii = gpu.constant("radii", bytemuck::cast_slice(&RADII[..]), BufferUsages::STORAGE)?;
             let module = Module::new(gpu, source, &[&stage_layout, &images_layout]);

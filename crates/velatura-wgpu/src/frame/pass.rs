@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::{Gpu, WgpuWeights, shader};
 use std::collections::VecDeque;
 use std::sync::Arc;
-use velatura_frame::{Controls, Format, Sequence, Shape};
+use velatura_frame::{Controls, Format, Sequence, Shape, Upscale};
 use velatura_net::Size;
 use wgpu::{BindGroup, BindingResource, Texture, TextureFormat, TextureView};
 
@@ -25,6 +25,7 @@ pub struct Pass {
     kernels: FrameKernels,
     weights: Arc<WgpuWeights>,
     blend_scale: f32,
+    upscale: Upscale,
     blocks: wgpu::Buffer,
     next_block: u32,
     at_size: AtSize,
@@ -56,14 +57,14 @@ impl Pass {
 
     /// `velatura::pass::Builder` is the way to make one.
     #[doc(hidden)]
-    pub fn new(weights: Arc<WgpuWeights>, blend_scale: f32, shape: Shape) -> Result<Self> {
+    pub fn new(weights: Arc<WgpuWeights>, blend_scale: f32, upscale: Upscale, shape: Shape) -> Result<Self> {
         let (gpu, mut images) = (weights.gpu(), [textures::SAMPLED; 8]);
         images[5..].fill(textures::WRITTEN);
         let kernels = FrameKernels::new(gpu, shader::TEXTURES, &images)?;
         let bytes = u64::from(Self::MAX_UNSUBMITTED * BLOCK_STRIDE);
         let blocks = gpu.guarded(|| gpu.buffer("jobs", bytes, wgpu::BufferUsages::UNIFORM))?;
         let at_size = AtSize::new(&kernels, &weights, blend_scale, shape, false)?;
-        Ok(Self { kernels, weights, blend_scale, blocks, next_block: 0, at_size })
+        Ok(Self { kernels, weights, blend_scale, upscale, blocks, next_block: 0, at_size })
     }
 
     /// The result, to sample, load or copy once a frame has run. It is a new texture after a change of size.
@@ -94,9 +95,10 @@ impl Pass {
         self.at_size.has_extras.then_some(&self.at_size.outputs[2])
     }
 
-    /// The width and height of a frame.
+    /// The width and height of a frame's colour. The output is larger if the pass upscales.
     pub fn size(&self) -> (u32, u32) {
-        (self.output().texture().width(), self.output().texture().height())
+        let Size { width, height } = self.at_size.stages.shape.source;
+        (width as u32, height as u32)
     }
 
     /// Whether the network runs on the device's matrix units.
@@ -106,7 +108,7 @@ impl Pass {
 
     /// Changes the size and the working scale, and drops history. The same ones change nothing, nor do refused ones.
     pub fn resize(&mut self, width: u32, height: u32, scale: f32) -> Result<()> {
-        let shape = Shape::new(Size::new(width as usize, height as usize), scale, self.at_size.stages.shape.passes)?;
+        let shape = Shape::upscaled((width, height), self.upscale, scale, self.at_size.stages.shape.passes)?;
         if shape != self.at_size.stages.shape {
             self.at_size = AtSize::new(&self.kernels, &self.weights, self.blend_scale, shape, self.at_size.has_extras)?;
         }

@@ -46,7 +46,7 @@ pub struct WgpuPipeline {
 impl WgpuPipeline {
     /// The device memory that a pipeline is likely to take, beside the weights.
     pub fn bytes_needed(weights: &WgpuWeights, shape: &Shape) -> u64 {
-        WgpuEngine::bytes_needed(weights, shape.field) + shape.working_bytes() + IMAGE_BYTES * shape.size.area() as u64
+        WgpuEngine::bytes_needed(weights, shape.field) + shape.kept_bytes() + IMAGE_BYTES * shape.size.area() as u64
     }
 
     /// Refuses a shape that is past the device's limits even with 8-bit images. It allocates nothing.
@@ -116,6 +116,6 @@ impl Pipeline for WgpuPipeline {
     fn memory(&self) -> Memory {
         let slots: u64 = self.idle.iter().chain(&self.busy).map(Slot::device_bytes).sum();
         let (activations, weights) = (self.stages.engine.activation_bytes(), self.weight_bytes);
-        Memory { activations, weights, total: activations + weights + slots + self.stages.shape.working_bytes() }
+        Memory { activations, weights, total: activations + weights + slots + self.stages.shape.kept_bytes() }
     }
 }

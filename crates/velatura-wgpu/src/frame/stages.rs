@@ -28,6 +28,7 @@ struct Builder<'a> {
     engine: &'a WgpuEngine,
     /// Two for each pass: frames take turns.
     kept: Vec<[Buffer; 2]>,
+    upscaled: Buffer,
     shrunk: Buffer,
     edits: Buffer,
     /// For what a stage does not use: one to read, one to write.
@@ -39,6 +40,7 @@ impl Stages {
     pub fn admit(weights: &WgpuWeights, shape: &Shape) -> Result<()> {
         let (what, bytes) = if shape.is_scaled() { ("the edit", EDIT_BYTES) } else { ("history", TEXEL_BYTES) };
         weights.gpu().admit_binding(what, bytes * shape.working.area() as u64)?;
+        weights.gpu().admit_binding("the enlarged source", shape.upscaled_bytes())?;
         weights.admit(shape.field)
     }
 
@@ -54,6 +56,7 @@ impl Stages {
                 shape,
                 engine: &engine,
                 kept: (0..shape.passes).map(|_| pair("history", TEXEL_BYTES)).collect::<Result<_>>()?,
+                upscaled: gpu.whole_storage("the enlarged source", shape.upscaled_bytes())?,
                 shrunk: image("the shrunk source", scaled * TEXEL_BYTES)?,
                 edits: image("the edit", scaled * EDIT_BYTES)?,
                 blanks: pair("a blank", 0)?,
@@ -115,8 +118,8 @@ impl Builder<'_> {
             let words =
                 [0, rows.start as u32, rows.end as u32, base, (stage.pass() > 0).into(), earlier.is_some().into()];
             let uniform = gpu.constant("a stage", bytemuck::cast_slice(&words), BufferUsages::UNIFORM)?;
-            let whole =
-                [kept.unwrap_or(writing), history.unwrap_or(reading), earlier.unwrap_or(reading), &self.kernels.radii];
+            let texels = [kept.unwrap_or(writing), history.unwrap_or(reading), earlier.unwrap_or(reading)];
+            let whole = texels.into_iter().chain([&self.kernels.radii, &self.upscaled]);
             let resources = [uniform.as_entire_binding(), work].into_iter().chain(whole.map(Buffer::as_entire_binding));
             Ok(Dispatch {
                 name: stage.name().into(),

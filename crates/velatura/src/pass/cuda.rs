@@ -2,7 +2,7 @@
 
 use super::{Builder, Error, PassFrame, wgpu};
 use crate::cuda::{Handle, Memory, Semaphore, Stream};
-use crate::{Backend, Controls, Format, Frame, Image, ImageMut, InputError, Renderer, Selection};
+use crate::{Backend, Controls, Format, Frame, Image, ImageMut, InputError, Renderer, Selection, tools};
 use velatura_wgpu::{Bridge, Gpu, Guest};
 
 /// The whole frame through CUDA, between two of the engine's submissions: textures in, a linear RGBA16F texture out.
@@ -40,13 +40,15 @@ impl Builder {
                 "CUDA does not see this device: check CUDA_VISIBLE_DEVICES, or use the plain pass".into(),
             )
         })?;
-        let (width, height) = (self.size.width as u32, self.size.height as u32);
+        let (width, height) = self.size;
         let builder = Renderer::builder(&self.model, width, height).backend(Backend::Cuda).device(index);
+        let builder = tools::with_upscale(builder, self.upscale);
         let renderer =
             builder.precision(self.precision).scale(self.scale).passes(self.passes).build().map_err(convert)?;
         let (bridge, handle) = Bridge::new(&gpu)?;
         let semaphore =
             Semaphore::import(&renderer, handle, true).map_err(|error| Error::Unavailable(error.to_string()))?;
+        let (width, height) = renderer.output_size();
         let (stream, output) = (Stream::new(&renderer).map_err(convert)?, bridge.output(width, height)?);
         Ok(CudaPass { renderer, stream, semaphore, bridge, output })
     }
@@ -58,7 +60,7 @@ impl CudaPass {
         &self.output
     }
 
-    /// The width and height of a frame.
+    /// The width and height of a frame's colour. The output is larger if the pass upscales.
     pub fn size(&self) -> (u32, u32) {
         self.renderer.size()
     }
@@ -71,7 +73,8 @@ impl CudaPass {
     /// Changes the size, and drops history. The same size changes nothing, and nor does a size that is refused.
     pub fn resize(&mut self, width: u32, height: u32) -> Result<(), Error> {
         if self.size() != (width, height) {
-            let output = self.bridge.output(width, height)?;
+            let (across, down) = tools::output_size_after_resize(&self.renderer, (width, height)).map_err(convert)?;
+            let output = self.bridge.output(across, down)?;
             self.renderer.resize(width, height).map_err(convert)?;
             self.output = output;
         }
@@ -114,8 +117,8 @@ impl Guest for Turn<'_> {
     }
 
     fn render(&mut self, frame: &Frame, output: &Memory, ready: u64, done: u64) -> Result<(), Error> {
-        let ((width, height), format) = (self.renderer.size(), Format::RgbaF16);
-        // SAFETY: as in `image`; the output has the renderer's size.
+        let ((width, height), format) = (self.renderer.output_size(), Format::RgbaF16);
+        // SAFETY: as in `image`; the output has the renderer's output size.
         let mut output =
             unsafe { ImageMut::on_cuda(output.address(), width, height, format, row_bytes(width, format)) }?;
         self.semaphore.wait(self.stream, ready).map_err(convert)?;

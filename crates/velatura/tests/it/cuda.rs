@@ -15,7 +15,7 @@ pub fn on_gpu(size: (u32, u32)) -> Option<Builder> {
 #[track_caller]
 fn assert_same_scene(gpu: &mut Renderer, twin: &mut Renderer, scene: &Scene) {
     let [found, expected] = [gpu, twin].map(|renderer| {
-        let [mut graded, mut ungraded] = [(); 2].map(|()| Picture::blank(renderer.size(), scene.format));
+        let [mut graded, mut ungraded] = [(); 2].map(|()| Picture::blank(renderer.output_size(), scene.format));
         let (mut first, mut second) = (graded.output(), ungraded.output());
         renderer.render_with_ungraded(&scene.frame(), &scene.controls, &mut first, &mut second).unwrap();
         [graded, ungraded]
@@ -35,6 +35,40 @@ fn every_kind_of_frame_has_the_bits_of_the_twin() {
             let scene = Scene::new(size, seed / 4, &mut Random(seed * 1000 + u64::from(size.0)));
             assert_same_scene(&mut gpu, &mut twin, &scene);
         }
+    }
+}
+
+#[test]
+fn every_kind_of_upscaled_frame_has_the_bits_of_the_twin() {
+    let shapes = [
+        ((37, 23), (74, 46), 1.0, 1),
+        ((1, 1), (4, 3), 1.0, 1),
+        ((50, 35), (131, 35), 1.0, 2),
+        ((41, 30), (150, 91), 0.43, 1),
+    ];
+    for (size, (width, height), scale, passes) in shapes {
+        let Some(builder) = on_gpu(size) else { return };
+        let builder = builder.output_size(width, height).scale(scale).passes(passes);
+        let [mut gpu, mut twin] = [builder.clone(), tools::with_frame_on_cpu(builder)].map(|b| b.build().unwrap());
+        let scene = |seed: u64| Scene::to_upscale(size, seed / 4, &mut Random(seed * 1000 + u64::from(size.0)));
+        let scenes: Vec<_> = (0..40).map(scene).collect();
+        scenes.iter().for_each(|scene| assert_same_scene(&mut gpu, &mut twin, scene));
+        for (found, expected) in stream(&mut gpu, &scenes[..8]).iter().zip(stream(&mut twin, &scenes[..8])) {
+            assert_same(found, &expected, "in flight");
+        }
+    }
+}
+
+#[test]
+fn upscaled_frames_that_cross_in_bands_have_the_bits_of_the_twin() {
+    // A source of the output's height goes up in bands, and any other in one piece.
+    for size in [(651, 550), (651, 1099)] {
+        let Some(builder) = on_gpu(size).map(|builder| builder.output_size(1301, 1099)) else { return };
+        let [mut gpu, mut twin] = [builder.clone(), tools::with_frame_on_cpu(builder)].map(|b| b.build().unwrap());
+        let source = Picture::any_bits(size, Format::Rgb8, &mut Random(7));
+        let frame = Frame::new(source.image());
+        let [found, expected] = [&mut gpu, &mut twin].map(|r| render(r, &frame, &Controls::default(), Format::Rgb8));
+        assert_same(&found, &expected, &format!("{size:?}"));
     }
 }
 

@@ -6,4 +6,5 @@ mod pixels;
 mod renderer;
 mod scene;
 mod streams;
+mod upscale;
 mod video;

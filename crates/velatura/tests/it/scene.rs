@@ -82,7 +82,7 @@ impl Picture {
 }
 
 pub fn render(renderer: &mut Renderer, frame: &Frame, controls: &Controls, format: Format) -> Picture {
-    let mut result = Picture::blank(renderer.size(), format);
+    let mut result = Picture::blank(renderer.output_size(), format);
     renderer.render(frame, controls, &mut result.output()).unwrap();
     result
 }
@@ -120,6 +120,13 @@ impl Scene {
         .map(|picture| (random.below(2) == 0).then_some(picture));
         let (format, alpha) = (random.pick(&COLOR_FORMATS), random.pick(&[Alpha::Straight, Alpha::Premultiplied]));
         Self { controls: controls(&mut Random(steady), random), format, color, encoding, alpha, guides }
+    }
+
+    /// As `new`, without the back buffer that a renderer which upscales would refuse.
+    pub fn to_upscale(size: (u32, u32), steady: u64, random: &mut Random) -> Self {
+        let mut scene = Self::new(size, steady, random);
+        scene.guides[6] = None;
+        scene
     }
 
     /// The colour, and then the guides.
@@ -171,7 +178,7 @@ pub fn stream(renderer: &mut Renderer, scenes: &[Scene]) -> Vec<Picture> {
         for scene in waiting.by_ref().take(Renderer::MAX_IN_FLIGHT - renderer.in_flight()) {
             renderer.submit(&scene.frame(), &scene.controls, scene.format).unwrap();
         }
-        let mut result = Picture::blank(renderer.size(), scene.format);
+        let mut result = Picture::blank(renderer.output_size(), scene.format);
         renderer.finish(&mut result.output()).unwrap();
         result
     };

@@ -83,6 +83,25 @@ fn frames_on_a_stream_have_the_bytes_of_frames_on_the_host() {
 }
 
 #[test]
+fn upscaled_frames_on_a_stream_have_the_bytes_of_frames_on_the_host() {
+    let size = (37, 23);
+    let Some(builder) = on_gpu(size).map(|builder| builder.upscale(2.5)) else { return };
+    let [mut direct, mut host] = [builder.clone(), builder].map(|builder| builder.build().unwrap());
+    let (gpu, random) = (Gpu::open(0).unwrap(), &mut Random(5));
+    let own = gpu.stream().unwrap();
+    // SAFETY: `own` lives longer.
+    let stream = unsafe { Stream::from_raw(own.cu_stream().cast()) };
+    for seed in 0..30 {
+        let scene = Scene::to_upscale(size, seed / 4, random);
+        let placed = scene.pictures().map(|picture| picture.map(|picture| Placed::new(&gpu, &own, picture, random)));
+        let output = Placed::new(&gpu, &own, &Picture::blank(direct.output_size(), scene.format), random);
+        let frame = scene.frame_of(placed.each_ref().map(|placed| placed.as_ref().map(Placed::image)));
+        direct.render_on_stream(&frame, &scene.controls, &mut output.output(), &stream).unwrap();
+        assert_same(&output.read(&own), &scene.render(&mut host), &format!("{frame:?}, {:?}", scene.controls));
+    }
+}
+
+#[test]
 fn memory_that_is_not_the_devices_is_refused_and_the_renderer_goes_on() {
     let Some(mut renderer) = on_gpu((8, 8)).map(|builder| builder.build().unwrap()) else { return };
     let (stream, controls) = (Stream::new(&renderer).unwrap(), Controls::default());

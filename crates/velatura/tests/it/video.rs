@@ -45,8 +45,17 @@ fn play(mut video: Video, clip: Clip, controls: &Controls) -> Vec<(bool, Vec<u8>
 
 #[test]
 fn video_on_cuda_gives_the_bytes_of_its_twin() {
+    compare_with_twin((1920, 1080), 1.0);
+}
+
+#[test]
+fn upscaled_video_on_cuda_gives_the_bytes_of_its_twin() {
+    compare_with_twin((480, 270), 1.7);
+}
+
+fn compare_with_twin(largest: (usize, usize), upscale: f32) {
     let cases = [
-        ((1920, 1080), 8, Some([1, 1]), false, Curve::Sdr, Tracking::Estimate),
+        (largest, 8, Some([1, 1]), false, Curve::Sdr, Tracking::Estimate),
         ((333, 131), 10, Some([1, 1]), true, Curve::Pq, Tracking::Estimate),
         ((160, 90), 12, Some([1, 0]), false, Curve::Hlg, Tracking::Still),
         ((97, 64), 8, Some([2, 0]), false, Curve::Sdr, Tracking::None),
@@ -55,12 +64,14 @@ fn video_on_cuda_gives_the_bytes_of_its_twin() {
     ];
     for (case, ((width, height), bits, chroma, alpha, curve, tracking)) in cases.into_iter().enumerate() {
         let Some(builder) = on_gpu((width as u32, height as u32)) else { return };
-        let mut renderer = builder.scale(if case == 4 { 0.5 } else { 1.0 }).build().unwrap();
+        let mut renderer = builder.upscale(upscale).scale(if case == 4 { 0.5 } else { 1.0 }).build().unwrap();
+        let (across, down) = renderer.output_size();
+        let upscaled = (upscale > 1.0).then_some([across as usize, down as usize]);
         let mut yuv = Yuv::new(Planes { width, height, bits, chroma, alpha }, Some([0.2627, 0.0593]), case == 3);
         (yuv.curve, yuv.siting) = (curve, [[0.0, 0.5], [0.5, 0.0]][case % 2]);
         yuv.gamut[0][0] = [1.25, -0.25, 0.0];
         yuv.gamut[1][0] = [0.8, 0.2, 0.0];
-        let (clip, mut controls) = (Clip { yuv, tracking, ungraded: case % 2 == 1 }, Controls::default());
+        let (clip, mut controls) = (Clip { yuv, upscaled, tracking, ungraded: case % 2 == 1 }, Controls::default());
         controls.grade.contrast = 0.3;
         for enabled in [true, false] {
             controls.enabled = enabled;

@@ -2,7 +2,7 @@
 
 use crate::checks::assert_same;
 use crate::scene::*;
-use crate::{BLEND_SCALE, adapter, tight_shape, twin, weights};
+use crate::{BLEND_SCALE, adapter, tight_shape, tight_upscaled_shape, twin, weights};
 use velatura::{Backend, Controls, Format, Frame, Precision, Renderer, tools};
 use velatura_frame::{Pipeline, Sequence, Shape};
 use velatura_wgpu::{BufferKernels, WgpuPipeline};
@@ -27,22 +27,40 @@ fn without_subnormals(mut picture: Picture) -> Picture {
 fn every_kind_of_frame_has_the_bits_of_the_twin() {
     let shapes = [((21, 13), 1.0, 1), ((1, 1), 1.0, 1), ((14, 7), 1.0, 3), ((35, 18), 0.43, 1), ((3, 90), 0.1, 2)];
     for (size, scale, passes) in shapes {
-        let shape = tight_shape(size, scale, passes);
-        let Some(gpu) = pipeline(shape) else { return };
-        let mut both: [Box<dyn Pipeline>; 2] = [Box::new(gpu), Box::new(twin(shape))];
-        let mut sequence = Sequence::new(shape, BLEND_SCALE);
-        for seed in 0..40 {
-            let scene = Scene::new(size, seed / 4, &mut Random(seed * 1000 + u64::from(size.0)));
-            let (mut job, next) = sequence.next(&scene.frame(), &scene.controls, scene.format).unwrap();
-            (job.ungraded, sequence) = (true, next);
-            let [found, expected] = both.each_mut().map(|pipeline| {
-                let mut pictures = [(); 2].map(|()| Picture::blank(size, scene.format));
-                pipeline.render(&job, &mut pictures.each_mut().map(Picture::output)).unwrap();
-                pictures.map(without_subnormals)
-            });
-            for (found, expected) in found.iter().zip(&expected) {
-                assert_same(found, expected, &format!("{size:?}, seed {seed}, {:?}, {job:?}", scene.frame()));
-            }
+        compare_with_twin(size, size, scale, passes);
+    }
+}
+
+#[test]
+fn every_kind_of_upscaled_frame_has_the_bits_of_the_twin() {
+    let shapes = [
+        ((11, 7), (22, 14), 1.0, 1),
+        ((1, 1), (4, 3), 1.0, 1),
+        ((9, 8), (23, 8), 1.0, 2),
+        ((10, 7), (35, 18), 0.43, 1),
+    ];
+    for (source, size, scale, passes) in shapes {
+        compare_with_twin(source, size, scale, passes);
+    }
+}
+
+fn compare_with_twin(source: (u32, u32), size: (u32, u32), scale: f32, passes: usize) {
+    let shape = tight_upscaled_shape(source, size, scale, passes);
+    let new_scene = if shape.is_upscaled() { Scene::to_upscale } else { Scene::new };
+    let Some(gpu) = pipeline(shape) else { return };
+    let mut both: [Box<dyn Pipeline>; 2] = [Box::new(gpu), Box::new(twin(shape))];
+    let mut sequence = Sequence::new(shape, BLEND_SCALE);
+    for seed in 0..40 {
+        let scene = new_scene(source, seed / 4, &mut Random(seed * 1000 + u64::from(size.0)));
+        let (mut job, next) = sequence.next(&scene.frame(), &scene.controls, scene.format).unwrap();
+        (job.ungraded, sequence) = (true, next);
+        let [found, expected] = both.each_mut().map(|pipeline| {
+            let mut pictures = [(); 2].map(|()| Picture::blank(size, scene.format));
+            pipeline.render(&job, &mut pictures.each_mut().map(Picture::output)).unwrap();
+            pictures.map(without_subnormals)
+        });
+        for (found, expected) in found.iter().zip(&expected) {
+            assert_same(found, expected, &format!("{size:?}, seed {seed}, {:?}, {job:?}", scene.frame()));
         }
     }
 }

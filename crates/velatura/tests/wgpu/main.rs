@@ -15,8 +15,8 @@ mod scene;
 
 use std::sync::{Arc, LazyLock};
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
-use velatura_frame::{CpuPipeline, Memory, Shape};
-use velatura_net::{Field, Network, Precision, Size, stress};
+use velatura_frame::{CpuPipeline, Memory, Shape, Upscale};
+use velatura_net::{Field, Network, Precision, stress};
 use velatura_wgpu::{Adapter, Kernels, WgpuWeights, wgpu};
 
 const BLEND_SCALE: f32 = 0.75;
@@ -41,7 +41,11 @@ fn weights() -> Option<Arc<WgpuWeights>> {
 }
 
 fn tight_shape(size: (u32, u32), scale: f32, passes: usize) -> Shape {
-    let shape = Shape::new(Size::new(size.0 as usize, size.1 as usize), scale, passes).unwrap();
+    tight_upscaled_shape(size, size, scale, passes)
+}
+
+fn tight_upscaled_shape(source: (u32, u32), (width, height): (u32, u32), scale: f32, passes: usize) -> Shape {
+    let shape = Shape::upscaled(source, Upscale::To(width, height), scale, passes).unwrap();
     Shape { field: Field::for_tests(shape.working), ..shape }
 }
 

@@ -2,10 +2,10 @@
 
 use crate::checks::assert_same;
 use crate::scene::{MODEL, Picture, Random};
-use crate::{BLEND_SCALE, adapter, tight_shape, twin, weights};
+use crate::{BLEND_SCALE, adapter, tight_shape, tight_upscaled_shape, twin, weights};
 use velatura::pass::{Builder, Error, Pass, PassFrame, wgpu};
 use velatura::{Controls, Encoding, Format, Frame, Motion};
-use velatura_frame::{Pipeline, Sequence};
+use velatura_frame::{Pipeline, Sequence, Upscale};
 use velatura_net::f16;
 use velatura_wgpu::Gpu;
 use wgpu::util::DeviceExt;
@@ -60,7 +60,7 @@ pub fn read(gpu: &Gpu, buffer: &wgpu::Buffer) -> Picture {
 fn frames_in_one_encoder_have_the_bits_of_the_twin_and_outlive_the_pass() {
     let Some(weights) = weights() else { return };
     let (gpu, shape, random) = (weights.gpu(), tight_shape(SIZE, 1.0, 1), &mut Random(1));
-    let (mut pass, mut twin) = (Pass::new(weights.clone(), BLEND_SCALE, shape).unwrap(), twin(shape));
+    let (mut pass, mut twin) = (Pass::new(weights.clone(), BLEND_SCALE, Upscale::NONE, shape).unwrap(), twin(shape));
     let (mut sequence, mut controls) = (Sequence::new(shape, BLEND_SCALE), Controls::default());
     let mut encoder = gpu.device().create_command_encoder(&Default::default());
     let mut frames = Vec::new();
@@ -106,10 +106,37 @@ fn frames_in_one_encoder_have_the_bits_of_the_twin_and_outlive_the_pass() {
 }
 
 #[test]
+fn an_upscaling_pass_has_the_bits_of_the_twin_and_keeps_its_output_size() {
+    let Some(weights) = weights() else { return };
+    let (gpu, source, random) = (weights.gpu(), (13, 5), &mut Random(3));
+    let shape = tight_upscaled_shape(source, SIZE, 1.0, 1);
+    let mut pass = Pass::new(weights.clone(), BLEND_SCALE, Upscale::To(SIZE.0, SIZE.1), shape).unwrap();
+    let (mut twin, mut controls) = (twin(shape), Controls::default());
+    for enabled in [true, false] {
+        controls.enabled = enabled;
+        let color = Picture::within(source, Format::RgbaF16, (0.0, 2.0), random);
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        pass.record(&mut encoder, &PassFrame::new(&upload(gpu, &color), Encoding::Hdr), &controls).unwrap();
+        let output = copy_output(gpu, pass.output(), &mut encoder);
+        gpu.queue().submit([encoder.finish()]);
+
+        let mut frame = Frame::new(color.image());
+        frame.encoding = Encoding::Hdr;
+        let (job, _) = Sequence::new(shape, BLEND_SCALE).next(&frame, &controls, Format::RgbaF16).unwrap();
+        let mut expected = Picture::blank(SIZE, Format::RgbaF16);
+        twin.render(&job, &mut [expected.output()]).unwrap();
+        assert_same(&read(gpu, &output), &expected, &format!("enabled: {enabled}"));
+    }
+    assert!(matches!(pass.resize(7, 5, 1.0), Err(Error::Input(_))));
+    pass.resize(16, 6, 1.0).unwrap();
+    assert_eq!((pass.size(), pass.output().texture().width()), ((16, 6), SIZE.0));
+}
+
+#[test]
 fn extras_hold_the_ungraded_result_and_the_weight_however_the_frame_is_sliced() {
     let Some(weights) = weights() else { return };
     let (gpu, shape, random) = (weights.gpu(), tight_shape(SIZE, 1.0, 1), &mut Random(2));
-    let (mut pass, mut twin) = (Pass::new(weights.clone(), BLEND_SCALE, shape).unwrap(), twin(shape));
+    let (mut pass, mut twin) = (Pass::new(weights.clone(), BLEND_SCALE, Upscale::NONE, shape).unwrap(), twin(shape));
     assert!(pass.ungraded().is_none() && pass.blend_weight().is_none());
     pass.keep_extras().unwrap();
     let (mut sequence, mut controls) = (Sequence::new(shape, BLEND_SCALE), Controls::default());
@@ -148,7 +175,7 @@ fn extras_hold_the_ungraded_result_and_the_weight_however_the_frame_is_sliced() 
 fn bad_textures_and_sizes_are_refused_and_the_pass_goes_on() {
     let Some(weights) = weights() else { return };
     let (gpu, mut controls) = (weights.gpu(), Controls::default());
-    let mut pass = Pass::new(weights.clone(), BLEND_SCALE, tight_shape(SIZE, 1.0, 1)).unwrap();
+    let mut pass = Pass::new(weights.clone(), BLEND_SCALE, Upscale::NONE, tight_shape(SIZE, 1.0, 1)).unwrap();
     let mut encoder = gpu.device().create_command_encoder(&Default::default());
     let texture = |size, format, usage| gpu.device().create_texture(&describe(size, format, usage));
     let sampled = TextureUsages::TEXTURE_BINDING;

@@ -62,8 +62,12 @@ fn a_refused_resize_or_image_leaves_the_renderer_and_its_history() {
 fn video_gives_the_bytes_of_the_cpu() {
     let Some(_) = adapter() else { return };
     let planes = Planes { width: 24, height: 16, bits: 8, chroma: Some([1, 1]), alpha: false };
-    let clip =
-        Clip { yuv: Yuv::new(planes, Some([0.2126, 0.0722]), false), tracking: Tracking::Estimate, ungraded: true };
+    let clip = Clip {
+        yuv: Yuv::new(planes, Some([0.2126, 0.0722]), false),
+        upscaled: None,
+        tracking: Tracking::Estimate,
+        ungraded: true,
+    };
     let sources =
         [0, 1].map(|shift| (0..planes.bytes()).map(|at| 60 + ((at + shift) % 24 * 5) as u8).collect::<Vec<_>>());
     let [found, expected] = [Backend::Wgpu, Backend::Cpu].map(|backend| {

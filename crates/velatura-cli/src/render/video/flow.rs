@@ -11,7 +11,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::Duration;
 use velatura::tools::Video;
-use velatura::tools::video::Planes;
+use velatura::tools::video::Clip;
 use velatura::{Controls, Frame, Renderer};
 use velatura_media::video::Source;
 
@@ -38,7 +38,7 @@ pub struct Totals {
 pub struct Writer<'a> {
     pub output: &'a mut Output,
     pub comparer: Option<Comparer>,
-    pub planes: Planes,
+    pub clip: Clip,
     pub bar: &'a ProgressBar,
     pub totals: &'a mut Totals,
 }
@@ -46,13 +46,16 @@ pub struct Writer<'a> {
 impl Writer<'_> {
     /// `spare` takes back the buffers of sources and of results.
     fn run(mut self, frames: Receiver<Rendered>, spare: [Sender<Vec<u8>>; 2]) -> Result<()> {
+        let planes = self.clip.result_yuv().planes;
         for Rendered { source, results, cut } in frames {
             if source.wanted {
-                let result = &results[..source.planes.len()];
-                let shown =
-                    self.comparer.as_mut().map_or(result, |comparer| comparer.compose(&source.planes, &results));
+                // An enlarged frame is compared with its plain enlargement, which follows its results.
+                let (rendered, plain) = results.split_at(self.clip.outputs() * planes.bytes());
+                let before = if self.clip.upscaled.is_some() { plain } else { &source.planes };
+                let result = &rendered[..planes.bytes()];
+                let shown = self.comparer.as_mut().map_or(result, |comparer| comparer.compose(before, rendered));
                 self.output.write(source.timestamp, shown)?;
-                self.totals.change += mean_change(&self.planes, &source.planes, result);
+                self.totals.change += mean_change(&planes, before, result);
                 self.totals.cuts += u64::from(cut);
                 self.totals.frames += 1;
                 self.bar.inc(1);

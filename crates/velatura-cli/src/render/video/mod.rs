@@ -25,9 +25,9 @@ use segments::Receipt;
 pub use segments::{Segment, Segments, cut};
 use std::time::Instant;
 use velatura::Controls;
-use velatura::tools::video::{Clip, Planes, Tracking};
+use velatura::tools::video::{Clip, Tracking};
 use velatura::tools::{Placeholder, Video};
-use velatura_media::video::{Source, Span, Stream};
+use velatura_media::video::{Scan, Source, Span, Stream};
 
 pub fn run(
     args: &Args,
@@ -64,14 +64,20 @@ fn open(args: &Args, job: &Job, controls: &Controls) -> Result<(Source, Clip)> {
     let (tracking, ungraded) = (tracking(args)?, args.compare.is_some() && is_graded(controls));
     let mut source = Source::open(&job.input.path)?;
     args.video.correct(&mut source.stream.tags);
-    let clip = Clip { yuv: source.stream.yuv(), tracking, ungraded };
+    let source_size = [source.stream.planes.width, source.stream.planes.height];
+    let size = args.output_size(source_size)?;
+    ensure!(
+        source.stream.scan == Scan::Progressive || size[1] == source_size[1],
+        "is interlaced, and a greater height would mix its fields; deinterlace it first, as with ffmpeg's -vf bwdif"
+    );
+    let clip = Clip { yuv: source.stream.yuv(), upscaled: (size != source_size).then_some(size), tracking, ungraded };
     Ok((source, clip))
 }
 
 /// What makes a comparison, if one is wanted, and the stream that is written.
-fn shown(args: &Args, source: &Source, clip: Clip) -> (Option<Comparer>, Stream) {
-    let comparer = args.layout().map(|layout| Comparer::new(layout, clip.yuv, 1 + clip.outputs()));
-    let mut shown = source.stream.clone();
+fn shown(args: &Args, source: &Source, clip: Clip, notes: &mut Vec<String>) -> (Option<Comparer>, Stream) {
+    let comparer = args.layout().map(|layout| Comparer::new(layout, clip.result_yuv(), 1 + clip.outputs()));
+    let mut shown = clip.upscaled.map_or_else(|| source.stream.clone(), |size| source.stream.enlarged(size, notes));
     shown.planes = comparer.as_ref().map_or(shown.planes, Comparer::planes);
     (comparer, shown)
 }
@@ -89,10 +95,12 @@ fn render(
     let (mut source, clip) = open(args, job, &controls)?;
     let (planes, mut notes) = (source.stream.planes, std::mem::take(&mut source.notes));
     let (width, height) = (planes.width as u32, planes.height as u32);
-    session.renderer(width, height)?;
+    let source_size = [planes.width, planes.height];
+    let output_size = clip.upscaled.unwrap_or(source_size);
+    session.renderer(source_size, output_size)?;
 
-    let (comparer, shown) = shown(args, &source, clip);
-    let settings = settings(args, job, &source, session)?;
+    let (comparer, shown) = shown(args, &source, clip, &mut notes);
+    let settings = settings(args, job, &source, clip, session)?;
     interrupt::watch();
     let mut output = match segment {
         Some(segment) => Output::segment(args, job, &shown, segment.part(job))?,
@@ -109,10 +117,10 @@ fn render(
     let mut frame = placeholder.frame()?;
     overlays.attach(&mut frame)?;
     session.warn_of_idle_flags(&frame);
-    let render = Render { video: Video::new(session.renderer(width, height)?, clip)?, frame, controls };
+    let render = Render { video: Video::new(session.renderer(source_size, output_size)?, clip)?, frame, controls };
     console.start(expected_frames(&source, window), "frames");
     let (mut totals, start) = (Totals::default(), Instant::now());
-    let writer = Writer { output: &mut output, comparer, planes, bar: &console.bar, totals: &mut totals };
+    let writer = Writer { output: &mut output, comparer, clip, bar: &console.bar, totals: &mut totals };
     let (end, seconds) = (flow::run(source, window, render, writer), start.elapsed().as_secs_f64());
 
     let damage = end.as_ref().ok().and_then(|end| end.damage.clone());
@@ -129,23 +137,19 @@ fn render(
         // The join reports it.
         receipt.end.damage = None;
     }
-    summary(job, planes, clip.tracking, receipt, (notes, shown_notes))
+    summary(job, clip, receipt, (notes, shown_notes))
 }
 
-fn summary(
-    job: &Job,
-    planes: Planes,
-    tracking: Tracking,
-    receipt: Receipt,
-    (notes, shown_notes): (Vec<String>, usize),
-) -> Result<Done> {
+fn summary(job: &Job, clip: Clip, receipt: Receipt, (notes, shown_notes): (Vec<String>, usize)) -> Result<Done> {
     let Receipt { totals: Totals { frames, cuts, change }, end: End { damage, .. }, seconds } = receipt;
     if let Some(damage) = damage {
         bail!("is damaged ({damage}); the {frames} frames that decode were written to {}", job.output.display());
     }
-    let (mean_change, history) = (change / frames.max(1) as f64, tracking != Tracking::None);
+    let (mean_change, history) = (change / frames.max(1) as f64, clip.tracking != Tracking::None);
     let video = Some(Clocked { frames, cuts, seconds, shown_notes });
-    Ok(Done { width: planes.width, height: planes.height, mean_change, history, notes, video })
+    let source = [clip.yuv.planes.width, clip.yuv.planes.height];
+    let [width, height] = clip.upscaled.unwrap_or(source);
+    Ok(Done { source, width, height, mean_change, history, notes, video })
 }
 
 fn window(
@@ -171,11 +175,15 @@ fn expected_frames(source: &Source, window: Window) -> Option<u64> {
 }
 
 /// All that decides the frames, so that `--resume` continues the same job and no other.
-fn settings(args: &Args, job: &Job, source: &Source, session: &mut Session) -> Result<String> {
+///
+/// Unfinished renders of earlier releases hold this text. So it must stay the same for all that those could do, `Debug`
+/// forms included, and a new setting adds a line only when it is in use.
+fn settings(args: &Args, job: &Job, source: &Source, clip: Clip, session: &mut Session) -> Result<String> {
     let stamp = |path: &std::path::PathBuf| path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
     let files: Vec<_> = [&job.input.path].into_iter().chain(args.overlays.paths()).map(stamp).collect();
     let shape =
         (args.controls.scale, args.controls.passes, args.layout(), tracking(args)?, args.video.from, args.video.to);
     let (controls, model) = (session.controls, session.model()?.name());
-    Ok(format!("model {model}\nfiles {files:?}\n{:?}\n{controls:?}\n{shape:?}", source.stream))
+    let upscaled = clip.upscaled.map(|[width, height]| format!("\nupscaled to {width}x{height}")).unwrap_or_default();
+    Ok(format!("model {model}\nfiles {files:?}\n{:?}\n{controls:?}\n{shape:?}{upscaled}", source.stream))
 }

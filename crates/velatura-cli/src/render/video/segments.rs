@@ -2,7 +2,7 @@
 
 use super::feed::End;
 use super::flow::Totals;
-use super::{Args, Job, Session, interrupt, open, settings, shown, summary, tracking};
+use super::{Args, Job, Session, interrupt, open, settings, shown, summary};
 use crate::render::report::Done;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -74,12 +74,13 @@ pub fn cut(args: &Args, job: &Job, seconds: f64, session: &mut Session) -> Resul
         return Ok(None);
     };
     let (source, clip) = open(args, job, &session.controls)?;
-    let encoder = encoder(args, &job.output, container, &shown(args, &source, clip).1, &mut Vec::new())?;
+    let (_, stream) = shown(args, &source, clip, &mut Vec::new());
+    let encoder = encoder(args, &job.output, container, &stream, &mut Vec::new())?;
     let (from, to) = (args.video.from.unwrap_or(0.0), args.video.to);
     let length = source.length().map_or(0.0, |(length, _)| length.min(to.unwrap_or(length)) - from);
     let count = (length / seconds).ceil().clamp(1.0, MAX_SEGMENTS) as usize;
     let rest = (encoder.settings(), count, args.video.warm_up(), args.engine.precision(), args.stand_in);
-    let digest = Sha256::digest(format!("{}\n{rest:?}", settings(args, job, &source, session)?));
+    let digest = Sha256::digest(format!("{}\n{rest:?}", settings(args, job, &source, clip, session)?));
     let all = Segments { fingerprint: format!("{digest:x}")[..16].to_owned(), count };
     let time = |index: usize| Some(from + length * index as f64 / count as f64);
     let segment = |index| {
@@ -110,7 +111,8 @@ pub fn join(args: &Args, job: &Job, all: &Segments, session: &Session) -> Result
     let (mut source, clip) = open(args, job, &session.controls)?;
     let mut notes = std::mem::take(&mut source.notes);
     let container = Container::from_name(&job.output).context("the output's name has no known extension")?;
-    let encoder = encoder(args, &job.output, container, &shown(args, &source, clip).1, &mut notes)?;
+    let (_, stream) = shown(args, &source, clip, &mut notes);
+    let encoder = encoder(args, &job.output, container, &stream, &mut notes)?;
     let mux = Mux::new(&job.output, container, &source, args.video.lossless, &mut notes)?;
     let (mut whole, mut parts) = (Receipt { totals: Totals::default(), end: End::default(), seconds: 0.0 }, Vec::new());
     for index in 0..all.count {
@@ -130,5 +132,5 @@ pub fn join(args: &Args, job: &Job, all: &Segments, session: &Session) -> Result
     // The output is safe, and a worker that was given up on may still have a file open here.
     let _ = std::fs::remove_dir_all(all.folder(job));
     ensure!(!parts.is_empty(), "has no frames in the time that was asked for");
-    summary(job, source.stream.planes, tracking(args)?, whole, (notes, 0))
+    summary(job, clip, whole, (notes, 0))
 }

@@ -3,6 +3,7 @@
 mod controls;
 mod files;
 mod sequences;
+mod upscale;
 
 use crate::user::{Seen, User};
 use velatura_media::image::{Choice, Format, Image, Save};

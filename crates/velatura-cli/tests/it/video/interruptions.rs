@@ -66,6 +66,34 @@ fn an_interrupt_a_dying_encoder_and_a_full_disk_are_all_resumed() {
     assert!(worst > Some(38.0), "{worst:?} dB");
 }
 
+/// The `job.txt` that release 0.1.0 wrote for `RENDER` on `clip`. The source's length and time go in place of STAMP.
+const FIRST_RELEASES_JOB: &str = include_str!("job-0.1.0.txt");
+
+#[test]
+fn an_unfinished_render_of_the_first_release_is_resumed() {
+    let user = user_or_skip!();
+    std::fs::write(user.path("in.y4m"), clip(FRAMES)).unwrap();
+    run(1, &mut wrapped(&user, "-crf", "kill -INT $PPID")).says(&["interrupted"]);
+    let source = user.path("in.y4m").metadata().unwrap();
+    let job = FIRST_RELEASES_JOB.replace("STAMP", &format!("{:?}", (source.len(), source.modified().ok())));
+    std::fs::write(user.path("out.mp4.partial/job.txt"), job).unwrap();
+    user.run(1, &format!("{RENDER} --resume --upscale 2")).says(&["other settings"]);
+    user.run(0, &format!("{RENDER} --resume")).says(&["resuming after"]);
+    assert_eq!(user.frame_times("out.mp4").len(), FRAMES);
+}
+
+#[test]
+fn an_upscaled_render_is_resumed_at_its_own_size_alone() {
+    let user = user_or_skip!();
+    std::fs::write(user.path("in.y4m"), clip(FRAMES)).unwrap();
+    run(1, wrapped(&user, "-crf", "kill -INT $PPID").args(["--upscale", "1.5"])).says(&["interrupted"]);
+    for other in ["", "--upscale 2", "--size 72x50"] {
+        user.run(1, &format!("{RENDER} --resume {other}")).says(&["other settings"]);
+    }
+    user.run(0, &format!("{RENDER} --resume --size 72x48")).says(&["resuming after"]);
+    assert_eq!(user.frames("out.mp4", "yuv420p").len(), FRAMES * 72 * 48 * 3 / 2);
+}
+
 #[test]
 fn a_dying_decoder_gives_no_output() {
     let user = user_or_skip!();

@@ -14,6 +14,7 @@ mod formats;
 mod hard_cases;
 mod interruptions;
 mod shares;
+mod upscale;
 mod y4m;
 
 use crate::user::{User, run};

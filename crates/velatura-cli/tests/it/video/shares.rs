@@ -47,6 +47,23 @@ fn segments_join_to_the_frames_times_and_sound_of_one_process() {
 }
 
 #[test]
+fn upscaled_segments_join_and_serve_no_other_size() {
+    let user = user_or_skip!();
+    std::fs::write(user.path("in.y4m"), super::y4m::clip(10)).unwrap();
+    user.ffmpeg("-i in.y4m -c:v ffv1 in.mkv");
+    let render = "render --stand-in --lossless in.mkv -o joined.mkv --upscale";
+    let first = split(&user, &format!("{render} 2"), "1,0.25").remove(0)["shares"][0].take();
+    assert_eq!(run_share(&user, &format!("{render} 2"), &first).0, 0);
+    let left =
+        |factor: u32| split(&user, &format!("{render} {factor}"), "1,0.25")[0]["shares"].as_array().unwrap().len();
+    assert_eq!([left(2), left(3)], [1, 2]);
+    assert_eq!(run_all(&user, &format!("{render} 2"), 0.25).0, 0);
+    user.render(0, "in.mkv -o whole.y4m --upscale 2");
+    assert!(user.frames("joined.mkv", "yuv420p") == user.frames("whole.y4m", "yuv420p"));
+    assert_eq!(user.track("joined.mkv")["width"], 96);
+}
+
+#[test]
 fn finished_segments_are_kept_for_the_same_job_alone() {
     let user = user_or_skip!();
     let render = "render --intensity 0 --motion none media/pq.mp4 -o out.mkv --to 0.3";

@@ -1,7 +1,7 @@
 //! The launches around a frame of video, as data, and where their images lie in one arena.
 
 use bytemuck::{Pod, Zeroable};
-use velatura_frame::video::{BINS, Block, Clip, Guide, Level, Tracking, levels};
+use velatura_frame::video::{BINS, Block, Clip, Guide, Level, Tracking, Yuv, levels};
 
 /// Threads of a block; as in kernels/video/video.cu.
 pub const THREADS: (u32, u32) = (32, 8);
@@ -106,7 +106,9 @@ impl Arena {
             Grid { address, size: [across as u32, down as u32] }
         };
         let (size, color_bytes) = ([width, height], Clip::COLOR.bytes_per_pixel());
-        let (color, results) = (take(size, color_bytes).address, take(size, color_bytes * clip.outputs()).address);
+        let color = take(size, color_bytes).address;
+        let result_bytes = clip.result_size().area() * color_bytes;
+        let results = take([clip.outputs(), 1], result_bytes).address;
         let levels = if clip.tracking == Tracking::Estimate { levels(width, height) } else { Vec::new() };
         let storey = |level: &Level| Storey {
             pixels: [(); 2].map(|()| take(level.pixels, size_of::<Guide>())),
@@ -121,7 +123,7 @@ impl Arena {
             counts: take([BINS, 2], size_of::<u32>()).address,
             ..MotionArgs::default()
         });
-        Self { clip, color, results, result_bytes: width * height * color_bytes, storeys, shared, end }
+        Self { clip, color, results, result_bytes, storeys, shared, end }
     }
 
     /// The addresses of the estimated motion and of its confidence.
@@ -129,15 +131,14 @@ impl Arena {
         [self.shared.vectors, self.shared.confidence]
     }
 
-    fn yuv(&self, kernel: &'static str, [frame, out, result, guide]: [u64; 4]) -> Launch<YuvArgs> {
-        let yuv = &self.clip.yuv;
+    fn yuv(kernel: &'static str, yuv: &Yuv, [frame, out, color, result, guide]: [u64; 5]) -> Launch<YuvArgs> {
         let planes = [0, 1, 2, 3].map(|index| Plane {
             offset: yuv.planes.range(index).start as u32,
             size: yuv.planes.size(index).map(|side| side as u32),
             span: yuv.planes.chroma.filter(|_| matches!(index, 1 | 2)).unwrap_or([0, 0]).map(|shift| 1 << shift),
         });
-        let (bits, curve, color) = (yuv.planes.bits, yuv.curve as u32, self.color);
-        let velatura_frame::video::Yuv { siting, zero, legal, matrices, gamut, .. } = *yuv;
+        let (bits, curve) = (yuv.planes.bits, yuv.curve as u32);
+        let Yuv { siting, zero, legal, matrices, gamut, .. } = *yuv;
         let args = YuvArgs {
             frame,
             out,
@@ -159,15 +160,22 @@ impl Arena {
 
     /// From the planes at `frame` to the colour and the guide of frame `number`.
     pub fn unpack(&self, frame: u64, number: usize) -> Launch<YuvArgs> {
-        self.yuv("unpack", [frame, 0, 0, self.storeys.first().map_or(0, |finest| finest.pixels[number % 2].address)])
+        let guide = self.storeys.first().map_or(0, |finest| finest.pixels[number % 2].address);
+        Self::yuv("unpack", &self.clip.yuv, [frame, 0, self.color, 0, guide])
     }
 
-    /// From the results to planes that follow each other at `out`.
-    pub fn pack(&self, frame: u64, out: u64) -> impl Iterator<Item = Launch<YuvArgs>> {
-        (0..self.clip.outputs()).flat_map(move |index| {
-            let out = out + (index * self.clip.yuv.planes.bytes()) as u64;
-            let result = self.results + (index * self.result_bytes) as u64;
-            ["edit", "pack"].map(|kernel| self.yuv(kernel, [frame, out, result, 0]))
+    /// From the results, and then from the enlarged source at `upscaled` if the clip has one, to planes that follow
+    /// each other at `out`. Those images are spent.
+    pub fn pack(&self, frame: u64, upscaled: u64, out: u64) -> impl Iterator<Item = Launch<YuvArgs>> {
+        let yuv = self.clip.result_yuv();
+        let (frame, color, plain) = match self.clip.upscaled {
+            Some(_) => (0, 0, Some(upscaled)),
+            None => (frame, self.color, None),
+        };
+        let results = (0..self.clip.outputs()).map(|index| self.results + (index * self.result_bytes) as u64);
+        results.chain(plain).enumerate().flat_map(move |(index, result)| {
+            let out = out + (index * yuv.planes.bytes()) as u64;
+            ["edit", "pack"].map(|kernel| Self::yuv(kernel, &yuv, [frame, out, color, result, 0]))
         })
     }
 

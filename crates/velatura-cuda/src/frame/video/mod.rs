@@ -53,8 +53,9 @@ pub struct CudaVideo<'a> {
 
 impl<'a> CudaVideo<'a> {
     pub fn new(gpu: &Gpu, stages: &'a Stages, clip: Clip) -> Result<Self> {
-        let (planes, size) = (clip.yuv.planes, stages.shape.size);
-        assert!((planes.width, planes.height) == (size.width, size.height), "the clip is for another shape");
+        let shape = stages.shape;
+        let suits = (clip.source_size(), clip.result_size()) == (shape.source, shape.size);
+        assert!(suits && clip.upscaled.is_some() == shape.is_upscaled(), "the clip is for another shape");
         // SAFETY: the embedded image is a whole build of kernels/video.
         let module = unsafe { Module::load(gpu, include_bytes!("../../../kernels/built/video.fatbin")) }?;
         let (memory, compute) = (Buffer::new(gpu, Arena::new(clip, 0).end as usize)?, gpu.stream()?);
@@ -77,7 +78,7 @@ impl<'a> CudaVideo<'a> {
     }
 
     fn download_bytes(&self) -> usize {
-        DOWN_PLANES + self.clip.outputs() * self.clip.yuv.planes.bytes()
+        DOWN_PLANES + self.clip.finished_bytes()
     }
 
     /// Where the images that the host holds go in an upload, and its length.
@@ -111,7 +112,8 @@ impl<'a> CudaVideo<'a> {
             addresses[index] = address as usize;
         }
         let output_bytes = self.arena.result_bytes;
-        let block = Layout { images: addresses, output_bytes, ..Layout::new(job, 0) }.block(job, 0, self.arena.results);
+        let layout = Layout { images: addresses, output_bytes, ..Layout::new(job) };
+        let block = layout.block(job, 0, self.stages.upscaled_address(), self.arena.results);
         // SAFETY: an idle slot's copies have ended.
         let host = unsafe { slot.up.host(0..bytes) };
         host[..size_of::<Block>()].copy_from_slice(bytemuck::bytes_of(&block));
@@ -124,7 +126,8 @@ impl<'a> CudaVideo<'a> {
 
     fn launch<A: Pod>(&self, Launch { kernel, grid, args }: Launch<A>) -> Result<()> {
         let geometry = Geometry { grid, block: THREADS, ..Geometry::default() };
-        // SAFETY: the arena made these arguments for this kernel, from its own memory and a slot's, for this clip.
+        // SAFETY: the arena made these arguments for this kernel, for this clip, from its own memory, a slot's and the
+        // stages' enlarged source.
         unsafe { self.kernels[kernel].launch(&self.compute, geometry, args) }
     }
 
@@ -149,7 +152,7 @@ impl<'a> CudaVideo<'a> {
 
     /// Whether the placeholders of a job are what the arena holds.
     fn suits(&self, job: &Job, planes: &[u8]) -> bool {
-        let (size, images) = (self.stages.shape.size, job.images.all());
+        let (size, images) = (self.stages.shape.source, job.images.all());
         let held = [self.arena.color].into_iter().chain(self.arena.estimates()).map(|address| address != 0);
         let mut made = MADE_HERE.into_iter().zip([Clip::COLOR, Clip::MOTION, Clip::CONFIDENCE]).zip(held);
         let all_fit = made.all(|((index, format), held)| {
@@ -173,7 +176,8 @@ impl VideoPipeline for CudaVideo<'_> {
         self.launch(self.arena.unpack(frame, self.frames))?;
         self.arena.estimate(self.frames, down).into_iter().try_for_each(|launch| self.launch(launch))?;
         self.render(&mut slot, job)?;
-        self.arena.pack(frame, down + DOWN_PLANES as u64).try_for_each(|launch| self.launch(launch))?;
+        let mut packing = self.arena.pack(frame, self.stages.upscaled_address(), down + DOWN_PLANES as u64);
+        packing.try_for_each(|launch| self.launch(launch))?;
         self.hand_over(&self.compute, &self.download)?;
         // SAFETY: as above.
         unsafe { slot.down.download(&self.download, 0..self.download_bytes()) }?;

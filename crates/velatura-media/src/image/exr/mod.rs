@@ -1,6 +1,7 @@
 //! OpenEXR. The whole file is kept beside the picture, and writing replaces only the chosen layer's colour.
 
 mod channels;
+mod enlarge;
 mod layers;
 
 use std::io::Cursor;

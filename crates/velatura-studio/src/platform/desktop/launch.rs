@@ -115,7 +115,7 @@ async fn prepare(gpu: Gpu, options: Options, mut say: impl FnMut(&str)) -> Resul
         None => None,
     };
     if size.is_some() && source.own_size().is_some() {
-        say("note: an image keeps its own size; --scale makes the network's work smaller");
+        say("note: an image keeps its own size; --upscale enlarges it, and --scale makes the network's work smaller");
     }
     let size = source.own_size().or(size).unwrap_or(Gpu::USUAL_SIZE);
     let model = open_model(settings.model.as_ref(), settings.variant)?;

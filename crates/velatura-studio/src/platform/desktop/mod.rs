@@ -69,7 +69,7 @@ pub async fn build_pass(builder: Builder, gpu: Gpu) -> Result<Pass> {
 pub fn host(model: &Model, plan: Plan) -> Result<(Host, About)> {
     let builder = Renderer::builder(model, plan.size[0], plan.size[1]).backend(plan.backend).precision(plan.precision);
     let builder = plan.device.into_iter().fold(builder, velatura::Builder::device);
-    let mut renderer = builder.scale(plan.scale).passes(plan.passes).build()?;
+    let mut renderer = builder.upscale(plan.upscale).scale(plan.scale).passes(plan.passes).build()?;
     let velatura::Selection { backend, precision, device, .. } = renderer.selection().clone();
     let host: Host =
         Box::new(move |frame, controls, grade, nr| Ok(renderer.render_with_ungraded(frame, controls, grade, nr)?));
