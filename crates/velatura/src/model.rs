@@ -49,7 +49,7 @@ pub struct Model {
 }
 
 impl Model {
-    /// Loads a model directory, a container, a DLL or `built-in`, or generates `test-large` or `test-small`.
+    /// Loads a model directory, a container, a DLL, `built-in` or `built-in-1`, or generates `test-large` or `test-small`.
     ///
     /// A DLL is read as data, and never loaded as code. Where it holds both variants, this is the large one.
     pub fn open(path_or_name: impl AsRef<Path>) -> Result<Self, ModelError> {
@@ -57,6 +57,8 @@ impl Model {
     }
 
     /// Like [`Self::open`], and chooses among the models of a DLL. It fails where there is no such variant.
+    ///
+    /// The small variant of `built-in` is `built-in-1`.
     pub fn open_variant(path_or_name: impl AsRef<Path>, variant: Variant) -> Result<Self, ModelError> {
         ModelSource::open(path_or_name.as_ref(), Some(variant)).map(ModelSource::into_model)
     }

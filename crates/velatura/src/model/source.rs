@@ -1,5 +1,6 @@
 //! From a name or a path to records, and the order in which the default model is sought.
 
+use super::built_in::BuiltIn;
 use super::{Model, ModelError, Variant, usual_blend_scale};
 use std::path::Path;
 use std::sync::Arc;
@@ -22,7 +23,8 @@ impl ModelSource {
     /// The model of this name, or else the one at this path.
     pub fn open(path_or_name: &Path, variant: Option<Variant>) -> Result<Self, ModelError> {
         let source = match path_or_name.to_str() {
-            Some("built-in") => Self::built_in(),
+            Some("built-in") => BuiltIn::of_variant(variant).source(),
+            Some("built-in-1") => BuiltIn::FIRST.source(),
             Some("test-large") => Self::test(Topology::Large),
             Some("test-small") => Self::test(Topology::Small),
             _ => return Self::read(path_or_name, variant),
@@ -40,7 +42,7 @@ impl ModelSource {
                 error
                     .with_hint("This is the imported model: `velatura model import` replaces it, and `remove` drops it")
             }),
-            None => Self::built_in().matching(variant),
+            None => Ok(BuiltIn::of_variant(variant).source()),
         }
     }
 
@@ -56,7 +58,7 @@ impl ModelSource {
 
     fn read(path: &Path, variant: Option<Variant>) -> Result<Self, ModelError> {
         if path.try_exists().is_ok_and(|exists| !exists) {
-            let problem = "no such model; give the path of a model directory, container or DLL, or built-in, test-large or test-small";
+            let problem = "no such model; give the path of a model directory, container or DLL, or built-in, built-in-1, test-large or test-small";
             return Err(ModelError(FileError::new(path, problem)));
         }
         let (records, format) = files::read(path, variant.map(topology_of)).map_err(ModelError)?;
