@@ -29,6 +29,9 @@ pub struct Args {
     /// The size of scenes before --upscale; an image keeps its own [default: 960x720, or half that in a window on a software GPU]
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = controls::size::<8192>)]
     size: Option<[u32; 2]>,
+    /// Enlarge the source this many times, from 1 to 4, ahead of the network
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = controls::upscale)]
+    upscale: f32,
     /// The scene time to start at
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = seconds)]
     time: f64,
@@ -133,7 +136,7 @@ fn options(args: &Args) -> Result<velatura_studio::Options> {
     (options.mask, options.shader) = (args.mask.as_ref().map(Into::into), args.shader.as_ref().map(Into::into));
     let (settings, engine) = (&mut options.settings, &args.engine);
     (settings.controls, settings.history) = (args.controls.controls()?, !args.no_history);
-    settings.upscale = args.controls.upscale;
+    settings.upscale = args.upscale;
     (settings.scale, settings.passes) = (args.controls.scale, args.controls.passes);
     (settings.model, settings.variant) = (engine.model.as_ref().map(Into::into), engine.variant.map(Into::into));
     (settings.backend, settings.precision, settings.device) = (engine.backend()?, engine.precision(), engine.device);

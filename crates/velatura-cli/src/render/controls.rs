@@ -28,7 +28,7 @@ mirror!(Encoding: Srgb, Linear, Hdr);
 mirror!(Alpha: Straight, Premultiplied);
 
 const ENCODING: &str = "Encoding and HDR";
-pub const SCALE: &str = "Size, scale and passes";
+const SCALE: &str = "Scale and passes";
 pub const MASKS: &str = "Masks and interface";
 pub const HISTORY: &str = "History";
 
@@ -82,9 +82,6 @@ pub struct Flags {
     #[arg(long, value_name = "STOPS", default_value_t = 0.0, help_heading = ENCODING)]
     hdr_exposure: f32,
 
-    /// Enlarge the source this many times, from 1 to 4, ahead of the network
-    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = upscale, help_heading = SCALE)]
-    pub upscale: f32,
     /// Run the network at this fraction of the output's size, and enlarge its edit
     #[arg(long, default_value_t = 1.0, value_parser = scale, help_heading = SCALE)]
     pub scale: f32,
@@ -156,7 +153,8 @@ fn scale(text: &str) -> Result<f32, &'static str> {
     scale.ok_or("give a fraction above 0 and up to 1, such as 0.5; for a larger output, use --upscale")
 }
 
-fn upscale(text: &str) -> Result<f32, &'static str> {
+/// Parses `--upscale`. The flag is not among [`Flags`], since `reconstruct` has one of its own under that name.
+pub fn upscale(text: &str) -> Result<f32, &'static str> {
     let factor = text.parse().ok().filter(|factor| (1.0..=Upscale::MAX_FACTOR as f32).contains(factor));
     factor.ok_or("give a factor from 1 to 4, such as 2 or 1.5")
 }

@@ -41,6 +41,12 @@ pub struct Args {
     /// A file, a folder, a sequence such as out_####.png, or - for Y4M on standard output
     #[arg(short, long)]
     output: PathBuf,
+    /// Enlarge the source this many times, from 1 to 4, ahead of the network
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = controls::upscale)]
+    upscale: f32,
+    /// Enlarge the source to this size, whose sides are 1 to 4 times its own, in place of --upscale
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = controls::size::<32768>, conflicts_with = "upscale")]
+    size: Option<[u32; 2]>,
     /// The extension, and so the format, of what is written to a folder [default: each input's]
     #[arg(long, value_name = "EXTENSION")]
     format: Option<String>,
@@ -71,10 +77,6 @@ pub struct Args {
     fixture: Option<PathBuf>,
     #[command(flatten)]
     controls: controls::Flags,
-    /// Enlarge the source to this size, whose sides are 1 to 4 times its own, in place of --upscale
-    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = controls::size::<32768>, conflicts_with = "upscale")]
-    #[arg(help_heading = controls::SCALE)]
-    size: Option<[u32; 2]>,
     #[command(flatten)]
     overlays: overlays::Flags,
     #[command(flatten)]
@@ -106,7 +108,7 @@ impl Args {
     }
 
     fn upscale(&self) -> Upscale {
-        self.size.map_or(Upscale::By(self.controls.upscale), |[width, height]| Upscale::To(width, height))
+        self.size.map_or(Upscale::By(self.upscale), |[width, height]| Upscale::To(width, height))
     }
 
     /// The width and height that a source of this size is enlarged to.
