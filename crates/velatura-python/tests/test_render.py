@@ -45,7 +45,9 @@ def test_pillows_other_modes_give_the_commands_bytes(command, picture, mode, bec
     assert_array_equal(np.asarray(result), np.asarray(Image.open("out.png")))
 
 
-@pytest.mark.parametrize(("flags", "settings"), [("--upscale 1.5", {"upscale": 1.5}), ("--size 83x24", {"size": [83, 24]})])
+@pytest.mark.parametrize(
+    ("flags", "settings"), [("--upscale 1.5", {"upscale": 1.5}), ("--size 83x24", {"size": [83, 24]})]
+)
 @pytest.mark.parametrize("mode", ["RGBA", "L"])
 def test_an_upscaled_image_has_the_commands_bytes_and_density(command, picture, flags, settings, mode):
     Image.fromarray(picture(channels=4)).convert(mode).save("in.png", dpi=(100, 100))

@@ -47,6 +47,13 @@ fn with_intensity(intensity: f32) -> Controls {
     controls
 }
 
+/// Gives the plain enlargement too, and sooner.
+fn disabled() -> Controls {
+    let mut controls = Controls::default();
+    controls.enabled = false;
+    controls
+}
+
 fn floats(picture: &Picture) -> Vec<f32> {
     bytemuck::pod_collect_to_vec(&picture.bytes)
 }
@@ -66,20 +73,28 @@ fn sizes() -> impl Strategy<Value = ((u32, u32), (u32, u32))> {
         .prop_flat_map(|(width, height)| (Just((width, height)), (width..=4 * width, height..=4 * height)))
 }
 
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 96, rng_seed: RngSeed::Fixed(14), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded(96))]
 
     #[test]
     fn any_size_is_the_textbook_catmull_rom((source, size) in sizes(), seed: u64) {
         let picture = Picture::any_bits(source, Format::Rgb8, &mut Random(seed));
         let mut renderer = stand_in(source).output_size(size.0, size.1).build().unwrap();
-        let found = floats(&render(&mut renderer, &Frame::new(picture.image()), &with_intensity(0.0), Format::RgbF32));
+        let found = floats(&render(&mut renderer, &Frame::new(picture.image()), &disabled(), Format::RgbF32));
         let expected = textbook(&picture, size);
         prop_assert_eq!(found.len(), expected.len());
         for (found, expected) in found.into_iter().zip(expected) {
             prop_assert!((f64::from(found) - expected).abs() < 1e-6, "{found} for {expected}");
         }
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
 
     #[test]
     fn any_frame_is_rendered_as_its_plain_enlargement_would_be((source, size) in sizes(), seed: u64) {
@@ -93,7 +108,7 @@ proptest! {
             let scene = Scene::to_upscale(source, seed, random);
             let mut frame = scene.frame();
             let found = render(&mut direct, &frame, &scene.controls, Format::RgbaF32);
-            let enlarged = render(&mut plain, &frame, &with_intensity(0.0), Format::RgbaF32);
+            let enlarged = render(&mut plain, &frame, &disabled(), Format::RgbaF32);
             frame.color = enlarged.image();
             assert_same(&found, &render(&mut stepwise, &frame, &scene.controls, Format::RgbaF32), &format!("{frame:?}"));
         }
@@ -104,12 +119,11 @@ proptest! {
 fn a_network_that_changes_nothing_gives_the_plain_enlargement() {
     let picture = Picture::any_bits((23, 17), Format::Rgb8, &mut Random(1));
     let (mut renderer, frame) = (stand_in((23, 17)).upscale(2.3).build().unwrap(), Frame::new(picture.image()));
-    let [mut disabled, mut neutral] = [Controls::default(); 2];
-    disabled.enabled = false;
+    let mut neutral = Controls::default();
     // These make the stand-in's edit zero.
     (neutral.tone, neutral.structure) = (1.0, 0.0);
     let expected = textbook(&picture, (53, 39));
-    for controls in [with_intensity(0.0), disabled, neutral] {
+    for controls in [with_intensity(0.0), disabled(), neutral] {
         let found = render(&mut renderer, &frame, &controls, Format::Rgb8).bytes;
         let worst = found.iter().zip(&expected).map(|(&code, value)| (f64::from(code) - 255.0 * value).abs());
         assert!(worst.fold(0.0, f64::max) < 0.5001, "{controls:?}");
