@@ -15,8 +15,19 @@ pub struct Idle {
     pub reason: &'static str,
 }
 
+/// The inputs that a network is known not to read. The default is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Unread {
+    /// The style, which leaves its grade.
+    pub style: bool,
+    /// The value for skin.
+    pub skin: bool,
+    /// The noise.
+    pub noise: bool,
+}
+
 /// Those of `controls` and of the inputs of `frame` that differ from their defaults to no purpose.
-pub fn idle_controls(shape: &Shape, frame: &Frame, controls: &Controls) -> Vec<Idle> {
+pub fn idle_controls(shape: &Shape, unread: Unread, frame: &Frame, controls: &Controls) -> Vec<Idle> {
     let (c, default) = (controls, Controls::default());
     let when = |holds: bool, reason: &'static str| holds.then_some(reason);
     let disabled = when(!c.enabled, "rendering is disabled");
@@ -29,20 +40,26 @@ pub fn idle_controls(shape: &Shape, frame: &Frame, controls: &Controls) -> Vec<I
     let no_correction = when(!c.ui_correction, "UI correction is off");
     let no_ui = frame.ui.or(frame.ui_alpha).or(frame.back_buffer).is_none();
     let no_depth = when(frame.depth.is_none(), "there is no depth");
+    let no_style = when(unread.style && c.tone <= 0.0, "this model ignores it, and its grade needs a tone above 0");
+    let no_skin = when(unread.skin, "this model does not tell skin apart");
+    // Under a mask, auto mask still decides how the mask's structure is blended.
+    let no_use_for_auto_mask = no_skin.filter(|_| frame.mask.is_none());
+    let follows_structure = when(c.skin < 0.0, "negative skin follows structure");
+    let no_noise = when(unread.noise, "this model does not read the noise");
     // The name, whether it is set, and what stands in its way.
     let rows = [
-        ("style", c.style != default.style, None),
+        ("style", c.style != default.style, no_style),
         ("tone", c.tone != default.tone, None),
         ("structure", c.structure != default.structure, None),
-        ("auto_mask", c.auto_mask, obstacle),
-        ("skin", c.skin != default.skin, no_auto_mask.or(when(c.skin < 0.0, "negative skin follows structure"))),
+        ("auto_mask", c.auto_mask, obstacle.or(no_use_for_auto_mask)),
+        ("skin", c.skin != default.skin, no_skin.or(no_auto_mask).or(follows_structure)),
         ("mask", frame.mask.is_some(), None),
         ("mask_blend", c.mask_blend != default.mask_blend, no_mask.or(no_auto_mask)),
         ("intensity", c.intensity > 1.0, no_mask.and(when(no_ui, "without a mask, more than 1 is the same as 1"))),
         ("color_strength", c.color_strength != default.color_strength, None),
-        ("seed", c.seed != default.seed, None),
-        ("advance_seed", c.advance_seed, None),
-        ("noise", c.noise != default.noise, None),
+        ("seed", c.seed != default.seed, no_noise),
+        ("advance_seed", c.advance_seed, no_noise),
+        ("noise", c.noise != default.noise, no_noise),
         ("motion", frame.motion.is_some(), None),
         ("off_screen", c.off_screen != default.off_screen, no_motion),
         ("confidence", frame.confidence.is_some(), no_motion),

@@ -27,7 +27,7 @@ pub use cpu::{CpuPipeline, first_lanes, grade_alone};
 pub use device::DeviceRows;
 pub use format::{Format, Sample};
 pub use frame::{Alpha, Encoding, Frame, Motion};
-pub use idle::{Idle, idle_controls};
+pub use idle::{Idle, Unread, idle_controls};
 pub use image::{Image, ImageMut, InputError};
 pub use job::{Images, Job, Sequence};
 pub use params::Params;

@@ -1,8 +1,9 @@
 //! The settings of a renderer.
 
 use crate::limits::Request;
+use crate::unread::unread_by;
 use crate::{Backend, Error, Model, Precision, Renderer, target};
-use velatura_frame::Upscale;
+use velatura_frame::{Unread, Upscale};
 
 /// The settings that a [`Renderer`] keeps for life.
 #[derive(Clone)]
@@ -89,6 +90,7 @@ impl Builder {
         if self.rig == Some(Rig::FrameOnCpu) {
             target = Box::new(target::FrameOnCpu(target));
         }
-        Renderer::over(target, selection, request, self.model.blend_scale())
+        let unread = if self.rig == Some(Rig::StandIn) { Unread::default() } else { unread_by(&self.model) };
+        Renderer::over(target, selection, request, self.model.blend_scale(), unread)
     }
 }

@@ -37,6 +37,8 @@ mod target;
 #[doc(hidden)]
 pub mod tools;
 #[cfg(not(target_family = "wasm"))]
+mod unread;
+#[cfg(not(target_family = "wasm"))]
 mod video;
 
 #[cfg(not(target_family = "wasm"))]

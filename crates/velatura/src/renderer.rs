@@ -5,7 +5,7 @@ use crate::target::{Target, failure};
 use crate::{Backend, Builder, Controls, Error, Format, Frame, Idle, ImageMut, InputError, Model, Selection};
 use std::collections::VecDeque;
 use std::fmt;
-use velatura_frame::{DeviceRows, Job, Memory, Outputs, Pipeline, Sequence, Upscale};
+use velatura_frame::{DeviceRows, Job, Memory, Outputs, Pipeline, Sequence, Unread, Upscale};
 use velatura_net::EngineError;
 
 /// Renders frames of one size, and keeps their history. It may move between threads.
@@ -14,6 +14,7 @@ pub struct Renderer {
     selection: Selection,
     request: Request,
     blend_scale: f32,
+    unread: Unread,
     /// Gone once the device has failed.
     pipeline: Option<Box<dyn Pipeline>>,
     sequence: Sequence,
@@ -40,9 +41,11 @@ impl Renderer {
         selection: Selection,
         request: Request,
         blend_scale: f32,
+        unread: Unread,
     ) -> Result<Self, Error> {
         let (sequence, in_flight) = (Sequence::new(request.shape, blend_scale), VecDeque::new());
-        let mut renderer = Self { target, selection, request, blend_scale, pipeline: None, sequence, in_flight };
+        let mut renderer =
+            Self { target, selection, request, blend_scale, unread, pipeline: None, sequence, in_flight };
         renderer.rebuild(request)?;
         Ok(renderer)
     }
@@ -141,9 +144,9 @@ impl Renderer {
         self.in_flight.len()
     }
 
-    /// The controls and inputs that are set, but can have no effect on frames like this one.
+    /// The controls and inputs that are set, but can have no effect on frames like this one, with this model.
     pub fn idle_controls(&self, frame: &Frame, controls: &Controls) -> Vec<Idle> {
-        velatura_frame::idle_controls(&self.request.shape, frame, controls)
+        velatura_frame::idle_controls(&self.request.shape, self.unread, frame, controls)
     }
 
     pub(crate) fn target(&self) -> &dyn Target {

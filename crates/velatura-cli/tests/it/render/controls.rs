@@ -38,6 +38,26 @@ fn every_flag_gives_a_picture_of_its_own_and_no_warning() {
 }
 
 #[test]
+fn what_a_built_in_model_ignores_is_named_and_changes_nothing() {
+    let user = user();
+    let render = |model: &str, flags: &str| {
+        let seen =
+            user.run(0, &format!("render a.png -o out.png --overwrite --json --backend cpu --model {model} {flags}"));
+        let warnings: Vec<String> = serde_json::from_value(seen.json()["warnings"].take()).unwrap();
+        let flags: Vec<_> = warnings.iter().map(|warning| warning.split_once(" has no effect: ").unwrap().0).collect();
+        (flags.join(" "), user.image("out.png").samples)
+    };
+    for (model, reads_noise) in [("built-in", true), ("built-in-1", false)] {
+        let (_, plain) = render(model, "--tone 0");
+        let (named, found) = render(model, "--tone 0 --style 1 --auto-mask --skin 0.3");
+        assert!(named == "--style --auto-mask --skin" && found == plain, "{model}: {named}");
+        let (named, found) = render(model, "--tone 0 --seed 7");
+        assert_eq!((named.as_str(), found != plain), (if reads_noise { "" } else { "--seed" }, reads_noise));
+    }
+    assert_eq!(render("built-in-1", "--style 1 --auto-mask --mask mask.png --mask-blend mean").0, "");
+}
+
+#[test]
 fn flags_that_can_do_nothing_are_named() {
     let user = user();
     let flags = "--skin=0.5 --mask-blend=min --paper-white=2 --transfer=oklab --later-tone=1 --off-screen=clamp \
