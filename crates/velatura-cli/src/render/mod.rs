@@ -153,6 +153,7 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(sizes) = args.shares.split {
         return share::split(args, &jobs, sizes, &mut session);
     }
+    video::keep_model_of_unfinished(args, &jobs, &mut session)?;
     let mut report = report::Report::new(args, &console, jobs.len());
     let (videos, pictures): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.is_video);
     let outcome = stills::run(args, &pictures, (&sources, &overlays), &mut session, &mut report)

@@ -28,6 +28,11 @@ impl<'a> Session<'a> {
         Self { args, console, controls, model: None, renderer: None, selection: None }
     }
 
+    /// Takes another model than the flags name.
+    pub fn use_model(&mut self, model: Model) {
+        *self = Self { model: Some(model), ..Self::new(self.args, self.controls, self.console) };
+    }
+
     pub fn model(&mut self) -> Result<&Model> {
         let model = self.model.take().map_or_else(|| self.args.engine.load_model(), Ok)?;
         Ok(self.model.insert(model))

@@ -6,7 +6,8 @@ use velatura_net::{Records, Topology, files};
 
 #[test]
 fn import_survives_a_failure_and_comes_second_to_the_variable() {
-    let user = User::new();
+    let mut user = User::new();
+    user.model = "";
     let digest = |model: &str| user.run(0, &format!("model info --json {model}")).json()["sha256"].clone();
     let built_in = digest("");
     user.run(0, "model generate small --seed 2 -o mine");

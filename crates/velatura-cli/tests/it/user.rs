@@ -5,7 +5,11 @@ use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
 
-pub struct User(TempDir);
+pub struct User {
+    home: TempDir,
+    /// What `VELATURA_MODEL` holds: at first the model that is quickest to load and run. Empty gives the default.
+    pub model: &'static str,
+}
 
 /// What a command printed.
 pub struct Seen {
@@ -15,18 +19,18 @@ pub struct Seen {
 
 impl User {
     pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self { home: TempDir::new().unwrap(), model: "built-in-1" }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.home.path().join(name)
     }
 
     /// The command with these arguments, which are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_velatura"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
-        command.env("XDG_DATA_HOME", self.path("data")).env_remove("VELATURA_MODEL");
+        command.args(arguments.split_whitespace()).current_dir(self.home.path());
+        command.env("XDG_DATA_HOME", self.path("data")).env("VELATURA_MODEL", self.model);
         command
     }
 

@@ -49,6 +49,11 @@ impl Parts {
         Ok(parts)
     }
 
+    /// The description of the unfinished job of `output`, if there is one.
+    pub fn earlier_job(output: &Path) -> Option<String> {
+        fs::read_to_string(output.with_file_name(Self::name(output)).join(JOB)).ok()
+    }
+
     fn name(output: &Path) -> std::ffi::OsString {
         let mut name = output.file_name().unwrap_or_default().to_owned();
         name.push(".partial");

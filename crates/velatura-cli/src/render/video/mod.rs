@@ -6,6 +6,7 @@ mod flags;
 mod flow;
 pub mod interrupt;
 mod output;
+mod renamed;
 mod segments;
 
 use super::Args;
@@ -21,6 +22,7 @@ use feed::{End, SAME_TIME, Window};
 pub use flags::Flags;
 use flow::{Render, Totals, Writer};
 use output::Output;
+pub use renamed::keep_model_of_unfinished;
 use segments::Receipt;
 pub use segments::{Segment, Segments, cut};
 use std::time::Instant;
@@ -183,7 +185,7 @@ fn settings(args: &Args, job: &Job, source: &Source, clip: Clip, session: &mut S
     let files: Vec<_> = [&job.input.path].into_iter().chain(args.overlays.paths()).map(stamp).collect();
     let shape =
         (args.controls.scale, args.controls.passes, args.layout(), tracking(args)?, args.video.from, args.video.to);
-    let (controls, model) = (session.controls, session.model()?.name());
+    let (controls, model) = (session.controls, renamed::lasting_name(session.model()?));
     let upscaled = clip.upscaled.map(|[width, height]| format!("\nupscaled to {width}x{height}")).unwrap_or_default();
     Ok(format!("model {model}\nfiles {files:?}\n{:?}\n{controls:?}\n{shape:?}{upscaled}", source.stream))
 }

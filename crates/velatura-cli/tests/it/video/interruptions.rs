@@ -71,14 +71,16 @@ const FIRST_RELEASES_JOB: &str = include_str!("job-0.1.0.txt");
 
 #[test]
 fn an_unfinished_render_of_the_first_release_is_resumed() {
-    let user = user_or_skip!();
+    let mut user = user_or_skip!();
+    user.model = "";
     std::fs::write(user.path("in.y4m"), clip(FRAMES)).unwrap();
     run(1, &mut wrapped(&user, "-crf", "kill -INT $PPID")).says(&["interrupted"]);
+    user.run(1, &format!("{RENDER} --resume --model built-in-1")).says(&["other settings"]);
     let source = user.path("in.y4m").metadata().unwrap();
     let job = FIRST_RELEASES_JOB.replace("STAMP", &format!("{:?}", (source.len(), source.modified().ok())));
     std::fs::write(user.path("out.mp4.partial/job.txt"), job).unwrap();
     user.run(1, &format!("{RENDER} --resume --upscale 2")).says(&["other settings"]);
-    user.run(0, &format!("{RENDER} --resume")).says(&["resuming after"]);
+    user.run(0, &format!("{RENDER} --resume")).says(&["resuming after", "began with the model built-in-1"]);
     assert_eq!(user.frame_times("out.mp4").len(), FRAMES);
 }
 
