@@ -354,7 +354,7 @@ VelaturaResult velatura_feature_release(struct VelaturaFeature *feature);
 // Fills in the defaults, with no images. `size` is `sizeof(VelaturaFrame)`.
 VelaturaStatus velatura_frame_init(struct VelaturaFrame *frame, size_t size);
 
-// Loads a model directory, a container, a DLL (as data), "built-in", "test-large" or "test-small".
+// Loads a model directory, a container, a DLL (as data), "built-in", "built-in-1", "test-large" or "test-small".
 // A null `name` is the model that VELATURA_MODEL names, or else the imported one, or else the built-in one.
 VelaturaStatus velatura_model_open(const char *name, uint32_t variant, struct VelaturaModel **model);
 

@@ -19,7 +19,7 @@ pub unsafe fn open(name: *const c_char, variant: Option<Variant>) -> Result<Mode
     Ok(ModelSource::open(unsafe { text(name, "the model's name") }?.as_ref(), variant)?.into_model())
 }
 
-/// Loads a model directory, a container, a DLL (as data), "built-in", "test-large" or "test-small".
+/// Loads a model directory, a container, a DLL (as data), "built-in", "built-in-1", "test-large" or "test-small".
 /// A null `name` is the model that VELATURA_MODEL names, or else the imported one, or else the built-in one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn velatura_model_open(

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use velatura::{Backend, Builder, Model, ModelSource, Precision, Renderer, Variant};
 use velatura_net::Topology;
 
-pub const MODEL_HELP: &str = "A model directory, container or DLL, or built-in, test-large or test-small \
-    [default: VELATURA_MODEL, then the imported model, then the built-in one]";
+pub const MODEL_HELP: &str = "A model directory, container or DLL, or built-in, built-in-1, test-large or test-small \
+    [default: VELATURA_MODEL, then the imported model, then built-in]";
 
 /// Like `println!`, but a closed pipe is an error and not a panic.
 #[macro_export]

@@ -14,9 +14,9 @@ use velatura::{ModelSource, Variant};
 
 /// A network's weights. Renderers share them.
 ///
-/// `source` is a model directory, a container, a DLL (read as data), "built-in", "test-large" or "test-small". By
-/// default it is the model that VELATURA_MODEL names, or else the imported one, or else the built-in one. `variant` is
-/// "large" or "small", for a DLL that holds both.
+/// `source` is a model directory, a container, a DLL (read as data), "built-in", "built-in-1", "test-large" or
+/// "test-small". By default it is the model that VELATURA_MODEL names, or else the imported one, or else "built-in".
+/// `variant` is "large" or "small", for a DLL that holds both.
 #[pyclass(frozen, module = "velatura")]
 struct Model(DroppedAside<velatura::Model>);
 

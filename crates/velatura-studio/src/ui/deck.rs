@@ -284,7 +284,7 @@ impl Studio {
         let loaded = self.session.frames.model.as_ref().map(|model| model.name().to_owned());
         let name = chosen.as_ref().map(File::name).or(loaded).unwrap_or("Default".into());
         menu(ui, "Model", "The weights. A model can also be dropped on the window.", &name, |ui| {
-            for name in ["built-in", "test-small", "test-large"].map(Some).into_iter().chain([None]) {
+            for name in ["built-in", "built-in-1", "test-small", "test-large"].map(Some).into_iter().chain([None]) {
                 let file = name.map(File::from);
                 if ui.selectable_label(file == chosen, name.unwrap_or("Default")).clicked() {
                     self.session.choose_model(file);

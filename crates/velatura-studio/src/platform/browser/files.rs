@@ -82,7 +82,7 @@ fn bytes(file: &File) -> Result<&[u8]> {
 pub fn open_model(file: Option<&File>, _: Option<Variant>) -> Result<Model> {
     let Some(file) = file else { return Ok(Model::open("built-in")?) };
     let is_folder = file.others.iter().any(|other| other.path.starts_with(&file.path));
-    let is_name = ["built-in", "test-large", "test-small"].map(File::from).contains(file);
+    let is_name = ["built-in", "built-in-1", "test-large", "test-small"].map(File::from).contains(file);
     if is_name {
         return Ok(Model::open(&file.path)?);
     }
