@@ -52,7 +52,7 @@ static void cuda_pointers(const VelaturaSettings *settings) {
     SUCCEEDS(velatura_parameters_set_image(keys, "DLSSNR.Color", &color));
     SUCCEEDS(velatura_parameters_set_image(keys, "DLSSNR.Output", &out));
     SUCCEEDS(velatura_parameters_set_image(keys, "DLSSNR.MVec", &motion));
-    SUCCEEDS(velatura_feature_create("built-in", settings, keys, &feature));
+    SUCCEEDS(velatura_feature_create("built-in-1", settings, keys, &feature));
 
     for (int step = 0; step < 2 * FRAMES; step++) {
         int n = step % FRAMES;
@@ -198,7 +198,7 @@ int main(void) {
     VelaturaModel *model;
     VelaturaSettings settings = settings_for(VELATURA_BACKEND_CUDA);
     settings.device = 0;
-    OK(velatura_model_open("built-in", VELATURA_VARIANT_DEFAULT, &model));
+    OK(velatura_model_open("built-in-1", VELATURA_VARIANT_DEFAULT, &model));
     VelaturaStatus status = velatura_renderer_new(model, W, H, &settings, &renderer);
     velatura_model_free(model);
     if (status == VELATURA_ERROR_UNAVAILABLE) {

@@ -145,16 +145,16 @@ static void threads_and_frames_in_flight(void) {
 static VelaturaFeature *keyed_refusals(VelaturaParameters *keys) {
     VelaturaFeature *feature;
     VelaturaImage color = rgba(source);
-    FAILS(velatura_feature_create("built-in", &cpu, keys, &feature), INVALID, "DLSSNR.Width is not set");
+    FAILS(velatura_feature_create("built-in-1", &cpu, keys, &feature), INVALID, "DLSSNR.Width is not set");
     FAILS(velatura_parameters_set_float(keys, "DLSSNR.Intensty", 1), INVALID, "spelling");
     FAILS(velatura_parameters_set_uint(keys, "DLSSNR.Color", 1), INVALID, "takes an image");
     SUCCEEDS(velatura_parameters_set_uint(keys, "CreationNodeMask", 1));
     SUCCEEDS(velatura_parameters_set_uint(keys, "DLSSNR.Width", 64));
     SUCCEEDS(velatura_parameters_set_int(keys, "DLSSNR.Height", 64));
-    // The built-in model has no large variant, so the preset is passed over.
+    // This model has no large variant, so the preset is passed over.
     SUCCEEDS(velatura_parameters_set_uint(keys, "DLSSNR.Hint.Render.Preset", 1));
     CHECK(velatura_feature_create("nowhere", &cpu, keys, &feature) == 0xBAD00000);
-    CHECK(velatura_feature_create("built-in", &cpu, keys, &feature) == 1);
+    CHECK(velatura_feature_create("built-in-1", &cpu, keys, &feature) == 1);
     FAILS(velatura_feature_evaluate(feature, keys, NULL), 0xBAD00005, "DLSSNR.Color is not set");
     SUCCEEDS(velatura_parameters_set_image(keys, "DLSSNR.Color", &color));
     FAILS(velatura_feature_evaluate(feature, keys, NULL), 0xBAD00005, "DLSSNR.Output is not set");
@@ -219,7 +219,7 @@ static void keyed_calls(void) {
 int main(void) {
     VelaturaModel *model;
     cpu = settings_for(VELATURA_BACKEND_CPU);
-    OK(velatura_model_open("built-in", VELATURA_VARIANT_DEFAULT, &model));
+    OK(velatura_model_open("built-in-1", VELATURA_VARIANT_DEFAULT, &model));
     OK(velatura_renderer_new(model, W, H, &cpu, &renderer));
     CHECK(velatura_renderer_backend(renderer) == VELATURA_BACKEND_CPU);
     bad_handles(model);

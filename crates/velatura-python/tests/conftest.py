@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-os.environ["VELATURA_MODEL"] = "built-in"
+os.environ["VELATURA_MODEL"] = "built-in-1"
 COMMAND = os.environ.get("VELATURA", "velatura")
 
 

@@ -35,7 +35,7 @@ pub fn lanes(frame: &Frame, controls: &Controls) -> Result<(Field, Vec<f16>), Er
         let (width, height) = (frame.color.width(), frame.color.height());
         // Any model will do, since the lanes do not depend on it.
         let mut renderer =
-            Renderer::builder(&Model::open("built-in")?, width, height).backend(Backend::Cuda).build()?;
+            Renderer::builder(&Model::open("built-in-1")?, width, height).backend(Backend::Cuda).build()?;
         let mut pixels = vec![0u8; 3 * request.shape.size.area()];
         let output = ImageMut::new(&mut pixels, width, height, Format::Rgb8)?;
         let lanes =

@@ -100,7 +100,7 @@ mod recording {
         (options.origin, options.mask) = (velatura_studio::Origin::File((&input).into()), Some((&input).into()));
         let settings = &mut options.settings;
         (settings.model, settings.backend, settings.precision) =
-            (Some("built-in".into()), Backend::Cpu, Precision::Exact);
+            (Some("built-in-1".into()), Backend::Cpu, Precision::Exact);
         (settings.upscale, settings.scale, settings.passes) = (1.25, 0.75, 2);
         let it = &mut settings.controls;
         (it.style, it.tone, it.structure, it.auto_mask, it.skin, it.seed) = (Style::One, 1.5, -0.25, true, 2.0, 7);

@@ -15,7 +15,7 @@ fn both_stages_and_the_neural_pass_share_one_encoder() {
     let (size, output) = ([32, 24], [48, 36]);
     let mut tracer = gpu.tracer(size);
     let mut rays = Reconstructor::new(&gpu.device, &gpu.queue, size, output, TextureFormat::Rgba16Float).unwrap();
-    let builder = pass::Builder::new(&Model::open("built-in").unwrap(), output[0], output[1]);
+    let builder = pass::Builder::new(&Model::open("built-in-1").unwrap(), output[0], output[1]);
     let mut neural = builder.build(&gpu.adapter, &gpu.device, &gpu.queue).unwrap();
     let [unchanged, changed] = [(0, 0.0), (1, 1.0)].map(|(number, intensity)| {
         gpu.submit(|encoder| {

@@ -52,7 +52,7 @@ fn without_the_network_the_reason_shows_and_the_grade_works() {
     assert_eq!(changed(&first, &grey), [false, false, true]);
     assert!(grey[2].chunks(4).all(|pixel| pixel[0].abs_diff(pixel[2]) <= 1));
     user.click("Model");
-    user.click("built-in");
+    user.click("built-in-1");
     assert!(user.reads("NR") && !user.reads("cannot run"));
 }
 

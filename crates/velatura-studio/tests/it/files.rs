@@ -24,7 +24,7 @@ fn a_dropped_image_is_saved_at_its_own_size_with_the_bytes_of_the_library() {
         (user.image("my photo.png"), vec![0_u8; 4 * 37 * 21], Controls::default());
     controls.gain[2] = 0.0;
     let frame = Frame::new(Image::new(bytes(&source.samples), 37, 21, Format::Rgba8).unwrap());
-    let renderer = Renderer::builder(&Model::open("built-in").unwrap(), 37, 21).backend(velatura::Backend::Cpu);
+    let renderer = Renderer::builder(&Model::open("built-in-1").unwrap(), 37, 21).backend(velatura::Backend::Cpu);
     let mut output = ImageMut::new(&mut expected, 37, 21, Format::Rgba8).unwrap();
     renderer.build().unwrap().render(&frame, &controls, &mut output).unwrap();
     assert_eq!(bytes(&user.image("out.png").samples), expected);

@@ -26,7 +26,7 @@ pub fn options(scene: &str) -> Options {
     let mut options = Options::default();
     (options.origin, options.size, options.paused, options.time) =
         (Origin::Scene(scene.into()), Some([48, 36]), true, 3.0);
-    (options.settings.model, options.settings.backend) = (Some("built-in".into()), Backend::Cpu);
+    (options.settings.model, options.settings.backend) = (Some("built-in-1".into()), Backend::Cpu);
     options
 }
 

@@ -1,4 +1,4 @@
-//! The pass with the built-in model: the frame's own shaders, and fast precision, which no golden digest reaches.
+//! The pass with the model `built-in-1`: the frame's own shaders, and fast precision, which no golden digest reaches.
 
 use super::Verdict;
 use anyhow::Result;
@@ -38,7 +38,7 @@ fn distance(first: &[f16], second: &[f16]) -> f32 {
 }
 
 pub async fn check(adapter: &Adapter, gpu: &Gpu, mut tell: impl FnMut(Verdict)) -> Result<()> {
-    let model = Model::open("built-in")?;
+    let model = Model::open("built-in-1")?;
     let exact = render(adapter, gpu, Builder::new(&model, SIDE, SIDE).precision(Precision::Exact)).await?;
     tell(Verdict::of_digest(EXACT, golden::digest_as_f32(&exact), DIGEST));
     let fast = render(adapter, gpu, Builder::new(&model, SIDE, SIDE).precision(Precision::Fast)).await?;
@@ -91,7 +91,7 @@ mod tests {
 
     #[test]
     fn the_cpu_gives_the_digest_and_keeps_the_bound() {
-        let (model, source) = (Model::open("built-in").unwrap(), source());
+        let (model, source) = (Model::open("built-in-1").unwrap(), source());
         let mut frame = Frame::new(Image::new(&source, SIDE, SIDE, Format::RgbaF16).unwrap());
         frame.encoding = Encoding::Linear;
         let [exact, fast] = [Precision::Exact, Precision::Fast].map(|precision| {

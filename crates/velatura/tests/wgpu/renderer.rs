@@ -1,4 +1,4 @@
-//! A renderer on wgpu: its limits, video, and the loss of its device. The built-in model is the quickest real one.
+//! A renderer on wgpu: its limits, video, and the loss of its device. `built-in-1` is the quickest real one.
 
 use crate::adapter;
 use crate::checks::assert_same;
@@ -10,7 +10,7 @@ use velatura::{Backend, Builder, Controls, Error, Format, Frame, Image, Model, M
 
 const SIZE: (u32, u32) = (24, 16);
 
-static BUILT_IN: LazyLock<Model> = LazyLock::new(|| Model::open("built-in").unwrap());
+static BUILT_IN: LazyLock<Model> = LazyLock::new(|| Model::open("built-in-1").unwrap());
 
 fn on(backend: Backend, (width, height): (u32, u32)) -> Builder {
     Renderer::builder(&BUILT_IN, width, height).backend(backend).precision(Precision::Exact)
@@ -85,7 +85,7 @@ fn video_gives_the_bytes_of_the_cpu() {
 #[test]
 fn a_device_lost_in_a_stream_is_an_error_and_the_next_renderer_opens_another() {
     let Some(_) = adapter() else { return };
-    let (model, source) = (Model::open("built-in").unwrap(), Picture::any_bits(SIZE, Format::Rgb8, &mut Random(3)));
+    let (model, source) = (Model::open("built-in-1").unwrap(), Picture::any_bits(SIZE, Format::Rgb8, &mut Random(3)));
     let builder = Renderer::builder(&model, SIZE.0, SIZE.1).backend(Backend::Wgpu).precision(Precision::Exact);
     let (frame, mut controls) = (Frame::new(source.image()), Controls::default());
     controls.enabled = false;

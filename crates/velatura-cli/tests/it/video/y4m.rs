@@ -98,7 +98,7 @@ fn memory_does_not_grow_with_length() {
 }
 
 #[test]
-fn history_halves_the_flicker_of_the_built_in_model() {
+fn history_halves_the_flicker_of_the_first_built_in_model() {
     const FRAMES: usize = 10;
     const PAN: usize = 2;
     let user = User::new();
