@@ -51,7 +51,7 @@ DEVICE Rgba restore(const Params& p, const Source& base, Rgb out, Rgb gain) {
     if (p.encoding == Encoding::HDR) {
       Rgb original = relative(p, base.scene), seen = srgb_decode(base.proxy);
       Rgb edit = restore_range(p, original, seen, light) - restore_range(p, original, seen, seen);
-      auto floored = [](float x, float old) { return limit(x, limit(old, old, 0.0f), FLOAT_MAX); };
+      auto floored = [](float x, float old) { return limit(x, negative_part(old), FLOAT_MAX); };
       color = (base.scene + edit * p.white).zip(base.scene, floored) * gain;
     } else {
       color = p.encoding == Encoding::SRGB ? srgb_encode(light * gain) : sat(light * gain);

@@ -40,10 +40,15 @@ OPERATOR(/)
 
 DEVICE Rgb mix(Rgb a, Rgb b, float t) { return a + (b - a) * t; }
 
+// Against a constant, nvcc compiles these to `max` and `min`, which put -0 below +0. So a constant `low` must not be -0,
+// nor a constant `high` +0.
 DEVICE float limit(float x, float low, float high) {
   x = x > low ? x : low;
   return x < high ? x : high;
 }
+
+// `x < 0 ? x : +0`. The sum turns -0 into +0.
+DEVICE float negative_part(float x) { return __fadd_rn(fminf(x, 0.0f), 0.0f); }
 
 DEVICE float sat(float x) { return __saturatef(x); }
 DEVICE bool is_finite(float x) { return fabsf(x) <= FLOAT_MAX; }

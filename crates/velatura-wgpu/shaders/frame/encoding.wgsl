@@ -41,7 +41,8 @@ fn restore(base: Source, out: vec4f, gain: vec4f) -> vec4f {
             let original = relative(base.scene);
             let seen = srgb_decode(base.proxy);
             let edit = r(restore_range(original, seen, color) - restore_range(original, seen, seen));
-            let least = between_lanes(base.scene, base.scene, ZERO);
+            // By bits, as a driver may turn a comparison of floats into a minimum, which keeps -0.
+            let least = select(ZERO, base.scene, bits(base.scene) > SIGN);
             color = between_lanes(r(base.scene + r(edit * job.white)), least, vec4f(FLOAT_MAX));
         }
         color = r(color * gain);

@@ -17,6 +17,12 @@ pub fn assert_same(found: &Picture, expected: &Picture, what: &str) {
     let samples = found.bytes.chunks(width).zip(expected.bytes.chunks(width)).enumerate();
     let mut wrong = samples.filter(|(_, (a, b))| a != b && !(is_nan(a) && is_nan(b)));
     if let Some((at, (a, b))) = wrong.next() {
-        panic!("{what}: {} samples differ, first sample {at}: {a:02x?} for {b:02x?}", 1 + wrong.count());
+        let (count, Picture { size, format, .. }) = (1 + wrong.count(), expected);
+        let (pixel, channel) = (at / format.channels(), at % format.channels());
+        let (x, y) = (pixel % size.0 as usize, pixel / size.0 as usize);
+        let [a, b] = [a, b].map(|sample| sample.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte)));
+        panic!(
+            "{count} samples differ, first at {x},{y} in channel {channel} of {format:?}: {a:#x} for {b:#x}. {what}"
+        );
     }
 }
