@@ -25,7 +25,12 @@ def program():
 
 @pytest.fixture(scope="session")
 def built_in():
-    return ROOT / "crates/velatura/src/model/weights.zlib"
+    return ROOT / "crates/velatura/src/model/built-in.zlib"
+
+
+@pytest.fixture(scope="session")
+def built_in_1():
+    return ROOT / "crates/velatura/src/model/built-in-1.zlib"
 
 
 @pytest.fixture(scope="session")

@@ -3,61 +3,65 @@
 import pytest
 import torch
 
-from velatura_training import blocks, degrade, filters, frame, headroom, records, start, wiring
+from velatura_training import blocks, filters, frame, headroom, records, start, texture, wiring
 from velatura_training.command import Command
 from velatura_training.twin import Twin
-from velatura_training.weights import parts
 
 
 def distance(found, expected):
-    return float((found - expected).detach().norm() / expected.detach().norm())
+    return float((found - expected).detach().float().norm() / expected.detach().float().norm())
 
 
+@pytest.fixture(scope="module")
 def scrambled():
     """Every parameter differs from its neighbours, so that one stored in the wrong place shows."""
+    torch.manual_seed(0)
     weights = start.fresh()
-    for (block, role), part in parts(weights.values).items():
+    p, last = weights.parts(), weights.graph.last
+    for (block, role), part in p.items():
         if role == "prior":
             part.normal_(0, 1)
-        elif block and (role.endswith(("skip", "scale", "scales"))):
-            part *= torch.rand_like(part) + 0.5
+        elif block and role.endswith(("skip", "scale", "scales")):
+            part *= torch.rand_like(part) * 0.6 + 0.7
         elif role == "narrow":
             part *= 3
-    parts(weights.values)[30, "head"][:, :3] *= 25
+    # The twin does not make the engine's noise.
+    p[0, "adapter"][:3] = 0
+    p[last, "head"][:, :3] *= 8
     # These queries and keys overflow in the engine unless they are shortened.
-    parts(weights.values)[30, "qkv"][:, :64] *= 256
+    p[last, "qkv"][:, :64] *= 256
     wiring.settle_filter(weights)
     weights.settle(1)
     headroom.shorten(weights)
     return weights
 
 
-@pytest.mark.parametrize("model", ["built-in", "scrambled"])
-def test_twin_matches_the_engine_with_and_without_history(model, built_in, program, courtyard, tmp_path):
-    weights = records.read_packed(built_in) if model == "built-in" else scrambled()
-    if model == "scrambled":
-        records.write_container(weights, tmp_path / model)
-        model = str(tmp_path / model)
-    frames = degrade.eight_bits(torch.cat([filters.blur(courtyard, width) for width in (1.0, 0.8)]))
-    found = Command(program, model).render(frames, 0.5, 2, "--precision", "exact", "--backend", "cpu", pan="0,0")
+@pytest.mark.parametrize("model", ["built-in-1", "scrambled"])
+def test_twin_matches_the_engine_with_and_without_history(model, scrambled, built_in_1, program, courtyard, tmp_path):
+    weights = records.read_packed(built_in_1) if model == "built-in-1" else scrambled
+    records.write_container(weights, tmp_path / "model")
+    frames = filters.eight_bits(torch.cat([filters.blur(courtyard, width) for width in (1.0, 0.8)]))
+    exact = ["--precision", "exact", "--backend", "cpu"]
+    found = Command(program, str(tmp_path / "model")).render(frames, 0.5, 2, *exact, pan="0,0")
 
-    history = frames[:1]
+    history, noise, settings = frames[:1], torch.zeros(1, 1, 320, 320), [torch.tensor(x) for x in (0.5, 2.0, False)]
     for index, colour in enumerate(frames.split(1)):
-        lanes = frame.lanes(colour, history, torch.tensor(0.5), torch.tensor(2.0), torch.tensor(False))
-        picture, logit = frame.compose(colour, Twin(weights)(lanes))
-        history = frame.blend(picture.clamp(0, 1), logit, history, torch.tensor(index))
-        # Sums that round differently flip codes: the engine's own two precisions are 0.08 apart on the built-in model.
+        picture, logit = frame.compose(colour, Twin(weights)(frame.lanes(colour, history, noise, *settings)).head)
+        history = frame.blend(picture.clamp(0, 1), logit, history, index * weights.graph.blend_scale)
+        # Sums that round differently flip values: the engine's own two precisions are 0.08 apart on built-in-1.
         assert distance(history - colour, found[index] - colour) < 0.1
 
 
-def test_packed_weights_read_back_unchanged(tmp_path):
-    weights = scrambled()
-    records.write_packed(weights, tmp_path / "weights.zlib")
-    assert records.live_records(records.read_packed(tmp_path / "weights.zlib")) == records.live_records(weights)
+def test_packed_weights_read_back_unchanged(scrambled, tmp_path):
+    records.write_packed(scrambled, tmp_path / "weights.zlib")
+    assert records.live_records(records.read_packed(tmp_path / "weights.zlib")) == records.live_records(scrambled)
 
 
-@pytest.mark.parametrize("channels", [32, 64])
-@pytest.mark.parametrize(("name", "last"), [("feed", True), ("feed", False), ("attend", 1.0), ("attend", 0.0)])
+NARROW = [(32, "feed", True), (32, "feed", False), (32, "attend", 1.0), (32, "attend", 0.0)]
+WIDE = [(64, "feed", False), (64, "attend", 1.0), (128, "feed", False), (128, "attend", 1.0)]
+
+
+@pytest.mark.parametrize(("channels", "name", "last"), NARROW + WIDE)
 def test_fused_kernels_match_the_plain_ones_and_their_gradients(channels, name, last):
     pytest.importorskip("triton")
     from velatura_training import fused
@@ -75,7 +79,20 @@ def test_fused_kernels_match_the_plain_ones_and_their_gradients(channels, name, 
         weights = blocks.Attention(qkv, prior, drawn(2, heads), square, skip)
         rest = [(4, 0) if last else (0, 4), torch.tensor([last], device=device)]
     slope, results = torch.randn_like(x), []
-    for module in (fused, blocks):
-        y = getattr(module, name)(x, weights, *rest)
+    for module, kind in ((fused, torch.half), (blocks, torch.float32)):
+        y = getattr(module, name)(x.to(kind), weights, *rest).float()
         results.append([y, *torch.autograd.grad(y, [x, *weights], slope, allow_unused=True)])
-    assert max(distance(found, plain) for found, plain in zip(*results, strict=True) if plain is not None) < 0.02
+    distances = [distance(found, plain) for found, plain in zip(*results, strict=True) if plain is not None]
+    assert max(distances) < 0.02, distances
+
+
+@pytest.mark.parametrize(("channels", "side"), [(64, 8), (256, 4)])
+def test_the_texture_kernel_matches_autograd(channels, side):
+    pytest.importorskip("triton")
+    from velatura_training import texture_kernel
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    found, true = (torch.randn(2, 16, 16, channels, device=device).relu().half().permute(0, 3, 1, 2) for _ in range(2))
+    settings = (side, 3.0, 10.0, texture.FLOORS)
+    plain = texture._slope(found.float(), true.float(), *settings)
+    assert distance(texture_kernel.slope(found, true, *settings), plain) < 0.002

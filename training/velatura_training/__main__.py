@@ -8,41 +8,73 @@ from pathlib import Path
 
 import torch
 
-from . import clips, headroom, held_out, pictures, records, scene, start
+from . import checkpoints, headroom, held_out, pictures, records, scene, start
+from .atlas import Atlas
 from .command import Command
 from .evaluate import evaluate
 from .files import InputError, replacing
-from .train import Recipe, Trainer
+from .recipe import STAGES, Recipe
+from .texture import Critic
+from .train import Trainer
+from .twin import Twin
+from .weights import Weights
 
-FRESH_RATE, TUNING_RATE = 2e-3, 5e-4
+FRESH_RATE, TUNING_RATE = 2e-3, 1e-3
+TUNING_STAGES = ("texture", "round")
 
 
-def _train(args: argparse.Namespace) -> None:
-    if args.crop % 16 or args.crop < 32 or args.batch < 1 or not 0 < args.seconds < math.inf:
-        raise InputError("--crop must be a multiple of 16 from 32 up, and --batch and --seconds must be positive")
-    checkpoint = args.output / "checkpoint.pt"
+def _recipe(args: argparse.Namespace) -> Recipe:
+    rate = args.rate if args.rate is not None else TUNING_RATE if args.start else FRESH_RATE
+    if args.crop % 32 or args.crop < 32 or args.batch < 2 or not all(0 < x < math.inf for x in (args.seconds, rate)):
+        raise InputError("--crop must be a multiple of 32, --batch at least 2, and --seconds and --rate positive")
+    chosen = args.stages or (TUNING_STAGES if args.start else STAGES)
+    return Recipe(tuple(name for name in STAGES if name in chosen), args.seconds, args.batch, args.crop, rate)
+
+
+def _first_weights(args: argparse.Namespace, checkpoint: Path) -> Weights:
     if checkpoint.exists() != args.resume:
         cure = "leave out --resume" if args.resume else "add --resume, or choose another folder"
         raise InputError(f"{checkpoint} {'is missing' if args.resume else 'exists'}; {cure}")
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    torch.manual_seed(args.seed)
-    weights = records.read_packed(args.start) if args.start else start.fresh()
-    paths, held = pictures.split(pictures.listing(args.pictures))
-    atlas = pictures.Atlas(paths, args.before, args.crop + 2 * clips.MARGIN, device)
-    args.output.mkdir(parents=True, exist_ok=True)
-    print(f"training on {device} with {len(paths)} pictures; {len(held)} are held out", flush=True)
+    source = checkpoint if args.resume else args.start
+    if not source:
+        return start.fresh()
+    return checkpoints.read_weights(source) if source.suffix == ".pt" else records.read_packed(source)
 
+
+def _fonts(folder: Path | None) -> list[Path]:
+    fonts = sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".ttf", ".otf")) if folder else []
+    if folder and not fonts:
+        raise InputError(f"{folder} holds no .ttf or .otf file; give --fonts another folder, or leave it out")
+    return fonts
+
+
+def _train(args: argparse.Namespace) -> None:
+    torch.manual_seed(args.seed)
+    recipe, checkpoint = _recipe(args), args.output / "checkpoint.pt"
+    weights = _first_weights(args, checkpoint)
+    paths, held = pictures.split(pictures.listing(args.pictures))
+    atlas = Atlas(paths, args.before, _fonts(args.fonts), recipe.crop)
+
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    textured = weights.graph.generates and not args.before and any(STAGES[name].textured for name in recipe.stages)
     fuse = device.type == "cuda" and importlib.util.find_spec("triton") is not None
-    trainer = Trainer(weights, atlas, Recipe(args.seconds, args.batch, TUNING_RATE if args.start else FRESH_RATE), fuse)
+    critic = Critic(args.vgg, device, fuse) if textured else None
+    trainer = Trainer(weights, atlas.to(device), recipe, critic, fuse)
     if args.resume:
-        trainer.resume(checkpoint)
+        trainer.progress = checkpoints.resume(checkpoint, trainer.weights, trainer.soap)
+    print(f"training on {device} with {len(paths)} pictures; {len(held)} are held out", flush=True)
     trainer.run(checkpoint)
-    headroom.shorten(weights)
-    records.write_packed(weights, args.output / "weights.zlib")
-    records.write_container(weights, args.output / "trained.model")
-    print(f"wrote {args.output / 'trained.model'}, which `velatura render --model` takes", flush=True)
-    if not args.before and len(crops := held_out.crops(held)):
-        held_out.report(held_out.through_twin(trainer.twin), crops, device)
+
+    checkpoints.write_halves(args.output / "weights.pt", weights)
+    if STAGES[recipe.stages[-1]].rounds:
+        headroom.shorten(weights)
+        records.write_packed(weights, args.output / "weights.zlib")
+        records.write_container(weights, args.output / "trained.model")
+        print(f"wrote {args.output / 'trained.model'}, which `velatura render --model` takes", flush=True)
+    else:
+        print(f"wrote {args.output / 'weights.pt'}, from which --start goes on with the later stages", flush=True)
+    if not args.before and (crops := held_out.crops(held)):
+        held_out.report(Twin(weights, fuse), critic, crops)
 
 
 def _evaluate(args: argparse.Namespace) -> None:
@@ -62,16 +94,20 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     train = commands.add_parser("train", help="train a model, or fine-tune one")
-    train.add_argument("pictures", type=Path, help="a folder of photographs; every seventh is held out")
+    train.add_argument("pictures", type=Path, help="a folder of photographs; every tenth subject is held out")
     train.add_argument("-o", "--output", type=Path, required=True, help="the folder for the model and its checkpoint")
     train.add_argument(
         "--before", type=Path, help="a folder of inputs, named like the pictures that they should become"
     )
-    train.add_argument("--start", type=Path, help="fine-tune this weights.zlib")
+    train.add_argument("--start", type=Path, help="go on from this weights.zlib or weights.pt")
     train.add_argument("--resume", action="store_true", help="go on from the checkpoint in the output folder")
-    train.add_argument("--seconds", type=float, default=255, help="how long to train [default: %(default)s]")
-    train.add_argument("--batch", type=int, default=32, help="crops a step [default: %(default)s]")
-    train.add_argument("--crop", type=int, default=96, help="their side in pixels [default: %(default)s]")
+    train.add_argument("--stages", nargs="+", choices=STAGES, help="[default: all, or the last two with --start]")
+    train.add_argument("--seconds", type=float, default=1500, help="how long to train [default: %(default)s]")
+    train.add_argument("--rate", type=float, help=f"[default: {FRESH_RATE}, or {TUNING_RATE} with --start]")
+    train.add_argument("--batch", type=int, default=48, help="crops a step [default: %(default)s]")
+    train.add_argument("--crop", type=int, default=128, help="their side in pixels [default: %(default)s]")
+    train.add_argument("--fonts", type=Path, help="a folder of fonts for generated text [default: Pillow's own]")
+    train.add_argument("--vgg", type=Path, help="VGG16 as safetensors [default: fetched from Hugging Face]")
     train.add_argument("--seed", type=int, default=0, help="of the first weights and the crops [default: %(default)s]")
     train.set_defaults(action=_train)
     measure = commands.add_parser("evaluate", help="measure a model through `velatura render`")

@@ -1,12 +1,13 @@
 """The two halves of a block in plain PyTorch. Tensors are `[batch, y, x, channel]`."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from .scalar import code, silu, window_exp
+from .scalar import NORM_FLOOR, code, silu, window_exp
 
 
 class Feed(NamedTuple):
@@ -56,4 +57,29 @@ def attend(f: Tensor, weights: Attention, shift: tuple[int, int], rounds: Tensor
 
 
 def _unit(x: Tensor) -> Tensor:
-    return x * torch.rsqrt(x.square().sum(-1, keepdim=True) + 1e-6)
+    return x * torch.rsqrt(x.square().sum(-1, keepdim=True).clamp(min=NORM_FLOOR))
+
+
+def times(x: Tensor, matrix: Tensor) -> Tensor:
+    """`x @ matrix`, where `x` may be halves and the matrix is f32, as is its gradient."""
+    run: Callable[..., Tensor] = _Times.apply
+    return run(x, matrix)
+
+
+class _Times(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, matrix: Tensor) -> Tensor:
+        matrix = matrix.to(x.dtype)
+        ctx.save_for_backward(x, matrix)
+        return x @ matrix
+
+    @staticmethod
+    def backward(ctx: Any, *d_results: Tensor) -> tuple[Tensor | None, Tensor]:
+        (x, matrix), dy = ctx.saved_tensors, d_results[0]
+        d_matrix = summed_products(x.flatten(0, 2), dy.flatten(0, 2), 8 * len(x))
+        return dy @ matrix.T if ctx.needs_input_grad[0] else None, d_matrix
+
+
+def summed_products(x: Tensor, dy: Tensor, runs: int) -> Tensor:
+    """`x.T @ dy`, in f32. Over each of `runs` runs of rows the sum fits in a half; over all it would not."""
+    return (x.unflatten(0, (runs, -1)).mT @ dy.unflatten(0, (runs, -1))).sum(0, dtype=torch.float32)

@@ -31,6 +31,16 @@ def cubic(distance: Tensor) -> Tensor:
     return torch.where(d < 1, (1.5 * d - 2.5) * d * d + 1, ((2.5 - 0.5 * d) * d - 4) * d + 2)
 
 
+def lanczos(distance: Tensor) -> Tensor:
+    """Lanczos taps of three lobes."""
+    return torch.sinc(distance) * torch.sinc(distance / 3) * (distance.abs() < 3)
+
+
+def eight_bits(pictures: Tensor) -> Tensor:
+    """Pictures as an ordinary file holds them."""
+    return (pictures.clamp(0, 1) * 255).round() / 255
+
+
 def blur(pictures: Tensor, width: Tensor | float) -> Tensor:
     """A Gaussian blur of square pictures."""
     return apply(pictures, gaussian(distances(pictures), width))

@@ -6,14 +6,16 @@ lengths drift. Halving a head's query or key weights changes nothing else, but f
 
 import torch
 from torch import Tensor
+from torch.nn.functional import interpolate
 
-from . import filters, frame, pictures
+from . import filters, frame
 from .blocks import Attention
 from .scalar import nearest_code
 from .twin import Twin
 from .weights import Weights
 
 LONGEST = 200.0
+SIDE = 64
 
 
 def shorten(weights: Weights) -> None:
@@ -33,10 +35,11 @@ def shorten(weights: Weights) -> None:
 
 
 def _harsh_lanes() -> Tensor:
-    """Hard edges, sharp and soft, with no history and just after a cut, at ordinary and extreme settings."""
-    sharp = pictures.to_tensor(pictures.drawing(0, 256))[:, 64:192, 64:192]
-    sharp = torch.stack([sharp, sharp.round()])
-    colour = torch.cat([sharp, filters.blur(sharp, 1.0)])
-    settings = ((colour, 1.0), (colour, 30.0), (colour, -10.0), (colour.flip(2), 1.0))
-    off = torch.tensor(False)
-    return torch.cat([frame.lanes(colour, past, torch.tensor(k), torch.tensor(k), off) for past, k in settings])
+    """Hard edges and noise, sharp and soft, with no history and just after a cut, at ordinary and extreme settings."""
+    luck = torch.Generator().manual_seed(0)
+    patches = [torch.rand(3, SIDE // side, SIDE // side, generator=luck).round() for side in (1, 4, 16)]
+    sharp = torch.cat([interpolate(patch[None], SIDE) for patch in patches])
+    colour = torch.cat([sharp, sharp[:, :1].expand_as(sharp), filters.blur(sharp, 1.0)])
+    noise, off = torch.randn(len(colour), 1, SIDE, SIDE, generator=luck), torch.tensor(False)
+    settings = ((colour, 0.5), (colour, 30.0), (colour, -10.0), (colour.flip(2), 1.0))
+    return torch.cat([frame.lanes(colour, past, noise, torch.tensor(k), torch.tensor(k), off) for past, k in settings])

@@ -1,85 +1,74 @@
-"""Degraded crops of photographs that were not trained on, and a model's scores on them."""
+"""Damaged crops of photographs that were not trained on, and the twin's scores on them."""
 
-from collections.abc import Callable
+import io
 from pathlib import Path
 
 import torch
+from PIL import Image
 from torch import Tensor
 
-from . import degrade, frame, metrics, pictures
-from .degrade import Example
+from . import controls, filters, frame, metrics, pictures
+from .texture import Critic
 from .twin import Twin
 
-SIDE, MARGIN = 256, 16
-CROPS_OF_EACH = 12
-
-# Takes pictures, tone and structure.
-Render = Callable[[Tensor, float, float], Tensor]
-
-
-def crops(paths: list[Path], each: int = CROPS_OF_EACH) -> Tensor:
-    """The same crops on every call, with a margin that `inner` cuts off."""
-    places, side, found = torch.Generator().manual_seed(0), SIDE + 2 * MARGIN, []
-    for picture in (pictures.to_tensor(pictures.read(path)) for path in paths):
-        if min(picture.shape[1:]) >= side:
-            corners = torch.rand(each, 2, generator=places) * (torch.tensor(picture.shape[1:]) - side)
-            found += [picture[:, top : top + side, left : left + side] for top, left in corners.long()]
-    return torch.stack(found) if found else torch.empty(0, 3, side, side)
+SIDE = 256
+# Photographs are reduced until their short side is this, and give a crop from the centre and from two corners.
+REDUCED = 512
+# How many times smaller the input is, and its JPEG quality.
+TASKS = {"clean": (1, None), "jpeg": (1, 30), "x2": (2, None), "x2-jpeg": (2, 60), "x4": (4, None)}
 
 
-def inner(crop: Tensor) -> Tensor:
-    """Without the margin."""
-    return crop[..., MARGIN:-MARGIN, MARGIN:-MARGIN]
+def crops(paths: list[Path]) -> list[Image.Image]:
+    """The same crops on every call."""
+    found = []
+    for image in map(pictures.read, paths):
+        scale = min(1, REDUCED / min(image.size))
+        image = image.resize((round(image.width * scale), round(image.height * scale)), Image.Resampling.LANCZOS)
+        if min(image.size) >= SIDE:
+            corners = [(int((image.width - SIDE) * at), int((image.height - SIDE) * at)) for at in (0.1, 0.5, 0.9)]
+            found += [image.crop((left, top, left + SIDE, top + SIDE)) for left, top in corners]
+    return found
 
 
-def degraded(photographs: Tensor) -> tuple[Example, Tensor]:
-    """The photographs, degraded as in training and the same on every call, and the draws that did it."""
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(0)
-        draws = torch.rand(len(photographs), degrade.DRAWS)
-        return degrade.degrade(photographs, draws), draws
+def damaged(truths: list[Image.Image], task: str) -> Tensor:
+    """Reduced and saved by Pillow, and enlarged as `--upscale` does."""
+    factor, quality = TASKS[task]
+    small = [truth.resize((SIDE // factor,) * 2, Image.Resampling.BICUBIC) for truth in truths]
+    saved = torch.stack([pictures.to_tensor(_saved(image, quality) if quality else image) for image in small])
+    samples = torch.arange(-2, SIDE // factor + 2)
+    taps = filters.cubic(samples - ((torch.arange(SIDE)[:, None] + 0.5) / factor - 0.5))
+    return filters.apply(torch.nn.functional.pad(saved, (2,) * 4, "replicate"), taps).clamp(0, 1)
 
 
-def defocused(example: Example) -> Tensor:
-    """Softened by a disc 3.5 pixels across, as a lens out of focus does. Training has no such blur."""
-    fine = (torch.arange(40) - 19.5) / 8
-    disc = (fine[:, None].hypot(fine) < 1.75).float().view(5, 8, 5, 8).sum((1, 3))
-    kernel = (disc / disc.sum()).expand(3, 1, 5, 5)
-    return degrade.eight_bits(torch.nn.functional.conv2d(example.detailed, kernel, padding=2, groups=3))
+def _saved(image: Image.Image, quality: int) -> Image.Image:
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=quality)
+    return Image.open(file).convert("RGB")
 
 
-def through_twin(twin: Twin) -> Render:
-    """Renders first frames with the twin."""
+def render(twin: Twin, colour: Tensor, tone: float, structure: float) -> Tensor:
+    """Renders first frames."""
+    settings = [torch.tensor(value, device=colour.device) for value in (tone, structure, False)]
 
-    def render(colour: Tensor, tone: float, structure: float) -> Tensor:
-        def some(part: Tensor) -> Tensor:
-            lanes = frame.lanes(part, part, *(torch.tensor(v, device=part.device) for v in (tone, structure, False)))
-            return frame.compose(part, twin(lanes))[0]
+    def some(part: Tensor) -> Tensor:
+        lanes = frame.lanes(part, part, torch.randn_like(part[:, :1]), *settings)
+        return frame.compose(part, twin(lanes).head)[0]
 
-        with torch.no_grad():
-            results = [some(part) for part in colour.to(twin.weights.values.device).split(4)]
-        return degrade.eight_bits(torch.cat(results)).to(colour.device)
-
-    return render
+    with torch.no_grad():
+        return filters.eight_bits(torch.cat([some(part) for part in colour.split(12)]))
 
 
-def report(render: Render, photographs: Tensor, device: torch.device) -> None:
-    """Prints PSNR and SSIM against the photographs, for each kind of softening."""
-    example, draws = degraded(photographs)
-    rendered, truth, lens = (inner(x).to(device) for x in (example.rendered, example.photograph, defocused(example)))
-    result = render(rendered, 1, 1)
-    kinds = torch.bucketize(draws[:, 0].contiguous(), torch.tensor(list(degrade.KINDS.values()))).to(device)
-    rows = {"all kinds": (rendered, result, truth)}
-    rows |= {
-        name: (rendered[kinds == i], result[kinds == i], truth[kinds == i]) for i, name in enumerate(degrade.KINDS)
-    }
-    rows["defocused, not trained on"] = (lens[::4], render(lens[::4], 1, 1), truth[::4])
-    print("| softening | crops | input | unsharp mask | model |\n| --- | --- | --- | --- | --- |")
-    for name, (before, after, wanted) in rows.items():
-        if len(before):
-            scores = [_scores(x, wanted) for x in (before, metrics.best_unsharp(before, wanted), after)]
-            print(f"| {name} | {len(before)} | {' | '.join(scores)} |", flush=True)
+def report(twin: Twin, critic: Critic | None, truths: list[Image.Image]) -> None:
+    """Prints each task's mean PSNR, with no picture counted above 60 dB, and the critic's distance."""
+    device = twin.weights.values.device
+    truth = torch.stack([pictures.to_tensor(image) for image in truths]).to(device)
 
+    def scores(found: Tensor) -> str:
+        psnr = f"{metrics.psnr(found, truth).clamp(max=60).mean():.2f} dB"
+        return f"{psnr}, {critic.distance(found, truth).mean():.3f}" if critic else psnr
 
-def _scores(found: Tensor, truth: Tensor) -> str:
-    return f"{metrics.psnr(found, truth).mean():.2f} dB, {metrics.ssim(found, truth).mean():.4f}"
+    print("| task | input | faithful | natural |\n| --- | --- | --- | --- |")
+    for task in TASKS:
+        colour = damaged(truths, task).to(device)
+        results = [colour, *(render(twin, colour, 0, structure) for structure in (controls.FAITHFUL, 1))]
+        print(f"| {task} | {' | '.join(map(scores, results))} |", flush=True)

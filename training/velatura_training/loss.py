@@ -1,33 +1,105 @@
 """What training minimises."""
 
+import math
+
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
+from torch.nn.functional import avg_pool2d, smooth_l1_loss
 
-from . import frame
-from .clips import Batch
+from . import controls, frame
+from .batches import Batch, Layout
+from .texture import Critic
 from .twin import Twin
 
-# Some stills run a second time, moved by this much against the window grid, and should come out the same.
-NUDGE = (5, 3)
-NUDGED_SHARE = 1 / 8
-GRID_WEIGHT, FLICKER_WEIGHT, STALE_WEIGHT = 2.5, 0.5, 0.004
+# Each picture counts by the logarithm of its squared error, as it does in a mean PSNR, but errors below a floor count no
+# further. The floor starts high: otherwise the pictures that need no change hold the network at doing nothing.
+FIRST_FLOOR, LAST_FLOOR = 10 / 255, 2.5 / 255
+ABSOLUTE_WEIGHT, GHOST_WEIGHT, EXCESS_WEIGHT = 0.15, 0.7, 0.3
+# The length of the texture's gradient at structure 1, where that of the squared error is 1.
+TEXTURE_WEIGHT = 12.0
+# Error that repeats with a period, over squares of a side, counts so many times more. The critic would gladly take a
+# regular pattern for texture.
+PATTERNS = ((8, 32, 8.0), (16, 128, 16.0))
+FLICKER_WEIGHT, TEXTURE_FLICKER_WEIGHT = 0.3, 3.0
+# History shows something else where the wanted picture, fetched like it, is about this far from the new one.
+STALE = 0.04
 
 
-def measure(twin: Twin, values: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-    """The loss, and the pictures that the batch's frames leave as history."""
-    size = len(batch.lanes)
-    nudged = max(1, int(size * NUDGED_SHARE))
-    head = twin(torch.cat([batch.lanes, batch.lanes[:nudged].roll(NUDGE, (1, 2))]), values)
-    head, again = head.split([size, nudged])
-    picture, logit = frame.compose(batch.colour, head)
-    kept = frame.blend(picture, logit, batch.history, batch.has_history)
+class Loss:
+    """It keeps each clip's last frame, in place, so that a CUDA graph can replay it."""
 
-    error = kept - batch.target
-    # The root of each picture's mean square keeps hard pictures from drowning out easy ones.
-    fidelity = (error.square().mean((1, 2, 3)) + 1e-7).sqrt().mean() + 0.5 * error.abs().mean()
-    grid = (again[:, NUDGE[0] :, NUDGE[1] :, :3] - head[:nudged, : -NUDGE[0], : -NUDGE[1], :3])[:, 8:-8, 8:-8] / 4
-    flicker = ((error - batch.last_error).abs() * batch.sound).mean()
-    stale = (softplus(logit) * batch.stale).mean()
-    extras = GRID_WEIGHT * NUDGED_SHARE * grid.abs().mean() + FLICKER_WEIGHT * flicker + STALE_WEIGHT * stale
-    return fidelity + extras, kept
+    def __init__(self, twin: Twin, layout: Layout, critic: Critic | None, like: Batch) -> None:
+        self.twin, self.layout, self.critic = twin, layout, critic
+        # The picture that was kept, and the one that was wanted.
+        self.last = like.target[layout.clips].repeat(1, 2, 1, 1)
+        # From 0 to 1: how low the floor is, and how much the terms beside the squared error count.
+        self.strictness = like.target.new_ones(())
+
+    def __call__(self, values: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The loss, and the mean RMS error, which is the part worth watching."""
+        clips = self.layout.clips
+        last, on_screen = frame.fetch(self.last, batch.motion)
+        has_history = on_screen & batch.has_history
+        history = torch.where(has_history, last[:, :3], batch.colour[clips])
+        every_history = torch.cat([batch.colour[: clips.start], history])
+        lanes = frame.lanes(batch.colour, every_history, batch.noise, batch.tone, batch.structure, batch.auto)
+        head, excess = self.twin(lanes, values)
+
+        picture, logit = frame.compose(batch.colour, head)
+        # A little of the gradient passes the clamp, or a pixel beyond it could not come back.
+        picture = torch.lerp(picture, picture.clamp(0, 1), 0.9)
+        stills, moving = picture.split([clips.start, len(history)])
+        moving = frame.blend(moving, logit[clips], history, has_history * self.twin.graph.blend_scale)
+        kept = torch.cat([stills, moving])
+        self.last.copy_(torch.cat([moving.detach().nan_to_num().clamp(0, 1), batch.target[clips]], 1))
+
+        error = kept - batch.target
+        # Fresh grain would slide over a moving surface, so a frame with history is to carry that on instead.
+        fresh = torch.cat([batch.grain[: clips.start], batch.grain[clips] * ~has_history])
+        unexplained = error - fresh * batch.noise * self.twin.graph.generates
+        square = unexplained.square().mean((1, 2, 3), keepdim=True)
+        floor = FIRST_FLOOR + (LAST_FLOOR - FIRST_FLOOR) * self.strictness
+        rms, spread = square.detach().sqrt(), (square.detach() + floor.square()).sqrt()
+        total = (square / spread.square()).sum() / 2
+
+        amount = controls.texture_amount(batch.structure) * (self.critic is not None)
+        in_time = _in_time(moving, batch.target[clips], last, amount[clips]) * has_history
+        others = ABSOLUTE_WEIGHT * _summed_means(_size(unexplained), 1 / spread) + _summed_means(
+            in_time, 1 / spread[clips]
+        )
+        total = total + self.strictness * others
+        if self.critic:
+            natural = self.layout.natural
+            for period, side, weight in PATTERNS:
+                pattern = _pattern(unexplained[natural], period, side).square()
+                total = total + weight / 2 * _summed_means(pattern, spread[natural] ** -2)
+            push = self.critic.push(kept[natural], batch.target[natural]) * amount[natural]
+            total = total + TEXTURE_WEIGHT * _summed_means(push * error[natural], (rms / spread.square())[natural])
+        return total / len(error) + EXCESS_WEIGHT * excess, rms.mean()
+
+
+def _summed_means(pictures: Tensor, weights: Tensor) -> Tensor:
+    return (pictures.mean((1, 2, 3), keepdim=True) * weights).sum()
+
+
+def _pattern(error: Tensor, period: int, side: int) -> Tensor:
+    """The part of the error that repeats in each square of about `side`, less the square's mean."""
+    side = math.gcd(side, error.shape[-1])
+    tiled = error.unflatten(3, (-1, side // period, period)).unflatten(2, (-1, side // period, period)).mean((3, 6))
+    return (tiled - tiled.mean((3, 5), keepdim=True)).flatten(4).flatten(2, 3)
+
+
+def _size(x: Tensor) -> Tensor:
+    """The absolute value, rounded off within a level of zero."""
+    return smooth_l1_loss(x, torch.zeros_like(x), reduction="none", beta=1 / 255)
+
+
+def _in_time(kept: Tensor, target: Tensor, last: Tensor, texture_amount: Tensor) -> Tensor:
+    """For each pixel: flicker where the history is sound, and the error once more where it is stale."""
+    last_kept, last_target = last.split(3, 1)
+    change = (target - last_target).abs().amax(1, keepdim=True)
+    sound = torch.exp(-(avg_pool2d(change, 3, 1, 1) / STALE).square())
+    error = kept - target
+    flicker = _size(error - (last_kept - last_target))
+    flicker_weight = FLICKER_WEIGHT + TEXTURE_FLICKER_WEIGHT * texture_amount
+    return flicker_weight * sound * flicker + GHOST_WEIGHT * (1 - sound) * _size(error)

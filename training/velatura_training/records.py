@@ -1,4 +1,4 @@
-"""Weights to and from the records of a small model, laid out as docs/models.md describes."""
+"""Weights to and from a model's records, laid out as docs/models.md describes."""
 
 import copy
 import struct
@@ -11,34 +11,61 @@ from torch import Tensor
 
 from . import start
 from .files import InputError, replacing
+from .graph import CODE_ROLES, GRAPHS, Block, Graph
 from .twin import Twin
-from .weights import BLEND_SCALE, CHANNELS, CODE_ROLES, HEAD_GAINS, Weights, parts
+from .weights import Weights
 
 PAD = "pad"
-# What lies between a live block's feed-forward matrices and its attention, and what follows that.
-MIDDLES = {
-    0: (PAD, "adapter", "ffn_skip", PAD),
-    26: ("narrow", "ffn_skip", "lateral_scale"),
-    28: ("narrow", PAD, "ffn_skip", PAD, "lateral_scale"),
-    30: (PAD, "ffn_skip", "deep_scale", "lateral_scale"),
-}
-ENDS = {2: ("widen", PAD), 4: ("widen",), 30: (PAD, "head")}
-# Zeros on the way down to depth 3 and back make it and all below it dead.
-CONSTANTS = {(4, "widen"): bytes(64 * 128), (26, "narrow"): bytes(128 * 64)}
-CONSTANTS[26, "lateral_scale"] = struct.pack("<e", 1) * 64
-# The byte length of each layer of each dead block.
-BRANCH, GLOBAL = [524288, 263168, 917568, 263168], [4194320, 4196352, 3145856, 2, 1050624]
-DEAD = {5: [197184], 6: [229936], 7: [689232], 8: [820288], 9: BRANCH, 10: [*BRANCH, 524304], 19: [525312]}
-DEAD |= dict.fromkeys(range(11, 19), GLOBAL) | {20: BRANCH, 21: BRANCH}
-DEAD |= {22: [820784], 23: [689232], 24: [230176], 25: [197184]}
 
 
-def _layout(block: int) -> Iterator[tuple[str, bytes | None]]:
+def _roles(graph: Graph, block: Block) -> list[str]:
+    """The parts of a block's record in order, for levels 0 to 4."""
+    feed = ["expand", "contract", "merge"] if block.heads > 1 else ["expand", "contract"]
+    middle, end = [PAD, "ffn_skip", PAD], [PAD]
+    if block.number == 0:
+        middle = [PAD, "adapter", "ffn_skip", PAD]
+    elif block.number == graph.last:
+        middle, end = [PAD, "ffn_skip", "deep_scale", "lateral_scale"], [PAD, "head"]
+    elif block.ascends:
+        middle = ["narrow", *(["ffn_skip"] if block.heads > 1 else middle), "lateral_scale"]
+    elif block.descends:
+        end = ["widen"] if block.heads > 1 else ["widen", PAD]
+    return [*feed, *middle, "qkv", "prior", "scales", "project", "attn_skip", *end]
+
+
+def _lengths(block: Block) -> dict[str, int]:
+    """The bytes that each role takes in a block of this width."""
+    c, heads = block.channels, block.heads
+    lengths = {"expand": heads * c * 128, "contract": heads * 128 * 32, "merge": c * c, "project": c * c}
+    lengths |= {"qkv": 3 * c * c, "widen": 2 * c * c, "narrow": 2 * c * c, "adapter": 1024, "head": 1024, PAD: 16}
+    lengths |= {"prior": 8192 * heads, "scales": -(-heads // 4) * 16}
+    return lengths | dict.fromkeys(("ffn_skip", "attn_skip", "lateral_scale", "deep_scale"), 2 * c)
+
+
+def _layer_lengths(graph: Graph, block: Block) -> list[int]:
+    """The bytes in each of a block's records."""
+    c, n = block.channels, _lengths(block)
+    if block.level < 5:
+        return [sum(n[role] for role in _roles(graph, block))]
+    projection = n["project"] + n["attn_skip"]
+    if block.level == 6:
+        return [4 * c * c + n[PAD], 4 * c * c + n["ffn_skip"], n["scales"] + n["qkv"], 2, projection]
+    if block.ascends:
+        return [n["narrow"] + n["lateral_scale"]]
+    layers = [2 * c * c, n["merge"] + n["ffn_skip"], n["qkv"] + n["prior"] + n["scales"], projection]
+    return [*layers, n["widen"] + n[PAD]] if block.descends else layers
+
+
+def _layout(graph: Graph, block: Block) -> Iterator[tuple[str, bytes | None]]:
     """Each role of a live block in order, with its bytes if they are not trained."""
-    feed = ("expand", "contract", "merge") if CHANNELS[block] > 32 else ("expand", "contract")
-    attention = ("qkv", "prior", "scales", "project", "attn_skip")
-    for role in (*feed, *MIDDLES.get(block, (PAD, "ffn_skip", PAD)), *attention, *ENDS.get(block, (PAD,))):
-        yield role, bytes(16) if role == PAD else CONSTANTS.get((block, role))
+    for role in _roles(graph, block):
+        if (block.number, role) in graph.shapes:
+            yield role, None
+        elif role == "lateral_scale":
+            yield role, struct.pack("<e", 1) * block.channels
+        else:
+            # Besides the pads, these are the ways to the level below the deepest and back. Zeros there make it dead.
+            yield role, bytes(_lengths(block)[role])
 
 
 def _packing(role: str, shape: tuple[int, ...]) -> tuple[Tensor, int, torch.dtype]:
@@ -65,23 +92,24 @@ def _packing(role: str, shape: tuple[int, ...]) -> tuple[Tensor, int, torch.dtyp
 
 def live_records(weights: Weights) -> dict[int, bytes]:
     """The record of each live block."""
-    twin = Twin(copy.deepcopy(weights).cpu())
-    p = parts(twin.halves())
-    p |= {(block, "prior"): twin.prior(p, block) for block in CHANNELS} | {(30, "head"): twin.head(p)}
+    graph, twin = weights.graph, Twin(copy.deepcopy(weights).cpu())
+    p = twin.stored(twin.halves())
 
-    def pack(block: int, role: str) -> bytes:
-        at, places, kind = _packing(role, p[block, role].shape)
-        return torch.zeros(places).scatter(0, at, p[block, role].flatten()).to(kind).view(torch.uint8).numpy().tobytes()
+    def pack(block: Block, role: str) -> bytes:
+        part = p[block.number, role]
+        at, places, kind = _packing(role, part.shape)
+        return torch.zeros(places).scatter(0, at, part.flatten()).to(kind).view(torch.uint8).numpy().tobytes()
 
-    return {block: b"".join(fixed or pack(block, role) for role, fixed in _layout(block)) for block in CHANNELS}
+    return {b.number: b"".join(fixed or pack(b, role) for role, fixed in _layout(graph, b)) for b in graph.live}
 
 
 def write_container(weights: Weights, path: Path) -> None:
     """Writes the whole model, as a file that `velatura --model` takes."""
-    layers = {block: [data] for block, data in live_records(weights).items()}
-    layers |= {block: [bytes(size) for size in sizes] for block, sizes in DEAD.items()}
-    named = {f"block{block}.layer{i}.layer": data for block in sorted(layers) for i, data in enumerate(layers[block])}
-    named["block30.layer0.blend_scale"] = struct.pack("<e", BLEND_SCALE)
+    graph = weights.graph
+    layers = {block.number: [bytes(length) for length in _layer_lengths(graph, block)] for block in graph.blocks}
+    layers |= {number: [data] for number, data in live_records(weights).items()}
+    named = {f"block{block}.layer{i}.layer": data for block in layers for i, data in enumerate(layers[block])}
+    named[f"block{graph.last}.layer0.blend_scale"] = struct.pack("<e", graph.blend_scale)
     with replacing(path) as temporary, temporary.open("wb") as file:
         file.write(struct.pack("<Q", 8 + sum(len(name) + len(data) + 56 for name, data in named.items())))
         for name, data in named.items():
@@ -92,32 +120,31 @@ def write_container(weights: Weights, path: Path) -> None:
 
 def write_packed(weights: Weights, path: Path) -> None:
     """Writes the form that the library embeds: the live records and `blend_scale`, end to end, as a zlib stream."""
+    data = b"".join(live_records(weights).values()) + struct.pack("<e", weights.graph.blend_scale)
     with replacing(path) as temporary:
-        temporary.write_bytes(
-            zlib.compress(b"".join(live_records(weights).values()) + struct.pack("<e", BLEND_SCALE), 9)
-        )
+        temporary.write_bytes(zlib.compress(data, 9))
 
 
 def read_packed(path: Path) -> Weights:
-    """The inverse of `write_packed`. The first block is fixed, and all else is free."""
-    weights = start.fresh()
+    """The inverse of `write_packed`. The length tells the graph. The wiring is fixed, and all else is free."""
+    cure = "give a weights.zlib or weights.pt that training wrote"
     try:
         data = bytearray(zlib.decompress(path.read_bytes()))
     except (OSError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: {error}; give a weights.zlib that training wrote") from error
-    if len(data) != sum(map(len, live_records(weights).values())) + 2:
-        raise InputError(f"{path} holds some other data; give a weights.zlib that training wrote")
-    p, offset = parts(weights.values), 0
-    for block in CHANNELS:
-        p[block, "offsets"].zero_()
-        for role, fixed in _layout(block):
-            if fixed:
-                offset += len(fixed)
-                continue
-            part = p[block, role][:, :4] if role == "head" else p[block, role]
-            at, places, kind = _packing(role, part.shape)
-            part.copy_(torch.frombuffer(data, dtype=kind, count=places, offset=offset).float()[at].view(part.shape))
-            offset += places * kind.itemsize
-    p[30, "head"][:, :4] /= torch.tensor(HEAD_GAINS)
+        raise InputError(f"cannot read {path}: {error}; {cure}") from error
+    graphs = {sum(_layer_lengths(graph, block)[0] for block in graph.live) + 2: graph for graph in GRAPHS}
+    if len(data) not in graphs:
+        raise InputError(f"{path} holds some other data; {cure}")
+    weights = Weights(graphs[len(data)])
+    graph, p, offset = weights.graph, weights.parts(), 0
+    for block in graph.live:
+        for role, fixed in _layout(graph, block):
+            if not fixed:
+                part = p[block.number, role][:, :4] if role == "head" else p[block.number, role]
+                at, places, kind = _packing(role, part.shape)
+                part.copy_(torch.frombuffer(data, dtype=kind, count=places, offset=offset).float()[at].view(part.shape))
+            offset += _lengths(block)[role]
+    p[graph.last, "head"][:, :4] /= torch.tensor(graph.head_gains)
+    start.fix_wiring(weights)
     weights.fix_filter()
     return weights

@@ -6,13 +6,10 @@ import torch
 from torch import Tensor
 
 LARGEST_CODE = 448.0
+# The least sum of squares that a query or a key is divided by.
+NORM_FLOOR = 0x410 * 2.0**-24
 EXP_SLOPE, EXP_OFFSET = 0.044921875, 1.30078125
 EXP_LOW, EXP_HIGH = 1.03125, 1.5693359375
-
-
-def straight_through(smooth: Tensor, exact: Tensor) -> Tensor:
-    """The value of `exact` with the gradient of `smooth`."""
-    return exact.detach() + (smooth - smooth.detach())
 
 
 def nearest_code(x: Tensor) -> Tensor:
@@ -22,9 +19,8 @@ def nearest_code(x: Tensor) -> Tensor:
 
 def code(x: Tensor) -> Tensor:
     """`Q` of docs/network.md."""
-    # Overwriting a copy costs fewer passes over memory than `straight_through`.
     rounded = x.clone()
-    rounded.detach().copy_(x.detach().clamp(-LARGEST_CODE, LARGEST_CODE).to(torch.float8_e4m3fn))
+    rounded.detach().copy_(x.detach().clamp(-LARGEST_CODE, LARGEST_CODE).half().to(torch.float8_e4m3fn))
     return rounded
 
 

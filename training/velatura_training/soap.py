@@ -4,15 +4,18 @@ SOAP is Adam in the eigenbasis of each gradient's row and column covariance. It 
 copies of each other, which this network is full of.
 """
 
+import math
+
 import torch
 from torch import Tensor
 
-from .weights import CODE_ROLES, Weights, parts
+from .graph import CODE_ROLES
+from .weights import Weights
 
-# Learning rates relative to that of the matrices.
-RATES = {"offsets": 5.0, "prior": 2.0, "scales": 3.0}
+# Learning rates relative to that of the matrices. Skips multiply along the whole network, so they move slowly.
+RATES = {"offsets": 5.0, "prior": 2.0, "scales": 3.0, "expand": 3.0, "contract": 0.6, "ffn_skip": 0.4, "attn_skip": 0.4}
 MOMENTUM, MEMORY = 0.95, 0.99
-DECAY = 0.04
+DECAY = 0.05
 
 
 class Soap(torch.nn.Module):
@@ -22,6 +25,7 @@ class Soap(torch.nn.Module):
     rates: Tensor
     decays: Tensor
     count: Tensor
+    dropped: Tensor
     mean: Tensor
     square: Tensor
     covariances: Tensor
@@ -31,23 +35,28 @@ class Soap(torch.nn.Module):
         super().__init__()
         size = len(weights.values)
         rates, tiles = torch.ones(size), []
-        for (_, role), index in parts(torch.arange(size)).items():
+        for (_, role), index in weights.graph.parts(torch.arange(size)).items():
             rates[index] = RATES.get(role, 1.0)
             if role in (*CODE_ROLES, "head"):
+                # With equal rates, a matrix of many inputs would settle at a larger gain.
+                rates[index] *= math.sqrt(32 / index.shape[-2])
                 tiles.append(index.view(-1, 32, index.shape[-1] // 32, 32).transpose(1, 2).flatten(0, 1))
         self.register_buffer("tiles", torch.cat(tiles), persistent=False)
         self.register_buffer("rates", rates, persistent=False)
         self.register_buffer("decays", torch.zeros(size).index_fill(0, self.tiles.flatten(), DECAY), persistent=False)
         self.register_buffer("count", torch.zeros(()))
+        self.register_buffer("dropped", torch.zeros(()), persistent=False)
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("square", torch.zeros(size))
         self.register_buffer("covariances", torch.zeros(2, *self.tiles.shape))
         self.register_buffer("bases", torch.eye(32).repeat(2, len(self.tiles), 1, 1))
 
     def step(self, weights: Weights, gradient: Tensor, rate: Tensor) -> None:
-        """Moves the free weights. Only the gradient's direction counts, and one that overflowed is dropped."""
-        gradient = gradient * weights.free
-        gradient = (gradient / gradient.norm()).nan_to_num(0, 0, 0)
+        """Moves the free weights. Only the gradient's direction counts. One that overflowed adds to `dropped`."""
+        gradient = torch.where(weights.free > 0, gradient, 0)
+        length = gradient.norm()
+        self.dropped += ~length.isfinite()
+        gradient = (gradient / length).nan_to_num(0, 0, 0)
         tiled = gradient[self.tiles]
         self.covariances.lerp_(torch.stack([tiled @ tiled.mT, tiled.mT @ tiled]), 1 - MEMORY)
         self.count += 1

@@ -1,62 +1,99 @@
-"""The live depths of the network, differentiable. It rounds to codes where the engines do, and sums in f32."""
+"""The live levels of the network, differentiable. It rounds to FP8 wherever the engines do, and sums in f32."""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad, softshrink
 
-from . import blocks
-from .blocks import Attention, Feed
+from . import blocks, wiring
+from .blocks import Attention, Feed, times
+from .graph import Block, Parts
 from .scalar import code
-from .weights import HEAD_GAINS, Parts, Weights, offsets_of_pairs, parts
+from .weights import Weights, offsets_of_pairs
 
-SHIFTS = {0: (0, 0), 30: (4, 4), 1: (0, 0), 2: (4, 4), 28: (4, 0), 29: (0, 4)}
-SHIFTS |= {3: (0, 0), 4: (4, 4), 26: (4, 0), 27: (0, 4)}
-SKIPS_RAW = (0, 28, 30)
+# FP8 saturates at 448, and gradients do not notice. Training pulls back what exceeds this.
+ROOMY = 64.0
+
+
+class Result(NamedTuple):
+    """The head, `[batch, y, x, 4]`, and how far the activations between levels exceed `ROOMY`."""
+
+    head: Tensor
+    excess: Tensor
 
 
 class Twin:
-    """Lanes `[batch, y, x, 16]` in, head `[batch, y, x, 4]` out. Both axes must be multiples of 16."""
+    """Takes lanes, `[batch, y, x, 16]`, with both axes multiples of 32. It must be made anew once the filter settles."""
 
     def __init__(self, weights: Weights, fuse: bool = False) -> None:
-        self.weights = weights
-        self.feed, self.attend = blocks.feed, blocks.attend
+        self.weights, self.graph = weights, weights.graph
+        self.feed, self.attend, self.code, self.kind = blocks.feed, blocks.attend, code, torch.float32
         if fuse:
             from . import fused  # Triton comes only with PyTorch's CUDA builds.
 
-            self.feed, self.attend = fused.feed, fused.attend
+            self.feed, self.attend, self.code, self.kind = fused.feed, fused.attend, fused.code, torch.half
         device = weights.values.device
         self.spread = torch.eye(225)[offsets_of_pairs().flatten()].T.contiguous().to(device)
-        self.head_gains = torch.tensor(HEAD_GAINS, device=device)
+        self.head_gains = torch.tensor(self.graph.head_gains, device=device)
         self.always = torch.ones(1, device=device)
+        self.learns_filter = not weights.rounds_filter
+        self.places = wiring.places().to(device, self.kind)
 
     def halves(self) -> Tensor:
-        """The weights, rounded as a model file rounds all that are not codes."""
+        """The weights, rounded as a model file rounds all that are not FP8."""
         return self.weights.values.half().float()
 
-    def prior(self, p: Parts, block: int) -> Tensor:
-        """`[head, query, key]`, in row-major order."""
-        return p[block, "prior"] + (p[block, "offsets"] @ self.spread).view(-1, 64, 64)
+    def stored(self, values: Tensor) -> Parts:
+        """The parameters as a model file has them: each prior whole and in row-major order, and the head `[32, 4]`."""
+        p, live = self.graph.parts(values), self.graph.live
+        tables, offsets = (torch.cat([p.pop((b.number, role)) for b in live]) for role in ("prior", "offsets"))
+        priors = (tables + (offsets @ self.spread).view_as(tables)).split([block.heads for block in live])
+        p |= {(block.number, "prior"): prior for block, prior in zip(live, priors, strict=True)}
+        p[self.graph.last, "head"] = p[self.graph.last, "head"][:, :4] * self.head_gains
+        return p
 
-    def head(self, p: Parts) -> Tensor:
-        """`[32, 4]`."""
-        return p[30, "head"][:, :4] * self.head_gains
+    def __call__(self, lanes: Tensor, values: Tensor | None = None) -> Result:
+        p = self.stored(self.halves() if values is None else values)
+        laterals = [self._first(p, lanes)]
+        raw, between = _pool(laterals[0]), []
+        for block in self.graph.live[1:]:
+            changes_level = block.level < self.graph.deepest
+            if block.ascends and changes_level:
+                between.append(raw)
+                raw = self._ascend(p, block, laterals.pop(), self.code(raw))
+            raw = self._run(p, block, raw)
+            if block.descends and changes_level:
+                between.append(raw)
+                laterals.append(raw)
+                raw = times(self.code(_pool(raw)), p[block.number, "widen"])
+        excess = sum(softshrink(x, ROOMY).abs().mean(dtype=torch.float32) for x in between)
+        head = times(raw, pad(p[self.graph.last, "head"], (0, 4)))
+        return Result(head[..., :4].float(), torch.as_tensor(excess))
 
-    def __call__(self, lanes: Tensor, values: Tensor | None = None) -> Tensor:
-        p = parts(self.halves() if values is None else values)
-        p |= {(0, role): p[0, role].detach() for role in ("adapter", "expand", "contract", "ffn_skip")}
-        fine = self._run(p, lanes @ p[0, "adapter"], 0)
-        middle = self._run(p, _pool(fine), 1, 2)
-        coarse = self._run(p, code(_pool(middle)) @ p[2, "widen"], 3, 4, 26, 27)
-        middle = self._run(p, _merge(middle, p[28, "lateral_scale"], code(coarse) @ p[28, "narrow"]), 28, 29)
-        fine = self._run(p, _merge(fine, p[30, "lateral_scale"], code(middle) * p[30, "deep_scale"]), 30)
-        return fine @ self.head(p)
-
-    def _run(self, p: Parts, raw: Tensor, *numbers: int) -> Tensor:
-        for n in numbers:
-            merge = p.get((n, "merge"), p[n, "ffn_skip"])
-            f = self.feed(raw, Feed(p[n, "expand"], p[n, "contract"], merge, p[n, "ffn_skip"]), n in SKIPS_RAW)
-            attention = Attention(p[n, "qkv"], self.prior(p, n), p[n, "scales"], p[n, "project"], p[n, "attn_skip"])
-            raw = self.attend(f, attention, SHIFTS[n], self.weights.rounds_filter if n == 0 else self.always)
+    def _first(self, p: Parts, lanes: Tensor) -> Tensor:
+        learned = {(0, "prior")} if self.learns_filter else set()
+        p = {key: part if key in learned else part.detach() for key, part in p.items() if key[0] == 0}
+        raw = self._run(p, self.graph.live[0], lanes.to(self.kind) @ p[0, "adapter"].to(self.kind))
+        if self.learns_filter and self.graph.generates:
+            raw = raw + self.places.repeat(raw.shape[1] // 4, raw.shape[2] // 4, 1)
         return raw
+
+    def _ascend(self, p: Parts, block: Block, lateral: Tensor, deep: Tensor) -> Tensor:
+        if block.level == 0:
+            deep = times(deep, p[block.number, "deep_scale"].diag())
+        else:
+            deep = times(deep, p[block.number, "narrow"])
+        scaled = times(self.code(lateral), p[block.number, "lateral_scale"].diag())
+        return torch.add(_cells(scaled), deep[:, :, None, :, None]).view_as(lateral)
+
+    def _run(self, p: Parts, block: Block, raw: Tensor) -> Tensor:
+        n = block.number
+        skips_raw = block.level == 0 or (block.level == 1 and block.ascends)
+        merge = p.get((n, "merge"), p[n, "ffn_skip"])
+        f = self.feed(raw, Feed(p[n, "expand"], p[n, "contract"], merge, p[n, "ffn_skip"]), skips_raw)
+        attention = Attention(p[n, "qkv"], p[n, "prior"], p[n, "scales"], p[n, "project"], p[n, "attn_skip"])
+        return self.attend(f, attention, block.shift, self.weights.rounds_filter if n == 0 else self.always)
 
 
 def _cells(x: Tensor) -> Tensor:
@@ -65,8 +102,4 @@ def _cells(x: Tensor) -> Tensor:
 
 
 def _pool(raw: Tensor) -> Tensor:
-    return _cells(raw).sum((2, 4)) * 0.25
-
-
-def _merge(lateral: Tensor, scale: Tensor, deep: Tensor) -> Tensor:
-    return torch.addcmul(deep[:, :, None, :, None], _cells(code(lateral)), scale).view_as(lateral)
+    return _cells(raw).mean((2, 4))

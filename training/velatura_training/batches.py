@@ -1,0 +1,165 @@
+"""An endless stream of batches, made `FRAMES` at a time. Some places in a batch hold stills, the others clips."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from . import controls, degrade, filters, h264, motion
+from .atlas import Atlas
+
+FRAMES = 16
+CLIP_SHARE, NATURAL_SHARE = 0.25, 1 / 3
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Stills come first, and the places that get texture straddle the boundary, so that each group is one slice."""
+
+    size: int
+    clips: slice
+    natural: slice
+
+    @staticmethod
+    def of(size: int, paired: bool) -> "Layout":
+        """Pairs have no clips but those that stand still."""
+        clips = max(1, round(size * CLIP_SHARE / (2 if paired else 1)))
+        stills = size - clips
+        natural = slice(stills - round(stills * NATURAL_SHARE), stills + max(1, round(clips * NATURAL_SHARE)))
+        return Layout(size, slice(stills, size), natural)
+
+
+class Batch(NamedTuple):
+    """One frame for each place. In a run of batches, every tensor has the frame as one more axis in front."""
+
+    colour: Tensor
+    target: Tensor
+    noise: Tensor
+    # How much of the noise a frame without history should show.
+    grain: Tensor
+    tone: Tensor
+    structure: Tensor
+    auto: Tensor
+    # These are for the clips alone.
+    motion: Tensor
+    has_history: Tensor
+
+
+class _Filmed(NamedTuple):
+    """Clips on their way through the encoder."""
+
+    clips: motion.Clips
+    damage: degrade.Damage
+    canvas: Tensor
+    is_estimated: Tensor
+    encoding: list[Future[Tensor]]
+
+
+class Batches:
+    """Makes runs of `FRAMES` batches."""
+
+    def __init__(self, atlas: Atlas, size: int, side: int) -> None:
+        self.atlas, self.side, self.device = atlas, side, atlas.pixels.device
+        self.layout = Layout.of(size, atlas.paired)
+        self.stills, self.clips = self.layout.clips.start, size - self.layout.clips.start
+        clip = torch.arange(self.clips, device=self.device)
+        self.encoded = clip[clip % 3 != 1]
+        # These clips stand still, and most go on from one run to the next, so that drift shows.
+        self.held = clip if atlas.paired else clip[clip % 7 == 0]
+        self.natural = torch.zeros(FRAMES, size, dtype=torch.bool, device=self.device)
+        self.natural[:, self.layout.natural] = True
+        # A network that sharpens nothing gains nothing by telling sharp pictures from soft ones, nor the reverse. So it
+        # begins with soft ones alone.
+        self.begins = False
+
+    def __iter__(self) -> Iterator[Batch]:
+        last = None
+        for damaged, truth, moves in self._pairs() if self.atlas.paired else self._damaged():
+            run = self._batches(damaged, truth, moves)
+            # Making a run takes a third as long as training on it, so each serves four times.
+            for axes, turns in (((), False), ((-1, -2), True), ((-1,), False), ((-2,), True)):
+                last = self._hold(_mirrored(run, axes, turns), last)
+                yield last
+
+    def _pairs(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        while True:
+            both = self.atlas.crops(FRAMES * self.layout.size, self.side).unflatten(0, (FRAMES, -1))
+            yield both[:, :, 3:], both[:, :, :3], both.new_zeros(FRAMES, self.clips, 2, self.side, self.side)
+
+    def _damaged(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        encoder = h264.Encoder()
+        filmed = self._film(encoder)
+        while True:
+            truth = filters.eight_bits(degrade.regrade(self.atlas.crops(FRAMES * self.stills, self.side)))
+            damage = degrade.Damage(self._draws(len(truth)), self.side)
+            stills = damage.enlarge(damage.compress(damage.capture(truth)))
+
+            canvas = filmed.damage.compress(filmed.canvas.flatten(0, 1)).view_as(filmed.canvas)
+            canvas[:, self.encoded] = encoder.finish(filmed.encoding, canvas[:, self.encoded])
+            clips = filmed.damage.enlarge(canvas.flatten(0, 1))
+            moves = torch.where(filmed.is_estimated, motion.as_estimated(filmed.clips.motion), filmed.clips.motion)
+            truth = _beside(truth, filters.eight_bits(filmed.clips.truth).flatten(0, 1))
+            filmed = self._film(encoder)
+            yield _beside(stills, clips), truth, moves
+
+    def _film(self, encoder: h264.Encoder) -> _Filmed:
+        clips = motion.film(self.atlas, FRAMES, self.clips, self.side)
+        draws, luck = self._draws(self.clips), self._luck(self.clips, 1, 1, 1)
+        is_aliased, is_estimated = luck < 0.4, luck > 0.8
+        is_aliased[self.encoded], is_estimated[self.encoded] = False, luck[self.encoded] > 0.15
+        damage = degrade.Damage(degrade.for_clips(draws, is_aliased.flatten()).repeat(FRAMES, 1), self.side)
+        canvas = damage.capture(torch.where(is_aliased, clips.aliased, clips.truth).flatten(0, 1))
+        canvas = canvas.unflatten(0, (FRAMES, -1))
+        return _Filmed(clips, damage, canvas, is_estimated, encoder.start(canvas[:, self.encoded]))
+
+    def _batches(self, damaged: Tensor, truth: Tensor, moves: Tensor) -> Batch:
+        clips = self.layout.clips
+        draws = self._luck(FRAMES, self.layout.size, controls.DRAWS)
+        draws[:, clips] = draws[:1, clips].clone()
+        settings = controls.draw(draws.flatten(0, 1), self.natural.flatten(), self.side)
+        wanted = controls.wanted_of_pair if self.atlas.paired else controls.wanted
+        target = wanted(damaged.flatten(0, 1), truth.flatten(0, 1), settings)
+
+        # The seed is mostly fixed, and the noise then stands still on the screen.
+        noise = torch.randn_like(damaged[:, :, :1])
+        noise[:, clips] = torch.where(self._luck(self.clips, 1, 1, 1) < 0.85, noise[:1, clips], noise[:, clips])
+        # Where the first frame has history, it is of another scene.
+        has_history = self._luck(FRAMES, self.clips, 1, 1, 1) > 0.1
+        has_history[0] = self._luck(self.clips, 1, 1, 1) < 0.4
+        grain = controls.grain(damaged.flatten(0, 1), truth.flatten(0, 1), settings.structure) * (not self.atlas.paired)
+        target, grain, tone, structure, auto = (x.unflatten(0, (FRAMES, -1)) for x in (target, grain, *settings))
+        return Batch(damaged, target, noise, grain, tone, structure, auto, moves, has_history)
+
+    def _hold(self, run: Batch, last: Batch | None) -> Batch:
+        """Repeats one frame throughout each held clip: the last run's, or this run's first."""
+        places = self.held + self.stills
+        goes_on = self._luck(len(places), 1, 1, 1) < (0.7 if last else 0)
+        for name in ("colour", "target", "noise", "grain", "tone", "structure", "auto"):
+            new, old = getattr(run, name), getattr(last or run, name)
+            new[:, places] = torch.where(goes_on, old[-1, places], new[0, places])
+        run.motion[:, self.held] = 0
+        run.has_history[:, self.held] = True
+        run.has_history[0, self.held] = goes_on
+        return run
+
+    def _draws(self, count: int) -> Tensor:
+        draws = self._luck(count, degrade.DRAWS)
+        return degrade.for_beginners(draws) if self.begins else draws
+
+    def _luck(self, *shape: int) -> Tensor:
+        return torch.rand(shape, device=self.device)
+
+
+def _beside(stills: Tensor, clips: Tensor) -> Tensor:
+    return torch.cat([stills.unflatten(0, (FRAMES, -1)), clips.unflatten(0, (FRAMES, -1))], 1)
+
+
+def _mirrored(run: Batch, axes: tuple[int, ...], turns: bool) -> Batch:
+    """A copy, flipped along `axes`, and with x and y exchanged if it `turns`."""
+    copy = Batch(*(x.flip(axes).mT.contiguous() if turns else x.flip(axes) for x in run))
+    for axis in axes:
+        copy.motion[:, :, -1 - axis] *= -1
+    return copy._replace(motion=copy.motion.flip(2)) if turns else copy

@@ -1,0 +1,57 @@
+"""What H.264 does to clips. The program `x264` encodes them on the processor, while the GPU trains."""
+
+import random
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from . import ycbcr
+from .files import InputError
+
+PRESETS = ("veryfast", "faster", "medium", "medium")
+LEAST_CRF, LIKELIEST_CRF, GREATEST_CRF = 17, 30, 39
+
+
+class Encoder:
+    """Encodes each clip in a process of its own."""
+
+    def __init__(self) -> None:
+        if not shutil.which("x264"):
+            raise InputError("training on clips needs the program x264; install the package of that name")
+        self.pool = ThreadPoolExecutor()
+
+    def start(self, clips: Tensor) -> list[Future[Tensor]]:
+        """Takes `[frame, clip, 3, y, x]`, square."""
+        luma, chroma = ycbcr.split(clips.flatten(0, 1))
+        planes = torch.cat([(16 + 219 * luma).flatten(1), (128 + 224 * ycbcr.halved(chroma)).flatten(1)], 1)
+        samples = planes.round().byte().unflatten(0, clips.shape[:2]).transpose(0, 1).contiguous().cpu()
+        return [self.pool.submit(_round_trip, clip, clips.shape[-1]) for clip in samples]
+
+    @staticmethod
+    def finish(started: list[Future[Tensor]], like: Tensor) -> Tensor:
+        """The decoded clips, in the shape of those that were given."""
+        side = like.shape[-1]
+        samples = torch.stack([clip.result() for clip in started]).to(like.device).transpose(0, 1).flatten(0, 1).float()
+        luma = (samples[:, : side**2].reshape(-1, 1, side, side) - 16) / 219
+        chroma = (samples[:, side**2 :].reshape(-1, 2, side // 2, side // 2) - 128) / 224
+        return ycbcr.join(luma, ycbcr.doubled(chroma)).clamp(0, 1).view_as(like)
+
+
+def _round_trip(samples: Tensor, side: int) -> Tensor:
+    crf = random.triangular(LEAST_CRF, GREATEST_CRF, LIKELIEST_CRF)
+    with tempfile.TemporaryDirectory() as folder:
+        decoded = Path(folder) / "decoded.yuv"
+        source = ["--demuxer", "raw", "--input-res", f"{side}x{side}", "--fps", "30", "-"]
+        settings = ["--preset", random.choice(PRESETS), "--crf", f"{crf:.1f}", "--threads", "1", "--log-level", "error"]
+        outputs = ["--dump-yuv", str(decoded), "-o", str(decoded.with_suffix(".264"))]
+        done = subprocess.run(
+            ["x264", *settings, *outputs, *source], input=samples.numpy().tobytes(), capture_output=True
+        )
+        if done.returncode:
+            raise InputError(f"x264 failed: {done.stderr.decode(errors='replace').strip()}; try another build of it")
+        return torch.frombuffer(bytearray(decoded.read_bytes()), dtype=torch.uint8).view_as(samples)
