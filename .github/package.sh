@@ -38,7 +38,7 @@ if [ "$scripts" = bin ]; then tar -czf "$dist/$name.tar.gz" "$name"; else "$pyth
 "$python" -m venv fresh
 "fresh/$scripts/python" -m pip install --quiet --disable-pip-version-check "$dist"/*.whl pillow
 "fresh/$scripts/python" -c 'import sys, PIL.Image as I; I.open(sys.argv[1]).crop((0, 0, 75, 50)).save("in.png")' \
-    "$root/docs/pictures/before.png"
+    "$root/docs/pictures/small.jpg"
 export VELATURA_MODEL=built-in
 "$name/bin/velatura" render in.png -o archive.png --backend cpu --precision exact
 "fresh/$scripts/velatura" render in.png -o wheel.png --backend cpu --precision exact

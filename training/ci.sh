@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 target="${CARGO_TARGET_DIR:-$PWD/../target}"
 
-has_tools() { "$1" -c 'import mypy, numpy, PIL, pytest, ruff, torch, triton' 2>/dev/null; }
+has_tools() { "$1" -c 'import huggingface_hub, mypy, numpy, PIL, pytest, ruff, safetensors, torch, triton' 2>/dev/null; }
 
 python="${PYTHON:-python3}"
 has_tools "$python" || python="$target/training-env/bin/python"
@@ -15,12 +15,14 @@ if ! has_tools "$python"; then
     if command -v micromamba >/dev/null; then
         # This PyTorch is a small fraction of the size of PyPI's, which brings CUDA with it.
         micromamba create -y -q -p "$target/training-env" -c conda-forge python=3.12 pip 'pytorch=*=cpu_generic*' "${tools[@]}"
-        "$python" -m pip install -q 'triton==3.6.*'
+        "$python" -m pip install -q huggingface-hub safetensors 'triton==3.6.*'
     else
         python3 -m venv "$target/training-env"
-        "$python" -m pip install -q torch triton "${tools[@]}"
+        "$python" -m pip install -q huggingface-hub safetensors torch triton "${tools[@]}"
     fi
 fi
+
+command -v x264 >/dev/null || ../.ci/apt x264
 
 if [ -z "${VELATURA:-}" ]; then
     cargo build --locked -p velatura-cli

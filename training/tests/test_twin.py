@@ -17,14 +17,15 @@ def scrambled():
     """Every parameter differs from its neighbours, so that one stored in the wrong place shows."""
     torch.manual_seed(0)
     weights = start.fresh()
-    p, last = weights.parts(), weights.graph.last
-    for (block, role), part in p.items():
+    p, last, wired = weights.parts(), weights.graph.last, weights.values.clone()
+    for (_, role), part in p.items():
         if role == "prior":
             part.normal_(0, 1)
-        elif block and role.endswith(("skip", "scale", "scales")):
+        elif role.endswith(("skip", "scale", "scales")):
             part *= torch.rand_like(part) * 0.6 + 0.7
         elif role == "narrow":
             part *= 3
+    weights.values.copy_(torch.where(weights.free > 0, weights.values, wired))
     # The twin does not make the engine's noise.
     p[0, "adapter"][:3] = 0
     p[last, "head"][:, :3] *= 8

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import torch
+from PIL import Image
 
 from . import checkpoints, headroom, held_out, pictures, records, scene, start
 from .atlas import Atlas
@@ -82,10 +83,11 @@ def _evaluate(args: argparse.Namespace) -> None:
 
 
 def _showcase(args: argparse.Namespace) -> None:
-    before, after = args.folder / "before.png", args.folder / "after.png"
-    with replacing(before) as temporary:
-        pictures.to_image(scene.render(768, 432, 2 / 3)).save(temporary, optimize=True)
-    Command(args.velatura, args.model).run("render", before, "-o", after, "--overwrite")
+    small, big = args.folder / "small.jpg", args.folder / "big.png"
+    shop = pictures.to_image(scene.render(1152, 648, 2)).crop((200, 24, 840, 424))
+    with replacing(small) as temporary:
+        shop.resize((320, 200), Image.Resampling.BICUBIC).save(temporary, quality=50)
+    Command(args.velatura, args.model).run("render", small, "-o", big, "--upscale", 2, "--overwrite")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -113,7 +115,7 @@ def _parser() -> argparse.ArgumentParser:
     measure = commands.add_parser("evaluate", help="measure a model through `velatura render`")
     measure.add_argument("pictures", type=Path, help="the folder given to train; its held-out photographs are used")
     measure.set_defaults(action=_evaluate)
-    showcase = commands.add_parser("showcase", help="ray-trace before.png, and render after.png from it")
+    showcase = commands.add_parser("showcase", help="ray-trace small.jpg, and render big.png from it")
     showcase.add_argument("folder", type=Path, help="where to write them")
     showcase.set_defaults(action=_showcase)
     for command in (measure, showcase):

@@ -82,4 +82,4 @@ class _Times(torch.autograd.Function):
 
 def summed_products(x: Tensor, dy: Tensor, runs: int) -> Tensor:
     """`x.T @ dy`, in f32. Over each of `runs` runs of rows the sum fits in a half; over all it would not."""
-    return (x.unflatten(0, (runs, -1)).mT @ dy.unflatten(0, (runs, -1))).sum(0, dtype=torch.float32)
+    return torch.bmm(x.unflatten(0, (runs, -1)).mT, dy.unflatten(0, (runs, -1))).sum(0, dtype=torch.float32)

@@ -60,7 +60,7 @@ def wanted(damaged: Tensor, truth: Tensor, settings: Settings) -> Tensor:
 
 
 def grain(damaged: Tensor, truth: Tensor, structure: Tensor) -> Tensor:
-    """How much of the noise should show: a share of the fine texture that was lost. Edges and faint grain do not count."""
+    """How much noise should show: as much as the fine texture that was lost, but for edges and faint grain."""
     lost = filters.texture(filters.luma(truth), 1.2, 0.06) - filters.texture(filters.luma(damaged), 1.2, 0.06)
     # A mean of roots gives little weight to the few large values along an edge.
     typical = filters.blur(lost.abs().sqrt(), 2.5).square()

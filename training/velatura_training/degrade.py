@@ -1,7 +1,7 @@
 """The damage that the model learns to undo. It is drawn for each picture, and the model is not told which.
 
-A picture is reduced and blurred, gets noise, is compressed, and is enlarged again. In between, it lies in the corner of a
-canvas of one size, whatever the factor, so that a batch of all kinds is one tensor.
+A picture is reduced and blurred, gets noise, is compressed, and is enlarged again. In between, it lies in the corner
+of a canvas of one size, whatever the factor, so that a batch of all kinds is one tensor.
 """
 
 import torch

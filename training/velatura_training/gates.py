@@ -1,8 +1,8 @@
 """Hidden units that are switched on at one place of each cell of 2 by 2 tokens.
 
-Pooling averages a cell, and the way up repeats one vector over it. With these units, the block before the first can tell
-the level below what each place holds, and the block after the second can hand each place its own detail. Training does
-not find this by itself: the marks only disturb it at first, and it silences them.
+Pooling averages a cell, and the way up repeats one vector over it. With these units, the block before the first can
+tell the level below what each place holds, and the block after the second can hand each place its own detail. Training
+does not find this by itself: the marks only disturb it at first, and it silences them.
 """
 
 import itertools
@@ -13,8 +13,8 @@ from .weights import Weights
 from .wiring import CELL_COLUMN, CELL_ROW, COLUMN, NOISE, ONE, ROW
 
 GATED_UNITS = 64
-# How far below zero a unit is pushed at the other three places.
-SHUT = 32.0
+# The marks reach a gate this much enlarged, and meet this weight. That pushes a unit 32 below zero at the wrong places.
+MARK_GAIN, SHUT = 4.0, 8.0
 PIXEL_MARKS, CELL_MARKS = [ONE, COLUMN, ROW], [ONE, CELL_COLUMN, CELL_ROW]
 
 
@@ -30,24 +30,30 @@ def install(weights: Weights) -> None:
     for number in range(1, descending + 1):
         for role, value in (("contract", 0), ("project", 0), ("ffn_skip", 1), ("attn_skip", 1)):
             fix(number, role, CELL_MARKS, value)
+    fix(descending - 1, "attn_skip", CELL_MARKS, MARK_GAIN)
+    fix(descending, "ffn_skip", CELL_MARKS, 1 / MARK_GAIN)
     fix(ascending, "narrow", CELL_MARKS, 0)
-    fix(ascending, "lateral_scale", CELL_MARKS, 1)
+    fix(ascending, "lateral_scale", CELL_MARKS, MARK_GAIN)
     # Training would silence the noise as well.
     fix(graph.last, "deep_scale", [*PIXEL_MARKS, NOISE], 0)
-    fix(graph.last, "lateral_scale", [*PIXEL_MARKS, NOISE], 1)
+    fix(graph.last, "lateral_scale", [NOISE], 1)
+    fix(graph.last, "lateral_scale", PIXEL_MARKS, MARK_GAIN)
 
     places = torch.tensor([(-1, *signs) for signs in itertools.product((-1, 1), repeat=2)])
     for number, marks in ((descending, CELL_MARKS), (ascending, CELL_MARKS), (graph.last, PIXEL_MARKS)):
         p[number, "expand"][0, marks, :GATED_UNITS] = SHUT * places.T.repeat(1, GATED_UNITS // 4)
         free[number, "expand"][0, marks, :GATED_UNITS] = 0
-        fix(number, "ffn_skip", marks[1:], float(number == descending))
+    fix(ascending, "ffn_skip", CELL_MARKS[1:], 0)
+    fix(graph.last, "ffn_skip", PIXEL_MARKS[1:], 0)
 
 
 def start_deaf(weights: Weights) -> None:
-    """Has nothing but the gates read the marks at first, since they would draw a pattern."""
+    """Has nothing but the gates read the marks at first, since they would draw a pattern, and keeps the constant small."""
     p = weights.parts()
     for block in weights.graph.live[1:]:
         if block.level <= 1:
             marks = (CELL_MARKS if block.level else PIXEL_MARKS)[1:]
             p[block.number, "expand"][0, marks] = 0
             p[block.number, "qkv"][marks] = 0
+            p[block.number, "expand"][0, ONE] /= MARK_GAIN
+            p[block.number, "ffn_skip"][ONE] = 1 / MARK_GAIN if block.ascends else 1

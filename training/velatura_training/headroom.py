@@ -1,7 +1,8 @@
-"""Keeps queries and keys short enough for the engines, which sum their squares in halves.
+"""Keeps the weights within what engines take.
 
-That sum overflows at a length of 256. The twin sums in f32, and only directions matter to it, so training lets the
-lengths drift. Halving a head's query or key weights changes nothing else, but for the rounding of the smallest.
+They sum the squares of a query or a key in halves, which overflows at a length of 256. The twin sums in f32, and only
+directions matter to it, so training lets the lengths drift. Halving a head's query or key weights changes nothing else,
+but for the rounding of the smallest.
 """
 
 import torch

@@ -1,7 +1,7 @@
 """blocks.py as Triton kernels, forward and backward. The backward ones recompute what they need.
 
 Activations and their gradients are halves, and weights and theirs are f32. At 32 channels, `feed` and `attend` are each
-half a block. Wider blocks do not fit in registers, so `experts` and `heads` do only what lies between the dense products.
+half a block. Wider blocks do not fit in registers, so `experts` and `heads` do only what is not a dense product.
 """
 
 import triton

@@ -11,8 +11,8 @@ from .batches import Batch, Layout
 from .texture import Critic
 from .twin import Twin
 
-# Each picture counts by the logarithm of its squared error, as it does in a mean PSNR, but errors below a floor count no
-# further. The floor starts high: otherwise the pictures that need no change hold the network at doing nothing.
+# Each picture counts by the logarithm of its squared error, as it does in a mean PSNR, down to a floor.
+# The floor starts high: otherwise the pictures that need no change hold the network at doing nothing.
 FIRST_FLOOR, LAST_FLOOR = 10 / 255, 2.5 / 255
 ABSOLUTE_WEIGHT, GHOST_WEIGHT, EXCESS_WEIGHT = 0.15, 0.7, 0.3
 # The length of the texture's gradient at structure 1, where that of the squared error is 1.
@@ -85,7 +85,7 @@ def _summed_means(pictures: Tensor, weights: Tensor) -> Tensor:
 def _pattern(error: Tensor, period: int, side: int) -> Tensor:
     """The part of the error that repeats in each square of about `side`, less the square's mean."""
     side = math.gcd(side, error.shape[-1])
-    tiled = error.unflatten(3, (-1, side // period, period)).unflatten(2, (-1, side // period, period)).mean((3, 6))
+    tiled: Tensor = error.unflatten(3, (-1, side // period, period)).unflatten(2, (-1, side // period, period)).mean((3, 6))
     return (tiled - tiled.mean((3, 5), keepdim=True)).flatten(4).flatten(2, 3)
 
 

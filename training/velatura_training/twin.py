@@ -24,7 +24,7 @@ class Result(NamedTuple):
 
 
 class Twin:
-    """Takes lanes, `[batch, y, x, 16]`, with both axes multiples of 32. It must be made anew once the filter settles."""
+    """Takes lanes, `[batch, y, x, 16]`, with both axes multiples of 32. Make it anew once the filter settles."""
 
     def __init__(self, weights: Weights, fuse: bool = False) -> None:
         self.weights, self.graph = weights, weights.graph

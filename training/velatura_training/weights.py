@@ -8,6 +8,9 @@ from torch import Tensor
 from .graph import CODE_ROLES, Graph, Parts
 from .scalar import nearest_code
 
+# The vendor's FP8 weights go no higher, and other runtimes refuse those that do.
+LARGEST_WEIGHT = 9.0
+
 
 def offsets_of_pairs() -> Tensor:
     """`[query, key]`: where the offset between two positions of a window lies in a 15 by 15 table."""
@@ -51,4 +54,6 @@ class Weights(torch.nn.Module):
             if key[1] in CODE_ROLES:
                 order = (matrix.abs() + 1000 * (1 - free[key])).flatten().argsort(descending=True)
                 free[key].view(-1).index_fill_(0, order[: math.ceil(share * len(order))], 0)
-                matrix.copy_(torch.where(free[key] > 0, matrix, nearest_code(matrix)))
+                # Block 0 is wired, and built-in-1 has larger weights there.
+                rounded = nearest_code(matrix.clamp(-LARGEST_WEIGHT, LARGEST_WEIGHT) if key[0] else matrix)
+                matrix.copy_(torch.where(free[key] > 0, matrix, rounded))

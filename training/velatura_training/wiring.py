@@ -1,8 +1,8 @@
 """The first block, which is built by hand: it turns the lanes into channels that survive rounding to FP8.
 
-**Colour.** FP8 has three fraction bits, so one channel holds a colour to about 8 levels of 255. Here each colour axis is
-cut into ramps, which add up to it. All but one are saturated, and so exact; the other spans a few levels. Attention takes
-their local mean, and the projection subtracts that from the unrounded pixel, which leaves fine detail.
+**Colour.** FP8 has three fraction bits, so one channel holds a colour to about 8 levels of 255. Here each colour axis
+is cut into ramps, which add up to it. All but one are saturated, and so exact; the other spans a few levels. Attention
+takes their local mean, and the projection subtracts that from the unrounded pixel, which leaves fine detail.
 
 **Place.** The last block gets one vector from below for each cell of 2 by 2 pixels, and can tell four pixels apart only
 if it knows which is which. No lane says so. But attention's weights are rounded, so a row need not add up to 1: each
@@ -33,6 +33,8 @@ MARKED = (COLUMN, ROW, CELL_COLUMN, CELL_ROW)
 AUTO_STRUCTURE, AUTO = MISMATCH, COLUMN
 # And two hold structure so large that it saturates at 1, without auto mask and with it.
 CAPPED, AUTO_CAPPED = ROW, DEEP_NOISE
+# The constant is larger inside the block, so that no weight exceeds `weights.LARGEST_WEIGHT`.
+ONE_ENTERING, ONE_FED = 16.0, 8.0
 
 
 class Axis(NamedTuple):
@@ -50,8 +52,8 @@ AXES = (
     # Few colours reach these two outer ramps, so they serve the local mean and then make room.
     Axis((-0.25, 0.5, -0.25), (CELL_COLUMN, 27, 28, 29, CELL_ROW), 32.0),
 )
-# A saturated ramp: after the feed-forward part, as attention's value, and on leaving. The second is the one FP8 fraction
-# that no row sum rounds down, and the first is larger by what the row sums take away.
+# A saturated ramp: after the feed-forward part, as attention's value, and on leaving. The second is the one FP8
+# fraction that no row sum rounds down, and the first is larger by what the row sums take away.
 RAMP_FED, RAMP_VALUE, RAMP_LEAVING = 37.625, 36.0, 1.125
 RAMP_WEIGHTS = (40 / 512, 3 / 512)
 
@@ -105,27 +107,27 @@ def wire(weights: Weights) -> None:
 
 def _wire_controls(p: Parts, hidden: _Hidden) -> None:
     adapter = p[0, "adapter"]
-    adapter[3, ONE] = 1
-    adapter[11, TONE] = adapter[12, STRUCTURE] = adapter[14, AUTO_STRUCTURE] = 8
-    adapter[13, AUTO] = adapter[3, AUTO] = 32
+    adapter[3, ONE], p[0, "ffn_skip"][ONE], p[0, "attn_skip"][ONE] = ONE_ENTERING, ONE_FED / ONE_ENTERING, 1 / ONE_FED
+    adapter[11, TONE] = adapter[12, STRUCTURE] = adapter[14, AUTO_STRUCTURE] = 32
+    adapter[13, AUTO] = adapter[3, AUTO] = 128
     p[0, "ffn_skip"][[TONE, STRUCTURE, AUTO_STRUCTURE, AUTO]] = 0
     for source, target in ((TONE, TONE), (STRUCTURE, STRUCTURE), (AUTO_STRUCTURE, STRUCTURE)):
-        for slope, weight in ((32, 1), (8, 2), (-16, -1)):
+        for slope, weight in ((8, 1), (2, 2), (-4, -1)):
             hidden.add(source, slope, target, weight / 512)
     # Of lanes 12 and 14, the one without structure holds -1 with auto mask off, and 1 with it on. These cancel it.
-    for source, slope, weight in ((ONE, 128, 1), (AUTO, 32, -2), (AUTO, -32, -2)):
+    for source, slope, weight in ((ONE, 8, 1), (AUTO, 8, -2), (AUTO, -8, -2)):
         hidden.add(source, slope, STRUCTURE, weight / 512)
 
 
 def _wire_noise(p: Parts, hidden: _Hidden) -> None:
-    """Noise passes whole from structure 1 up, and not at all up to 0.5, so a faithful picture is the same for any seed."""
+    """Noise passes whole from structure 1 up, and none below 0.75, so a faithful picture ignores the seed."""
     adapter = p[0, "adapter"]
     adapter[0, NOISE] = 0.5
     adapter[12, CAPPED] = adapter[14, AUTO_CAPPED] = 448
     p[0, "ffn_skip"][[NOISE, DEEP_NOISE, CAPPED]] = 0
-    for opening in ({CAPPED: 1 / 8, AUTO: -2.0}, {AUTO_CAPPED: 1 / 8}):
+    for opening in ({CAPPED: 1 / 8, AUTO: -0.5}, {AUTO_CAPPED: 1 / 8}):
         for sign in (1, -1):
-            hidden.add_mixing({NOISE: sign * 8, ONE: -56} | opening, {NOISE: sign / 16, DEEP_NOISE: sign / 8})
+            hidden.add_mixing({NOISE: sign * 8, ONE: -56 / ONE_ENTERING} | opening, {NOISE: sign / 16, DEEP_NOISE: sign / 8})
 
 
 def _wire_colours(p: Parts, hidden: _Hidden) -> None:
@@ -133,7 +135,8 @@ def _wire_colours(p: Parts, hidden: _Hidden) -> None:
     for axis, history, detail in zip(AXES, HISTORY, DETAIL, strict=True):
         # The lanes hold an eighth of the colour.
         colour = 8 * torch.tensor(axis.weights)
-        adapter[4:7, history], adapter[7:10, history] = -axis.gain / 2 * colour, axis.gain / 2 * colour
+        adapter[4:7, history], adapter[7:10, history] = -axis.gain * colour, axis.gain * colour
+        p[0, "ffn_skip"][history] = 0.5
 
         reach = 0.5 / len(axis.ramps)
         share = nearest_code(torch.tensor(axis.gain * reach / RAMP_VALUE))
@@ -147,7 +150,7 @@ def _wire_colours(p: Parts, hidden: _Hidden) -> None:
             values[ramp, ramp] = 1
             p[0, "project"][ramp, detail] = -share
         for sign in (1, -1):
-            hidden.add(history, sign * 16, MISMATCH, 1 / 32)
+            hidden.add(history, sign * 8, MISMATCH, 1 / 32)
     p[0, "attn_skip"][RAMPS] = RAMP_LEAVING / RAMP_FED
 
 
@@ -156,12 +159,12 @@ def _wire_places(p: Parts) -> None:
     p[0, "attn_skip"][marked] = 0
     missing = MARKS[0].clone()
     for marker, (constant, step) in enumerate(MARKERS):
-        values[ONE, marker], project[marker, marked] = constant, (MARKS[marker] - MARKS[marker + 1]) / step
-        missing -= constant * project[marker, marked]
+        values[ONE, marker], project[marker, marked] = constant, (MARKS[marker] - MARKS[marker + 1]) / step / ONE_FED
+        missing -= constant * ONE_FED * project[marker, marked]
     # This constant never rounds down. One FP8 weight is too coarse to make up the rest with it, so it takes three.
     for steady in range(len(MARKERS), len(MARKERS) + 3):
-        values[ONE, steady], project[steady, marked] = 1.125, nearest_code(missing / 1.125)
-        missing -= 1.125 * project[steady, marked]
+        values[ONE, steady], project[steady, marked] = 1.125, nearest_code(missing / 1.125 / ONE_FED)
+        missing -= 1.125 * ONE_FED * project[steady, marked]
 
 
 def places() -> Tensor:

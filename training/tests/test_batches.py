@@ -1,0 +1,46 @@
+"""The damage that training draws, against the real thing, and the motion of its clips."""
+
+import itertools
+
+import pytest
+import torch
+
+from velatura_training import degrade, frame, held_out, jpeg, metrics, pictures
+from velatura_training.atlas import Atlas
+from velatura_training.batches import Batches
+
+
+@pytest.fixture
+def truth(courtyard):
+    return pictures.to_image(courtyard[0, :, 32:288, 32:288])
+
+
+def test_jpeg_does_what_pillow_does(truth):
+    picture, real = pictures.to_tensor(truth)[None], held_out.damaged([truth], "jpeg")
+    found = jpeg.compress(picture, torch.full((1, 1, 1, 1), 30.0), torch.tensor(True))
+    assert metrics.psnr(found, real) > metrics.psnr(real, picture) + 10
+
+
+@pytest.mark.parametrize(("task", "factor_draw"), [("x2", 0.5), ("x4", 0.8)])
+def test_plain_reduction_and_enlargement_are_those_of_the_benchmark(truth, task, factor_draw):
+    draws = torch.full((1, degrade.DRAWS), 0.7)
+    draws[:, degrade.FACTOR_DRAW] = factor_draw
+    damage = degrade.Damage(draws, 256)
+    found = damage.enlarge(damage.compress(damage.capture(pictures.to_tensor(truth)[None])))
+    assert metrics.psnr(found, held_out.damaged([truth], task)) > 48
+
+
+def test_history_lines_up_with_the_next_frame_in_every_mirror_image(truth, tmp_path):
+    truth.save(tmp_path / "a.png")
+    batches = Batches(Atlas([tmp_path / "a.png"], None, [], 32), 24, 32)
+    for run in itertools.islice(batches, 4):
+        clips = run.target[:, batches.layout.clips]
+        before, after = clips[:-1].flatten(0, 1), clips[1:].flatten(0, 1)
+        fetched, on_screen = frame.fetch(before, run.motion[1:].flatten(0, 1))
+        moved, unmoved = (((x - after).abs() * on_screen).sum() for x in (fetched, before))
+        assert moved < 0.75 * unmoved
+
+
+def test_a_subject_is_held_out_whole(tmp_path):
+    paths = [tmp_path / f"{subject}-0{take}.jpg" for subject in "abcdefghijk" for take in (1, 2)]
+    assert [path.name for path in pictures.split(paths)[1]] == ["j-01.jpg", "j-02.jpg"]
