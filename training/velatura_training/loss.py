@@ -85,7 +85,9 @@ def _summed_means(pictures: Tensor, weights: Tensor) -> Tensor:
 def _pattern(error: Tensor, period: int, side: int) -> Tensor:
     """The part of the error that repeats in each square of about `side`, less the square's mean."""
     side = math.gcd(side, error.shape[-1])
-    tiled: Tensor = error.unflatten(3, (-1, side // period, period)).unflatten(2, (-1, side // period, period)).mean((3, 6))
+    tiled: Tensor = (
+        error.unflatten(3, (-1, side // period, period)).unflatten(2, (-1, side // period, period)).mean((3, 6))
+    )
     return (tiled - tiled.mean((3, 5), keepdim=True)).flatten(4).flatten(2, 3)
 
 

@@ -127,7 +127,9 @@ def _wire_noise(p: Parts, hidden: _Hidden) -> None:
     p[0, "ffn_skip"][[NOISE, DEEP_NOISE, CAPPED]] = 0
     for opening in ({CAPPED: 1 / 8, AUTO: -0.5}, {AUTO_CAPPED: 1 / 8}):
         for sign in (1, -1):
-            hidden.add_mixing({NOISE: sign * 8, ONE: -56 / ONE_ENTERING} | opening, {NOISE: sign / 16, DEEP_NOISE: sign / 8})
+            hidden.add_mixing(
+                {NOISE: sign * 8, ONE: -56 / ONE_ENTERING} | opening, {NOISE: sign / 16, DEEP_NOISE: sign / 8}
+            )
 
 
 def _wire_colours(p: Parts, hidden: _Hidden) -> None:
