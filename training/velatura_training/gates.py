@@ -48,7 +48,7 @@ def install(weights: Weights) -> None:
 
 
 def start_deaf(weights: Weights) -> None:
-    """Has nothing but the gates read the marks at first, since they would draw a pattern, and keeps the constant small."""
+    """Has only the gates read the marks at first, since they would draw a pattern. The constant stays small."""
     p = weights.parts()
     for block in weights.graph.live[1:]:
         if block.level <= 1:
