@@ -42,15 +42,17 @@ def test_twin_matches_the_engine_with_and_without_history(model, scrambled, buil
     weights = records.read_packed(built_in_1) if model == "built-in-1" else scrambled
     records.write_container(weights, tmp_path / "model")
     frames = filters.eight_bits(torch.cat([filters.blur(courtyard, width) for width in (1.0, 0.8)]))
-    exact = ["--precision", "exact", "--backend", "cpu"]
-    found = Command(program, str(tmp_path / "model")).render(frames, 0.5, 2, *exact, pan="0,0")
+    render = Command(program, str(tmp_path / "model")).render
+    found, fast = (render(frames, 0.5, 2, "--precision", p, "--backend", "cpu", pan="0,0") for p in ("exact", "fast"))
 
     history, noise, settings = frames[:1], torch.zeros(1, 1, 320, 320), [torch.tensor(x) for x in (0.5, 2.0, False)]
     for index, colour in enumerate(frames.split(1)):
         picture, logit = frame.compose(colour, Twin(weights)(frame.lanes(colour, history, noise, *settings)).head)
         history = frame.blend(picture.clamp(0, 1), logit, history, index * weights.graph.blend_scale)
-        # Sums that round differently flip values: the engine's own two precisions are 0.08 apart on built-in-1.
-        assert distance(history - colour, found[index] - colour) < 0.1
+        # Sums that round differently flip values. The engine's own two precisions are 0.08 apart on built-in-1, and
+        # further on thirty random blocks, where the twin must be about as close as fast precision is.
+        bound = 0.1 if model == "built-in-1" else 1.1 * distance(fast[index] - colour, found[index] - colour)
+        assert distance(history - colour, found[index] - colour) < bound < 0.2
 
 
 def test_packed_weights_read_back_unchanged(scrambled, tmp_path):
