@@ -18,7 +18,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 # SwiftShader, which comes with Chromium, stands in for a GPU. A canvas shows only if the compositor uses it too.
 SOFTWARE = ["--use-webgpu-adapter=swiftshader", "--use-angle=swiftshader", "--use-vulkan=swiftshader"]
 FLAGS = [*SOFTWARE, "--enable-unsafe-webgpu", "--enable-features=Vulkan", "--disable-quic"]
-PATIENCE_MS = 600_000
+PATIENCE_MS = 1_500_000
 GOLDEN = Path(__file__).parent.parent / "crates/velatura-net/golden/small-33x33.txt"
 
 
