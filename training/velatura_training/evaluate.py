@@ -3,7 +3,6 @@
 Each section prints Markdown, and can be called alone with the command and the held-out photographs.
 """
 
-import io
 import statistics
 import tempfile
 from collections import defaultdict
@@ -14,7 +13,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from . import evaluate_video, metrics, pictures
+from . import evaluate_video, filters, metrics, pictures
 from .command import STILL, Command
 from .files import InputError
 
@@ -185,10 +184,9 @@ def _damaged(truth: Tensor) -> Tensor:
     """Halves each picture, saves it as a JPEG, and enlarges it again."""
     damaged = []
     for picture in truth:
-        file = io.BytesIO()
         small = pictures.to_image(picture).resize((SIDE // 2, SIDE // 2), Image.Resampling.BICUBIC)
-        small.save(file, "JPEG", quality=JPEG_QUALITY)
-        damaged.append(pictures.to_tensor(Image.open(file).resize((SIDE, SIDE), Image.Resampling.BICUBIC)))
+        saved = pictures.as_jpeg(small, JPEG_QUALITY)
+        damaged.append(pictures.to_tensor(saved.resize((SIDE, SIDE), Image.Resampling.BICUBIC)))
     return torch.stack(damaged)
 
 
@@ -217,7 +215,7 @@ def _ramps() -> Tensor:
     grey = torch.stack([across, across, across])
     colour = torch.stack([across, down, 1 - across])
     sky = torch.stack([0.35 + 0.25 * down, 0.55 + 0.17 * down, 0.85 + 0.05 * down + 0.02 * across])
-    return (255 * torch.stack([grey, colour, sky])).round() / 255
+    return filters.eight_bits(torch.stack([grey, colour, sky]))
 
 
 def _levels(difference: Tensor) -> str:

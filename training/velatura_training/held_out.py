@@ -1,6 +1,5 @@
 """Damaged crops of photographs that were not trained on, and the twin's scores on them."""
 
-import io
 from pathlib import Path
 
 import torch
@@ -34,16 +33,10 @@ def damaged(truths: list[Image.Image], task: str) -> Tensor:
     """Reduced and saved by Pillow, and enlarged as `--upscale` does."""
     factor, quality = TASKS[task]
     small = [truth.resize((SIDE // factor,) * 2, Image.Resampling.BICUBIC) for truth in truths]
-    saved = torch.stack([pictures.to_tensor(_saved(image, quality) if quality else image) for image in small])
+    saved = torch.stack([pictures.to_tensor(pictures.as_jpeg(image, quality) if quality else image) for image in small])
     samples = torch.arange(-2, SIDE // factor + 2)
     taps = filters.cubic(samples - ((torch.arange(SIDE)[:, None] + 0.5) / factor - 0.5))
     return filters.apply(torch.nn.functional.pad(saved, (2,) * 4, "replicate"), taps).clamp(0, 1)
-
-
-def _saved(image: Image.Image, quality: int) -> Image.Image:
-    file = io.BytesIO()
-    image.save(file, "JPEG", quality=quality)
-    return Image.open(file).convert("RGB")
 
 
 def render(twin: Twin, colour: Tensor, tone: float, structure: float) -> Tensor:

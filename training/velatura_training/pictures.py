@@ -1,5 +1,6 @@
 """Picture files, and which of them are held out."""
 
+import io
 import re
 from pathlib import Path
 
@@ -46,6 +47,13 @@ def read(path: Path) -> Image.Image:
             return image.convert("RGB")
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"cannot read {path}: {error}; replace or remove it") from error
+
+
+def as_jpeg(image: Image.Image, quality: int) -> Image.Image:
+    """The picture after Pillow has saved it as a JPEG."""
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=quality)
+    return Image.open(file).convert("RGB")
 
 
 def to_tensor(image: Image.Image) -> Tensor:
