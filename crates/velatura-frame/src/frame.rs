@@ -1,6 +1,7 @@
 //! One frame's images, and what is known about them.
 
 use crate::image::Image;
+use crate::named::named;
 use bytemuck::NoUninit;
 
 /// What the numbers of a colour image mean. The output has the same encoding.
@@ -28,6 +29,9 @@ pub enum Alpha {
     /// Colour was multiplied by alpha, and so is the output's.
     Premultiplied,
 }
+
+named!(Encoding { Srgb: "srgb", Linear: "linear", Hdr: "hdr" });
+named!(Alpha { Straight: "straight", Premultiplied: "premultiplied" });
 
 /// For each pixel, the way from where it is now to where it was in the previous frame, with y down.
 ///

@@ -1,6 +1,6 @@
 //! Which controls can have no effect.
 
-use crate::controls::{Controls, Grade};
+use crate::controls::{Control, Controls, Grade};
 use crate::frame::{Encoding, Frame};
 use crate::params::auto_mask_obstacle;
 use crate::shape::Shape;
@@ -28,7 +28,7 @@ pub struct Unread {
 
 /// Those of `controls` and of the inputs of `frame` that differ from their defaults to no purpose.
 pub fn idle_controls(shape: &Shape, unread: Unread, frame: &Frame, controls: &Controls) -> Vec<Idle> {
-    let (c, default) = (controls, Controls::default());
+    let c = controls;
     let when = |holds: bool, reason: &'static str| holds.then_some(reason);
     let disabled = when(!c.enabled, "rendering is disabled");
     let unseen = disabled.or(when(c.intensity <= 0.0, "intensity is 0"));
@@ -46,39 +46,51 @@ pub fn idle_controls(shape: &Shape, unread: Unread, frame: &Frame, controls: &Co
     let no_use_for_auto_mask = no_skin.filter(|_| frame.mask.is_none());
     let follows_structure = when(c.skin < 0.0, "negative skin follows structure");
     let no_noise = when(unread.noise, "this model does not read the noise");
+    let obstacle_of = |control: &str| match control {
+        "style" => no_style,
+        "auto_mask" => obstacle.or(no_use_for_auto_mask),
+        "skin" => no_skin.or(no_auto_mask).or(follows_structure),
+        "mask_blend" => no_mask.or(no_auto_mask),
+        "intensity" => no_mask.and(when(no_ui, "without a mask, more than 1 is the same as 1")),
+        "seed" | "advance_seed" | "noise" => no_noise,
+        "off_screen" => no_motion,
+        "depth_tolerance" => no_depth.or(no_motion),
+        "ui_correction" => when(no_ui, "there is no UI image and no back buffer"),
+        "paper_white" | "hdr_exposure" => no_hdr,
+        "transfer" => when(!shape.is_scaled(), "the working scale is 1"),
+        "later_tone" => when(shape.passes == 1, "there is only one pass"),
+        _ => None,
+    };
+    // Controls are asked about with the grade taken out, which has one name below.
+    let ungraded = Controls { grade: Grade::default(), ..*c };
+    let is_set = |control: &Control| match control.name {
+        "enabled" => false,
+        "intensity" => c.intensity > 1.0,
+        _ => !control.is_default(&ungraded),
+    };
     // The name, whether it is set, and what stands in its way.
-    let rows = [
-        ("style", c.style != default.style, no_style),
-        ("tone", c.tone != default.tone, None),
-        ("structure", c.structure != default.structure, None),
-        ("auto_mask", c.auto_mask, obstacle.or(no_use_for_auto_mask)),
-        ("skin", c.skin != default.skin, no_skin.or(no_auto_mask).or(follows_structure)),
+    let of_controls = Control::all().iter().map(|control| (control.name, is_set(control), obstacle_of(control.name)));
+    let others = [
+        ("grade", c.grade != Grade::default(), None),
         ("mask", frame.mask.is_some(), None),
-        ("mask_blend", c.mask_blend != default.mask_blend, no_mask.or(no_auto_mask)),
-        ("intensity", c.intensity > 1.0, no_mask.and(when(no_ui, "without a mask, more than 1 is the same as 1"))),
-        ("color_strength", c.color_strength != default.color_strength, None),
-        ("seed", c.seed != default.seed, no_noise),
-        ("advance_seed", c.advance_seed, no_noise),
-        ("noise", c.noise != default.noise, no_noise),
         ("motion", frame.motion.is_some(), None),
-        ("off_screen", c.off_screen != default.off_screen, no_motion),
         ("confidence", frame.confidence.is_some(), no_motion),
         ("depth", frame.depth.is_some(), no_motion),
-        ("depth_tolerance", c.depth_tolerance != default.depth_tolerance, no_depth.or(no_motion)),
-        ("ui_correction", c.ui_correction, when(no_ui, "there is no UI image and no back buffer")),
         ("ui", frame.ui.is_some(), no_correction.or(when(frame.ui_alpha.is_some(), "the UI alpha takes its place"))),
         ("ui_alpha", frame.ui_alpha.is_some(), no_correction),
-        ("grade", c.grade != Grade::default(), None),
-        ("gain", c.gain != default.gain, None),
-        ("paper_white", c.paper_white != default.paper_white, no_hdr),
-        ("hdr_exposure", c.hdr_exposure != default.hdr_exposure, no_hdr),
         ("scale", shape.is_scaled(), None),
-        ("transfer", c.transfer != default.transfer, when(!shape.is_scaled(), "the working scale is 1")),
         ("passes", shape.passes > 1, None),
-        ("later_tone", c.later_tone != default.later_tone, when(shape.passes == 1, "there is only one pass")),
     ];
-    let rows = rows.into_iter().map(|(name, set, reason)| (name, set, reason.or(unseen)));
-    let back_buffer = ("back_buffer", frame.back_buffer.is_some() && c.enabled, no_correction);
-    let idle = |(name, set, reason): (_, bool, Option<_>)| Some(Idle { name, reason: reason.filter(|_| set)? });
-    rows.chain([back_buffer]).filter_map(idle).collect()
+    let mut idle = Vec::new();
+    for (name, is_set, obstacle) in of_controls.chain(others) {
+        if is_set && let Some(reason) = obstacle.or(unseen) {
+            idle.push(Idle { name, reason });
+        }
+    }
+    // A back buffer shows at any intensity, and is all that a disabled frame shows.
+    let has_back_buffer = frame.back_buffer.is_some() && c.enabled;
+    if has_back_buffer && let Some(reason) = no_correction {
+        idle.push(Idle { name: "back_buffer", reason });
+    }
+    idle
 }

@@ -54,3 +54,20 @@ pub use velatura_frame::{
     Alpha, Controls, Encoding, Format, Frame, Grade, Idle, Image, ImageMut, InputError, MaskBlend, Motion, Noise,
     OffScreen, Sample, Style, Transfer,
 };
+
+/// The table of controls, from which a front makes its flags, sliders or settings file.
+///
+/// ```
+/// use velatura::Controls;
+/// use velatura::control::{Control, Value};
+///
+/// let mut controls = Controls::default();
+/// controls.set("intensity", &Value::Number(0.8))?;
+/// for control in Control::all() {
+///     println!("{} = {}: {}", control.name, control.get(&controls), control.help);
+/// }
+/// # Ok::<(), velatura::InputError>(())
+/// ```
+pub mod control {
+    pub use velatura_frame::{Control, Group, Kind, Value};
+}

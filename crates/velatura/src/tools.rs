@@ -3,7 +3,7 @@
 pub use crate::raw::{RawImage, render_raw};
 pub use crate::target::{Device, devices};
 pub use crate::video::{Placeholder, Video};
-pub use velatura_frame::{Memory, Timings, Upscale, upscale, video};
+pub use velatura_frame::{Memory, Named, Timings, Upscale, upscale, video};
 
 use crate::builder::Rig;
 use crate::limits::Request;
