@@ -14,7 +14,7 @@ mod staged;
 #[cfg(not(target_family = "wasm"))]
 pub mod video;
 
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use half::f16;
 pub use samples::{Depth, Sample, Samples};
 pub use staged::Staged;

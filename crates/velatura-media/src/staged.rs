@@ -54,7 +54,7 @@ impl Staged {
         let renamed =
             if overwrite { temporary.persist(&destination) } else { temporary.persist_noclobber(&destination) };
         renamed.map_err(|failure| match failure.error.kind() {
-            ErrorKind::AlreadyExists => Error::new(&destination, "already exists; pass --overwrite to replace it"),
+            ErrorKind::AlreadyExists => Error::exists(&destination),
             _ => Error::new(&destination, failure.error),
         })
     }

@@ -20,7 +20,7 @@ pub use self::png::is_animated_png;
 pub use format::Format;
 
 use crate::colour::{Gamut, recolour, transform};
-use crate::error::{At, Error, Fault, Result, refuse};
+use crate::error::{At, Error, ErrorKind, Failure, Fault, Result, refuse};
 use crate::{Depth, Samples, Staged};
 
 /// The most pixels that a file may hold.
@@ -90,7 +90,10 @@ impl Choice {
     /// The index of the chosen one of `count` pages or frames. There is no default among several.
     fn page_among(&self, count: usize, what: &str) -> Result<usize, Fault> {
         match self.page {
-            None if count > 1 => refuse!("holds {count} {what}; choose one with --page 1 to --page {count}"),
+            None if count > 1 => {
+                let cause = format!("holds {count} {what}; choose one, from 1 to {count}");
+                Err(Fault::Refused(ErrorKind::SeveralPages.because(cause)))
+            }
             Some(page) if !(1..=count).contains(&page) => refuse!("has no page {page}: it holds {count}"),
             page => Ok(page.map_or(0, |page| page - 1)),
         }
@@ -159,7 +162,7 @@ impl Image {
         };
         encode().map_err(|fault| match fault {
             Fault::Codec(cause) => Error::new(path, format!("cannot be written as {}: {cause}", save.format)),
-            Fault::Refused(cause) => Error::new(path, cause),
+            Fault::Refused(failure) => failure.at(path),
         })
     }
 
@@ -209,7 +212,7 @@ impl Image {
 
     /// The picture as a screen shows it: display-encoded, within its display window, with straight alpha.
     pub fn displayed(self) -> Result<Self, String> {
-        convert::fit(self, Format::Png).map_err(|(Fault::Codec(cause) | Fault::Refused(cause))| cause)
+        convert::fit(self, Format::Png).map_err(|fault| Failure::from(fault).cause)
     }
 
     /// A decoded picture of one to four channels.
@@ -250,6 +253,6 @@ fn decoding<T>(path: &Path, format: Format, decode: impl FnOnce() -> Result<T, F
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
     outcome.unwrap_or_else(|_| Err(Fault::Codec("the decoder gave up".into()))).map_err(|fault| match fault {
         Fault::Codec(cause) => Error::new(path, format!("this {format} file is damaged or cut short ({cause})")),
-        Fault::Refused(cause) => Error::new(path, cause),
+        Fault::Refused(failure) => failure.at(path),
     })
 }

@@ -6,6 +6,7 @@ use velatura_frame::video::Planes;
 
 use super::stream::pixel_format;
 use super::{STANDARD, Scan, Stream, Tags, ffmpeg};
+use crate::error::{ErrorKind, Failure};
 
 /// A kind of video file that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,11 +131,12 @@ impl Recipe {
         container: Container,
         quality: &Quality,
         notes: &mut Vec<String>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Failure> {
         let codec = quality.codec.unwrap_or_else(|| container.usual_codec(stream, quality.lossless));
         let (name, (encoder, lossy, lossless)) = (codec.name(), codec.recipe());
         if !container.holds(codec) {
-            return Err(format!("{} cannot hold {name}; write .mkv, or choose another --codec", container.muxer()));
+            return Err(ErrorKind::Codec
+                .because(format!("{} cannot hold {name}; write .mkv, or choose another codec", container.muxer())));
         }
         let options =
             if quality.lossless { lossless.ok_or(format!("{name} is never lossless; use ffv1"))? } else { lossy };
@@ -144,9 +146,11 @@ impl Recipe {
         let converts_rgb = stream.is_rgb() && format.starts_with("yuv");
         let losses = losses(&stream.planes, &planes, converts_rgb && keeps_rgb);
         if quality.lossless && !losses.is_empty() {
-            return Err(format!("{name} cannot hold {losses}; write .mkv with --codec ffv1"));
+            return Err(
+                ErrorKind::Codec.because(format!("{name} cannot hold {losses}; write .mkv with the codec ffv1"))
+            );
         } else if !losses.is_empty() {
-            notes.push(format!("{name} cannot hold {losses}; .mkv with --codec ffv1 can"));
+            notes.push(format!("{name} cannot hold {losses}; .mkv with the codec ffv1 can"));
         } else if !stream.is_rgb() && planes != stream.planes {
             notes.push(format!("{name} cannot take {} at this size, and gets {format}", stream.pixel_format()));
         }
@@ -163,10 +167,11 @@ impl Recipe {
 }
 
 /// The format that the encoder takes which loses least of the stream, and then adds least.
-fn choose_format(stream: &Stream, codec: Codec, encoder: &str, rgb: bool) -> Result<(Planes, String), String> {
+fn choose_format(stream: &Stream, codec: Codec, encoder: &str, rgb: bool) -> Result<(Planes, String), Failure> {
     let help = ffmpeg::output(ffmpeg::command("ffmpeg").args(["-h", &format!("encoder={encoder}")]))?;
     let offered = help.lines().find_map(|line| line.trim().strip_prefix("Supported pixel formats:"));
-    let offered = offered.ok_or(format!("this ffmpeg lacks the encoder {encoder}; choose another --codec"))?;
+    let offered = offered
+        .ok_or(ErrorKind::Codec.because(format!("this ffmpeg lacks the encoder {encoder}; choose another codec")))?;
     let source = stream.planes;
     let fits = |[x, y]: [u32; 2]| {
         let takes_odd_sizes = !matches!(codec, Codec::H264 | Codec::Hevc | Codec::Av1);
@@ -195,7 +200,7 @@ fn choose_format(stream: &Stream, codec: Codec, encoder: &str, rgb: bool) -> Res
     candidates
         .into_iter()
         .min_by_key(rank)
-        .ok_or(format!("{encoder} cannot take {width}x{height}; choose another --codec"))
+        .ok_or(ErrorKind::Codec.because(format!("{encoder} cannot take {width}x{height}; choose another codec")))
 }
 
 fn loses_chroma(from: &Planes, to: &Planes) -> bool {
@@ -237,7 +242,7 @@ fn extras(stream: &Stream, codec: Codec, planes: &Planes, quality: &Quality, not
         let all: Vec<_> = ours.chain(stream.hdr10.iter().map(String::as_str)).collect();
         extras.extend(["-x265-params".to_owned(), all.join(":")]);
     } else if !stream.hdr10.is_empty() {
-        notes.push("HDR10's mastering display and light levels are kept only with --codec hevc".into());
+        notes.push("HDR10's mastering display and light levels are kept only with the codec hevc".into());
     }
     if codec == Codec::ProRes {
         extras.extend(["-profile:v", if planes.chroma == Some([0, 0]) { "4444" } else { "hq" }].map(String::from));

@@ -7,7 +7,7 @@ use super::codec::Recipe;
 use super::ffmpeg::{self, Process};
 use super::nut::{Header, Packet, Writer};
 use super::{Container, Parts, Quality, Stream};
-use crate::error::At;
+use crate::error::{At, Failure};
 use crate::{Error, Result};
 
 /// The encoder of one output. It starts with the first frame.
@@ -36,7 +36,7 @@ impl Encoder {
         self.recipe.arguments.join(" ")
     }
 
-    fn start(&self, parts: &Parts) -> Result<(Writer<ChildStdin>, Process), String> {
+    fn start(&self, parts: &Parts) -> Result<(Writer<ChildStdin>, Process), Failure> {
         let Stream { planes, aspect, time_base, rate, .. } = self.stream;
         let mut command = ffmpeg::command("ffmpeg");
         command.args(["-copyts", "-f", "nut", "-i", "pipe:0", "-fps_mode", "passthrough"]);
@@ -47,7 +47,7 @@ impl Encoder {
         let header = Header { fourcc, time_base, delay: 0, extradata: Vec::new(), size, aspect };
         match Writer::new(process.child.stdin.take().expect("the input is piped"), &header, rate) {
             Ok(writer) => Ok((writer, process)),
-            Err(error) => Err(process.finish().err().unwrap_or(error.to_string())),
+            Err(error) => Err(process.finish().err().unwrap_or(error.into())),
         }
     }
 
@@ -70,7 +70,7 @@ impl Encoder {
         parts.adopt()
     }
 
-    fn failure(&self, cause: String) -> Error {
-        Error::new(&self.output, format!("encoding failed: {cause}"))
+    fn failure(&self, Failure { kind, cause }: Failure) -> Error {
+        kind.because(format!("encoding failed: {cause}")).at(&self.output)
     }
 }

@@ -1,11 +1,13 @@
 //! Running ffmpeg and ffprobe: their absence, their complaints and their end.
 
 use std::ffi::OsString;
-use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
+
+use crate::error::{ErrorKind, Failure};
 
 /// How many of a process's first complaints are kept. Later ones mostly follow from them.
 const KEPT_COMPLAINTS: usize = 3;
@@ -46,7 +48,7 @@ pub(super) fn input(path: &Path) -> Vec<OsString> {
 }
 
 /// Runs a command to its end, and returns what it printed.
-pub(super) fn output(command: &mut Command) -> Result<String, String> {
+pub(super) fn output(command: &mut Command) -> Result<String, Failure> {
     let mut process = Process::spawn(command.stdout(Stdio::piped()))?;
     let mut bytes = Vec::new();
     process.child.stdout.take().map(|mut stdout| stdout.read_to_end(&mut bytes));
@@ -81,11 +83,13 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub fn spawn(command: &mut Command) -> Result<Self, String> {
+    pub fn spawn(command: &mut Command) -> Result<Self, Failure> {
         let program = command.get_program().to_string_lossy().into_owned();
         let mut child = command.stderr(Stdio::piped()).spawn().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => format!("video needs {program}, which is not on the PATH: {INSTALL}"),
-            _ => format!("{program} cannot be started: {error}"),
+            std::io::ErrorKind::NotFound => {
+                ErrorKind::MissingProgram.because(format!("video needs {program}, which is not on the PATH: {INSTALL}"))
+            }
+            _ => format!("{program} cannot be started: {error}").into(),
         })?;
         child.stdin.iter().for_each(widen);
         child.stdout.iter().for_each(widen);
@@ -106,16 +110,19 @@ impl Process {
     }
 
     /// Closes its input and waits. A process that succeeded may still have complained.
-    pub fn finish(&mut self) -> Result<Option<String>, String> {
+    pub fn finish(&mut self) -> Result<Option<String>, Failure> {
         drop(self.child.stdin.take());
-        let status = self.child.wait().map_err(|error| error.to_string())?;
+        let status = self.child.wait()?;
         self.listener.take().map(JoinHandle::join);
         let complaints = self.complaints();
         match complaints {
             _ if status.success() && !lock(&self.log).write_failed => Ok(complaints),
-            Some(text) if text.contains("'fps_mode'") => Err(format!("this ffmpeg is too old: {INSTALL}")),
-            Some(text) => Err(format!("ffmpeg says: {text}")),
-            None => Err(format!("ffmpeg died ({status})")),
+            Some(text) if text.contains("'fps_mode'") => {
+                Err(ErrorKind::MissingProgram.because(format!("this ffmpeg is too old: {INSTALL}")))
+            }
+            // One that a signal ended has no code, and its complaints until then are not the cause.
+            Some(text) if status.code().is_some() => Err(format!("ffmpeg says: {text}").into()),
+            _ => Err(ErrorKind::Died.because(format!("ffmpeg died ({status})"))),
         }
     }
 }

@@ -3,7 +3,6 @@
 //! Frames cross ffmpeg's pipes in NUT, which carries each one's exact timestamp. An encoder writes parts into a folder
 //! beside the output, so that a job can be resumed. At the end they are joined with the source's other tracks.
 
-mod clip;
 mod codec;
 mod encoder;
 mod ffmpeg;
@@ -11,15 +10,16 @@ mod mux;
 mod nut;
 mod parts;
 mod probe;
+mod recording;
 mod source;
 mod stream;
 mod y4m;
 
-pub use clip::Clip;
 pub use codec::{Codec, Container, Quality};
 pub use encoder::Encoder;
 pub use mux::{Mux, Span};
 pub use parts::Parts;
+pub use recording::Recording;
 pub use source::Source;
 pub use stream::{Ratio, Scan, Stream, Tags};
 pub use y4m::Y4mWriter;

@@ -13,7 +13,7 @@ use super::parts;
 use super::probe::{Probe, items, text};
 use super::{BIAS, Codec, Container, Encoder, Parts, Scan, Source};
 use crate::error::At;
-use crate::{Error, Result, Staged};
+use crate::{Error, ErrorKind, Result, Staged};
 
 /// Tags of the video track that still hold.
 const VIDEO_TAGS: [&str; 3] = ["language", "title", "timecode"];
@@ -121,7 +121,7 @@ impl Mux {
         };
         let copied = copy();
         if stop() {
-            return Err(Error::new(&self.output, "interrupted"));
+            return Err(ErrorKind::Interrupted.because("interrupted").at(&self.output));
         }
         process.finish().at(&self.output)?;
         copied.at(&self.output)?;

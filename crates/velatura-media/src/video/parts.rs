@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::nut::Reader;
 use crate::error::At;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 const JOB: &str = "job.txt";
 const OPEN: &str = "open.nut";
@@ -40,9 +40,14 @@ impl Parts {
             return Ok(parts);
         }
         if parts.whole > 0 && (resume || !overwrite) {
-            let what = if earlier == job { "--resume continues it" } else { "it had another source or other settings" };
-            let cause = format!("an unfinished render is here; {what}; --overwrite without --resume starts afresh");
-            return Err(Error::new(&parts.folder, cause));
+            let failure = if earlier == job {
+                ErrorKind::Unfinished
+                    .because("an unfinished render is here; resuming continues it, and overwriting starts afresh")
+            } else {
+                ErrorKind::UnfinishedOther
+                    .because("an unfinished render is here; it had another source or other settings; overwriting without resuming starts afresh")
+            };
+            return Err(failure.at(&parts.folder));
         }
         parts.clear()?;
         parts.job.set_len(0).and_then(|()| parts.job.write_all(job.as_bytes())).at(&parts.folder)?;

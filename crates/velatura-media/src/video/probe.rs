@@ -7,6 +7,7 @@ use velatura_frame::video::Planes;
 
 use super::stream::pixel_format;
 use super::{Ratio, Scan, Stream, Tags, ffmpeg};
+use crate::error::Failure;
 
 /// ffprobe's names, at the index of their code points. A dash is one that means nothing.
 const MATRICES: &str = "gbr bt709 - - fcc bt470bg smpte170m smpte240m ycgco bt2020nc bt2020c smpte2085 \
@@ -24,10 +25,10 @@ pub(super) fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
-fn ask(path: &Path, questions: &[&str]) -> Result<Value, String> {
+fn ask(path: &Path, questions: &[&str]) -> Result<Value, Failure> {
     let answer =
         ffmpeg::output(ffmpeg::command("ffprobe").args(["-of", "json"]).args(questions).args(ffmpeg::input(path)))?;
-    serde_json::from_str(&answer).map_err(|error| format!("ffprobe's answer cannot be read: {error}"))
+    serde_json::from_str(&answer).map_err(|error| format!("ffprobe's answer cannot be read: {error}").into())
 }
 
 /// A file's tracks, and which of them is rendered.
@@ -38,7 +39,7 @@ pub(super) struct Probe {
 }
 
 impl Probe {
-    pub fn new(path: &Path) -> Result<Self, String> {
+    pub fn new(path: &Path) -> Result<Self, Failure> {
         let all = ask(path, &["-show_format", "-show_streams", "-show_chapters", "-show_pixel_formats"])?;
         let moving = |track: &&Value| track["codec_type"] == "video" && track["disposition"]["attached_pic"] != 1;
         let video = items(&all["streams"]).find(moving).ok_or("has no video track")?.clone();
@@ -65,7 +66,7 @@ impl Probe {
     }
 
     /// The planes nearest to the track's own format that lose nothing of it, and whether they are RGB.
-    fn planes(&self) -> Result<(Planes, bool), String> {
+    fn planes(&self) -> Result<(Planes, bool), Failure> {
         let named = |name: &str| items(&self.all["pixel_formats"]).find(|format| format["name"] == name);
         let codec = text(&self.video["codec_name"]);
         let format = named(text(&self.video["pix_fmt"])).ok_or(format!("ffmpeg cannot decode its video ({codec})"))?;
@@ -83,7 +84,7 @@ impl Probe {
     }
 
     /// The video track. Its size, aspect and time base are those of the file, until the decoder says otherwise.
-    pub fn stream(&self, path: &Path, notes: &mut Vec<String>) -> Result<Stream, String> {
+    pub fn stream(&self, path: &Path, notes: &mut Vec<String>) -> Result<Stream, Failure> {
         let ((planes, rgb), video) = (self.planes()?, &self.video);
         let code =
             |names: &str, key: &str| names.split_whitespace().position(|name| video[key] == name).map(|i| i as u8);

@@ -8,7 +8,7 @@ use std::process::{ChildStdout, Stdio};
 use super::ffmpeg::{self, Process};
 use super::probe::{Probe, text};
 use super::{BIAS, STANDARD, Stream, nut, y4m};
-use crate::error::{At, Fault};
+use crate::error::{At, Failure};
 use crate::{Error, Result};
 
 struct Decoder {
@@ -37,10 +37,6 @@ pub struct Source {
     last: Option<i64>,
 }
 
-fn cause((Fault::Codec(cause) | Fault::Refused(cause)): Fault) -> String {
-    cause
-}
-
 impl Source {
     /// Opens a file, or Y4M on standard input.
     pub fn open(path: &Path) -> Result<Self> {
@@ -57,11 +53,11 @@ impl Source {
         let mut notes = Vec::new();
         let (stream, probe, frames) = if is_y4m {
             let mut input = BufReader::new(open()?);
-            (y4m::read_header(&mut input).map_err(cause).at(path)?, None, Frames::Y4m(input))
+            (y4m::read_header(&mut input).at(path)?, None, Frames::Y4m(input))
         } else {
             let probe = Probe::new(path).at(path)?;
             let mut stream = probe.stream(path, &mut notes).at(path)?;
-            crate::image::check_size(stream.planes.width, stream.planes.height).map_err(cause).at(path)?;
+            crate::image::check_size(stream.planes.width, stream.planes.height).at(path)?;
             let decoder = Decoder::start(path, &probe, &stream, None).at(path)?;
             let header = &decoder.frames.header;
             [stream.planes.width, stream.planes.height] = header.size.map(|side| side as usize);
@@ -151,7 +147,7 @@ impl Source {
 }
 
 impl Decoder {
-    fn start(path: &Path, probe: &Probe, stream: &Stream, seek: Option<f64>) -> Result<Self, String> {
+    fn start(path: &Path, probe: &Probe, stream: &Stream, seek: Option<f64>) -> Result<Self, Failure> {
         let mut command = ffmpeg::command("ffmpeg");
         command.arg("-copyts").args(seek.iter().flat_map(|seconds| ["-ss".to_owned(), format!("{seconds:.6}")]));
         command.args(ffmpeg::input(path)).args(["-map", &format!("0:{}", probe.video["index"])]);
@@ -170,7 +166,10 @@ impl Decoder {
         let mut frame = Vec::new();
         match nut::Reader::new(output).and_then(|mut frames| Ok((frames.read(&mut frame)?, frames))) {
             Ok((Some(packet), frames)) => Ok(Self { process, frames, first: Some((packet.timestamp, frame)) }),
-            _ => Err(format!("no frame of it can be decoded ({})", process.finish()?.unwrap_or("it is empty".into()))),
+            _ => {
+                Err(format!("no frame of it can be decoded ({})", process.finish()?.unwrap_or("it is empty".into()))
+                    .into())
+            }
         }
     }
 
@@ -183,7 +182,7 @@ impl Decoder {
     }
 
     /// The damage that ffmpeg saw. It is an error if ffmpeg did not get to the end.
-    fn finish(&mut self) -> Result<Option<String>, String> {
+    fn finish(&mut self) -> Result<Option<String>, Failure> {
         if std::io::BufRead::fill_buf(&mut self.frames.input).is_ok_and(|rest| !rest.is_empty()) {
             return Err("ffmpeg's frames do not have the size that it announced".into());
         }

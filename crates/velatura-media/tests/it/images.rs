@@ -3,7 +3,7 @@ use std::io::Cursor;
 use tiff::encoder::{TiffEncoder, colortype};
 use tiff::tags::Tag;
 use velatura_media::image::{Alpha, Choice, Format, Image};
-use velatura_media::{Depth, Samples, Staged};
+use velatura_media::{Depth, ErrorKind, Samples, Staged};
 
 use crate::{again, encode, open, open_with, picture};
 
@@ -107,7 +107,8 @@ fn pages_and_frames_are_never_dropped_silently() {
         page.encoder().write_tag(Tag::NewSubfileType, kind).unwrap();
         page.write_data(&[value]).unwrap();
     }
-    assert!(open(bytes.get_ref()).unwrap_err().cause.contains("holds 2 pages; choose one with --page"));
+    let error = open(bytes.get_ref()).unwrap_err();
+    assert!(error.cause.contains("holds 2 pages; choose one") && error.kind == ErrorKind::SeveralPages);
     let second = open_with(bytes.get_ref(), &Choice { page: Some(2), layer: None }).unwrap();
     assert_eq!(second.samples, Samples::U8(vec![[30, 30, 30, 255]]));
 
@@ -128,7 +129,7 @@ fn a_staged_file_appears_whole_and_replaces_only_when_told() {
     let (first, second) = (Staged::new(&path, false).unwrap(), Staged::new(&path, false).unwrap());
     assert!(!path.exists());
     first.write(b"first").unwrap();
-    assert!(second.write(b"second").unwrap_err().cause.contains("--overwrite"));
+    assert_eq!(second.write(b"second").unwrap_err().kind, ErrorKind::Exists);
     assert_eq!(std::fs::read(&path).unwrap(), b"first");
     Staged::new(&path, true).unwrap().write(b"third").unwrap();
     assert_eq!(std::fs::read(&path).unwrap(), b"third");

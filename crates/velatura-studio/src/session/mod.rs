@@ -43,7 +43,8 @@ impl Notice {
 
 impl From<anyhow::Error> for Notice {
     fn from(error: anyhow::Error) -> Self {
-        Self { text: format!("{error:#}").replace("pass --overwrite", "tick Replace"), is_error: true }
+        let text = format!("{error:#}").replace("pass --overwrite", "tick Replace");
+        Self { text: text.replace("allow overwriting", "tick Replace"), is_error: true }
     }
 }
 

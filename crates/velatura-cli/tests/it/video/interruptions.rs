@@ -38,7 +38,7 @@ fn an_interrupt_a_dying_encoder_and_a_full_disk_are_all_resumed() {
 
     run(1, &mut wrapped(&user, "-crf", "kill -INT $PPID")).says(&["interrupted", "--resume continues"]);
     assert_nothing_broken(&user);
-    user.run(1, RENDER).says(&["an unfinished render is here; --resume continues it"]);
+    user.run(1, RENDER).says(&["an unfinished render is here; resuming continues it"]);
     user.run(1, &format!("{RENDER} --resume --tone 0.5")).says(&["other settings"]);
 
     // The limit on a file's size kills the encoder in the middle of a packet.

@@ -98,6 +98,7 @@ pub(super) fn choose(file: &File, wanted: Option<&str>) -> Result<(ColourLayer, 
     }
     let main = MAIN_LAYERS.iter().find_map(|main| layers.iter().find(|layer| answers_to(&layer.name, main)));
     let layer = main.unwrap_or(first);
-    let note = (layers.len() > 1).then(|| format!("using the layer {}; --layer chooses among {names}", layer.label()));
+    let note = (layers.len() > 1)
+        .then(|| format!("using the layer {}; the layers to choose among are {names}", layer.label()));
     Ok((layer.clone(), note))
 }

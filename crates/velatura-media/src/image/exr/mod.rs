@@ -63,7 +63,7 @@ fn fault(error: exr::error::Error) -> Fault {
     } else {
         (&**what, "save it with ZIP or PIZ compression")
     };
-    Fault::Refused(format!("this OpenEXR layout cannot be read: {layout}; {cure}"))
+    Fault::Refused(format!("this OpenEXR layout cannot be read: {layout}; {cure}").into())
 }
 
 /// Reads every part, after checking their sizes in the headers. Also says whether smaller levels were skipped.

@@ -24,7 +24,8 @@ const PHOTOSHOP_LAYERS: u16 = 37724;
 fn fault(error: TiffError) -> Fault {
     match error {
         TiffError::UnsupportedError(what) => {
-            Fault::Refused(format!("is a kind of TIFF that cannot be read ({what}); save it as RGB with LZW or ZIP"))
+            let cause = format!("is a kind of TIFF that cannot be read ({what}); save it as RGB with LZW or ZIP");
+            Fault::Refused(cause.into())
         }
         error => error.into(),
     }

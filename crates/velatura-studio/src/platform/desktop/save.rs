@@ -33,7 +33,7 @@ pub async fn save_text(export: Export, text: String) -> Result<()> {
 /// A video, or a folder of numbered PNGs. Frames are written beside the making of the next ones.
 pub struct Clip {
     export: Export,
-    video: Option<Arc<Mutex<video::Clip>>>,
+    video: Option<Arc<Mutex<video::Recording>>>,
     count: u32,
     writing: VecDeque<Pin<Box<dyn Future<Output = Result<()>>>>>,
 }
@@ -44,7 +44,7 @@ impl Clip {
         let Export { path, overwrite, .. } = export.clone();
         let start = move || {
             if has_video_name(&path) {
-                return Ok(Some(Arc::new(Mutex::new(video::Clip::create(&path, FRAMES_A_SECOND, overwrite)?))));
+                return Ok(Some(Arc::new(Mutex::new(video::Recording::create(&path, FRAMES_A_SECOND, overwrite)?))));
             }
             ensure!(
                 path.is_dir() || !(path.exists() || Format::from_name(&path).is_some()),

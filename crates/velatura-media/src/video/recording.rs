@@ -9,7 +9,7 @@ use velatura_frame::video::Planes;
 use super::codec::Recipe;
 use super::ffmpeg::{self, Process};
 use super::{Container, Quality, Ratio, Scan, Stream, Tags};
-use crate::error::At;
+use crate::error::{At, Failure};
 use crate::image::Image;
 use crate::{Error, Result, Staged};
 
@@ -17,7 +17,7 @@ use crate::{Error, Result, Staged};
 const SRGB: u8 = 13;
 
 /// A video that appears when it is finished. Dropping it leaves nothing.
-pub struct Clip {
+pub struct Recording {
     /// It ends before the staged file is removed.
     encoder: Option<Process>,
     staged: Staged,
@@ -26,19 +26,19 @@ pub struct Clip {
     rate: u32,
 }
 
-impl Clip {
+impl Recording {
     /// A video of `rate` frames a second, in the container that its name asks for.
     pub fn create(output: &Path, rate: u32, overwrite: bool) -> Result<Self> {
         let container = Container::from_name(output).filter(|container| *container != Container::Y4m);
         let container =
             container.ok_or_else(|| Error::new(output, "a clip's name ends with .mp4, .mov, .mkv or .webm"))?;
         if !overwrite && output.exists() {
-            return Err(Error::new(output, "already exists; pass --overwrite to replace it"));
+            return Err(Error::exists(output));
         }
         Ok(Self { encoder: None, staged: Staged::new(output, overwrite)?, output: output.to_owned(), container, rate })
     }
 
-    fn command(&self, width: usize, height: usize) -> Result<Command, String> {
+    fn command(&self, width: usize, height: usize) -> Result<Command, Failure> {
         let (matrix, primaries, rate) = (Some(Tags::RGB), Some(Tags::BT_709), u64::from(self.rate));
         let stream = Stream {
             planes: Planes { width, height, bits: 8, chroma: Some([0, 0]), alpha: false },
@@ -69,7 +69,7 @@ impl Clip {
         let mut encoder = running.map_or_else(start, Ok).at(&self.output)?;
         let input = encoder.child.stdin.as_mut().expect("the input is piped");
         if let Err(error) = input.write_all(&frame.samples.interleaved(3)) {
-            return Err(Error::new(&self.output, encoder.finish().err().unwrap_or(error.to_string())));
+            return Err(encoder.finish().err().unwrap_or(error.into()).at(&self.output));
         }
         self.encoder = Some(encoder);
         Ok(())
