@@ -40,7 +40,7 @@ fn the_main_layer_is_the_default_and_others_can_be_chosen() {
     let bytes = file(LAYERED, None);
     let main = open(&bytes).unwrap();
     assert_eq!(main.samples.get(0), [0.5, 0.625, 0.75, 1.0]);
-    assert_eq!(main.notes, ["using the layer V.Combined; --layer chooses among V.Albedo, V.Combined"]);
+    assert_eq!(main.notes, ["using the layer V.Combined; the layers to choose among are V.Albedo, V.Combined"]);
     let layer = |name: &str| open_with(&bytes, &Choice { layer: Some(name.into()), page: None });
     assert_eq!(layer("albedo").unwrap().samples.get(0), [0.125, 0.25, 0.375, 1.0]);
     assert!(layer("Vector").unwrap_err().cause.contains("it has V.Albedo, V.Combined"));
