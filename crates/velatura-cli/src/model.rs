@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use velatura::ModelSource;
+use velatura_net::files::vendor::Identity;
 use velatura_net::files::{self, Format};
 use velatura_net::{Records, generate, golden};
 
@@ -27,7 +28,7 @@ enum Action {
     },
     /// Keep a copy of a model in your data directory, as the default
     Import {
-        /// A model directory, a container, or your own nvngx_dlssnr.dll
+        /// A model directory, a container, packed safetensors, or your own nvngx_dlssnr.dll
         file: PathBuf,
         /// Which model of a DLL that holds both [default: large]
         #[arg(long, value_enum)]
@@ -87,12 +88,14 @@ fn info(source: ModelSource, as_json: bool) -> Result<()> {
     let records = source.records.iter().count();
     let bytes: usize = source.records.iter().map(|(_, bytes)| bytes.len()).sum();
     let is_test = golden::is_test_model(&digest);
+    let identity = Identity::of(&source.records);
     let model = source.into_model();
     let deepest = model.network().steps.iter().map(|step| step.depth).max().unwrap_or(0);
     if as_json {
         let info = json!({
             "name": model.name(), "format": format, "variant": topology.name(), "blocks": topology.block_count(),
             "records": records, "bytes": bytes, "sha256": digest, "test_model": is_test,
+            "vendor_model": identity == Identity::Vendor(topology), "weights": identity.to_string(),
             "deepest_live_depth": deepest, "blend_scale": model.blend_scale(), "notes": model.notes(),
         });
         return say!("{info:#}");
@@ -102,6 +105,7 @@ fn info(source: ModelSource, as_json: bool) -> Result<()> {
     say!("variant      {}, {} blocks", topology.name(), topology.block_count())?;
     say!("records      {records}, {bytes} bytes")?;
     say!("sha256       {digest}{}", if is_test { " (a test model)" } else { "" })?;
+    say!("weights      {identity}")?;
     say!("live depths  0 to {deepest}")?;
     say!("blend scale  {:.4}", model.blend_scale())?;
     model.notes().iter().try_for_each(|note| say!("note         {note}"))
@@ -116,6 +120,7 @@ fn import(file: &Path, variant: Option<VariantChoice>) -> Result<()> {
     let origin = file.file_name().unwrap_or(file.as_os_str()).to_string_lossy();
     files::imported::write(&source.records, &origin, &path)?;
     eprintln!("imported {} to {}", source.name, path.display());
+    eprintln!("the weights are {}", Identity::of(&source.records));
     source.notes.iter().for_each(|note| eprintln!("note: {note}"));
     if variant.is_none() && matches!(&source.format, Some(Format::Dll(held)) if held.len() > 1) {
         eprintln!("note: the DLL holds a small model too, which `--variant small` imports");

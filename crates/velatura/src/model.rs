@@ -9,8 +9,9 @@ pub use source::ModelSource;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use velatura_net::Network;
 use velatura_net::files::FileError;
-use velatura_net::{Network, Topology, f16};
+use velatura_net::files::vendor::usual_blend_scale;
 
 /// Why a model could not be loaded. The message names the file, the cause and, where there is one, the cure.
 #[derive(Debug, thiserror::Error)]
@@ -49,7 +50,8 @@ pub struct Model {
 }
 
 impl Model {
-    /// Loads a model directory, a container, a DLL, `built-in` or `built-in-1`, or generates `test-large` or `test-small`.
+    /// Loads a model directory, a container, a DLL, packed safetensors, `built-in` or `built-in-1`, or generates
+    /// `test-large` or `test-small`.
     ///
     /// A DLL is read as data, and never loaded as code. Where it holds both variants, this is the large one.
     pub fn open(path_or_name: impl AsRef<Path>) -> Result<Self, ModelError> {
@@ -63,7 +65,7 @@ impl Model {
         ModelSource::open(path_or_name.as_ref(), Some(variant)).map(ModelSource::into_model)
     }
 
-    /// Loads a model from files in memory, each with its name: one container or DLL, or all of a model directory.
+    /// Loads a model from files in memory, each with its name: one file of any kind, or all of a model directory.
     ///
     /// A directory's files are named by their paths, or by their last parts alone. Nothing is read from a disk, so
     /// this also works in a browser. Where a DLL holds both variants, this is the large one.
@@ -102,9 +104,4 @@ impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Model").field("name", &self.name).finish_non_exhaustive()
     }
-}
-
-/// The vendor's value, for a directory that lacks the record.
-fn usual_blend_scale(topology: Topology) -> f16 {
-    f16::from_f32(if topology == Topology::Large { 0.7397 } else { 0.7671 })
 }

@@ -5,7 +5,7 @@ use crate::options::{self, EngineOptions};
 use crate::runner::{Runner, failure};
 use anyhow::Result;
 use std::path::Path;
-use velatura::{Controls, Error, Format, Frame, Image, Model, Noise, Style, tools};
+use velatura::{Controls, Format, Frame, Image, Model, Noise, Style, tools};
 use velatura_net::fixture::{Conditioning, Data, Fixture, FixtureWriter, Input};
 use velatura_net::parity::{Case, Expected};
 use velatura_net::{Size, f16};
@@ -56,16 +56,12 @@ fn proxy_lanes(color: &Data, image: Size, conditioning: &Conditioning) -> Result
     (controls.seed, controls.style) = (conditioning.seed, Style::from_index(conditioning.style));
     (controls.tone, controls.structure) = (conditioning.tone, conditioning.structure);
     (controls.auto_mask, controls.skin) = (conditioning.auto_mask, conditioning.skin);
-    controls.noise = Noise::Hardware;
-    match tools::lanes(&frame, &controls) {
-        Err(Error::Unavailable(_)) => {
-            eprintln!(
-                "note: this fixture starts from colour, and its noise came from an NVIDIA GPU's approximate \
-                 instructions. Portable noise stands in for them here, so expect differences from block-0 on"
-            );
-            controls.noise = Noise::Portable;
-            Ok(tools::lanes(&frame, &controls)?.1)
-        }
-        lanes => Ok(lanes?.1),
+    let (lanes, noise) = super::vendor_lanes(&frame, controls)?;
+    if noise == Noise::Portable {
+        eprintln!(
+            "note: this fixture starts from colour, and its noise came from an NVIDIA GPU's approximate \
+             instructions. Portable noise stands in for them here, so expect differences from block-0 on"
+        );
     }
+    Ok(lanes)
 }

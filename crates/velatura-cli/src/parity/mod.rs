@@ -2,6 +2,7 @@
 
 mod fixture;
 mod golden;
+mod vendor;
 
 pub use fixture::write as write_fixture;
 
@@ -10,11 +11,11 @@ use crate::runner::{self, Built, Runner, failure};
 use crate::say;
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;
-use velatura::Model;
-use velatura_net::Size;
+use velatura::{Controls, Error, Frame, Model, Noise, tools};
 use velatura_net::fixture::FixtureWriter;
 use velatura_net::parity::{Case, Expected, Finding};
 use velatura_net::reference::Reference;
+use velatura_net::{Size, f16};
 
 /// Differences that are printed in full, unless `--verbose` asks for all.
 const SHOWN: usize = 5;
@@ -28,6 +29,9 @@ pub struct Args {
     /// Check against the built-in digests of the test models
     #[arg(long, group = "against")]
     golden: bool,
+    /// Check your copy of the vendor's large model against two published outputs of the vendor's runtime
+    #[arg(long, group = "against", conflicts_with_all = ["size", "repeat", "dump", "bisect"])]
+    vendor: bool,
     /// A size of the digests; may be repeated [default: all on a GPU, and up to 333x517 on the CPU]
     #[arg(long, value_name = "WxH", value_parser = runner::parse_size, conflicts_with = "fixture")]
     size: Vec<Size>,
@@ -57,10 +61,23 @@ pub fn run(args: Args) -> Result<()> {
     }
     let failed = match &args.fixture {
         Some(directory) => fixture::check(&args, directory, &runners)?,
+        None if args.vendor => vendor::check(&args, &runners)?,
         None => golden::check(&args, &runners)?,
     };
     ensure!(failed == 0, "{failed} of the checks failed");
     Ok(())
+}
+
+/// A first frame's lanes with the vendor's noise, or with portable noise where no NVIDIA GPU can be used; and which.
+fn vendor_lanes(frame: &Frame, mut controls: Controls) -> Result<(Vec<f16>, Noise)> {
+    controls.noise = Noise::Hardware;
+    let mut made = tools::lanes(frame, &controls);
+    if let Err(Error::Unavailable(_)) = made {
+        controls.noise = Noise::Portable;
+        made = tools::lanes(frame, &controls);
+    }
+    let (_, lanes) = made?;
+    Ok((lanes, controls.noise))
 }
 
 impl Args {

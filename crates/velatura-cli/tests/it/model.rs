@@ -13,7 +13,7 @@ fn import_survives_a_failure_and_comes_second_to_the_variable() {
     user.run(0, "model generate small --seed 2 -o mine");
     let mine = digest("mine");
     assert_ne!(mine, digest("test-small"));
-    user.run(0, "model import mine").says(&["imported mine (small)"]);
+    user.run(0, "model import mine").says(&["imported mine (small)", "not one of the vendor's known models"]);
 
     fs::write(user.path("mine/model/block03.bin"), "cut").unwrap();
     user.run(1, "model import mine").says(&["block03.bin", "block3.layer0.layer"]);
@@ -40,6 +40,7 @@ fn a_missing_blend_scale_and_dead_depths_are_reported() {
         Records::new(Topology::Small, records.map(|record| (record.name(), vec![0; record.byte_len()])).collect());
     files::container::write(&zeros.unwrap(), &mut fs::File::create(user.path("zeros")).unwrap()).unwrap();
     user.run(0, "model info zeros").says(&["container", "blend scale  0.7671", "no blend_scale record", "0 to 1"]);
+    user.run(0, "model info").says(&["weights      not one of the vendor's known models"]);
     user.run(1, "model info zeros --variant large").says(&["only the small"]);
     user.run(2, "parity --golden --model zeros").says(&["neither"]);
 }
@@ -48,8 +49,8 @@ fn a_missing_blend_scale_and_dead_depths_are_reported() {
 fn the_large_test_model_is_the_published_one() {
     let info = User::new().run(0, "model info test-large --json").json();
     let facts: Vec<Value> =
-        ["blocks", "records", "bytes", "test_model", "blend_scale"].map(|key| info[key].clone()).into();
-    assert_eq!(json!(facts), json!([71, 153, 147_683_778, true, 0.75]));
+        ["blocks", "records", "bytes", "test_model", "vendor_model", "blend_scale"].map(|key| info[key].clone()).into();
+    assert_eq!(json!(facts), json!([71, 153, 147_683_778, true, false, 0.75]));
 }
 
 #[test]

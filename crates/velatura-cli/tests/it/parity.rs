@@ -1,6 +1,10 @@
 use crate::user::User;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use std::fs;
+use velatura::{Backend, Controls, Format, Frame, Image, ImageMut, Model, Precision, Renderer};
+use velatura_net::f16;
+use velatura_net::parity::vendor::SAMPLES;
 
 #[test]
 fn the_digests_match_and_a_changed_fixture_is_traced_to_its_element() {
@@ -28,6 +32,8 @@ fn wrong_usage_is_explained() {
         ("parity --golden --route all --backend cuda", "--backend cpu"),
         ("parity --golden --dump x", "one `--model` and one `--size`"),
         ("parity --golden --backend reference --precision fast", "always exact"),
+        ("parity --vendor --precision fast", "only exact"),
+        ("parity --vendor --size 33x33", "cannot be used with"),
     ] {
         user.run(2, arguments).says(&[part]);
     }
@@ -64,4 +70,21 @@ fn a_picture_makes_a_fixture_whose_output_is_the_render() {
     manifest["conditioning"] = json!({ "localTone": 0.5, "localStructure": 1, "skinStructure": -1, "style": 0 });
     fs::write(user.path("made/manifest.json"), manifest.to_string()).unwrap();
     user.run(0, &format!("parity --fixture made --repeat 0 {small}")).says(&["37 checks pass", "Portable noise"]);
+}
+
+#[test]
+fn the_vendors_frames_are_hashed_as_the_renderer_gives_them_and_the_mismatch_is_explained() {
+    let model = Model::open("test-small").unwrap();
+    let builder = Renderer::builder(&model, 256, 256).backend(Backend::Cpu).precision(Precision::Exact);
+    let (color, mut rgb) = (SAMPLES[1].color(), vec![f16::ZERO; 256 * 256 * 3]);
+    let frame = Frame::new(Image::new(&color, 256, 256, Format::RgbaF16).unwrap());
+    let mut output = ImageMut::new(&mut rgb, 256, 256, Format::RgbF16).unwrap();
+    builder.build().unwrap().render(&frame, &Controls::default(), &mut output).unwrap();
+    let floats: Vec<u8> = rgb.iter().flat_map(|half| half.to_f32().to_le_bytes()).collect();
+
+    let user = User::new();
+    let mut command = user.command("parity --vendor --model test-small --backend cpu");
+    let seen = crate::user::run(1, command.env("CUDA_VISIBLE_DEVICES", ""));
+    seen.says(&["2 of 2 checks fail", &format!("ramps: digest {:x}", Sha256::digest(floats))]);
+    seen.says(&["This mismatch is expected", "this is another", "portable noise stood in"]);
 }

@@ -31,16 +31,22 @@ pub(super) fn read(store: Store, path: &Path, bytes: Range<u64>) -> Result<Recor
 
 /// Writes `records` as a container.
 pub fn write(records: &Records, out: &mut impl Write) -> io::Result<()> {
-    let named = || records.iter().map(|(layout, data)| (layout.name(), data));
-    let total: u64 = named().map(|(name, data)| 16 + (name.len() + data.len()) as u64 + OVERHEAD_BYTES).sum();
+    let named: Vec<_> = records.iter().map(|(layout, data)| (layout.name(), data)).collect();
+    write_named(&named, out)
+}
+
+/// Writes a container of these records, in this order.
+pub(super) fn write_named(named: &[(String, &[u8])], out: &mut impl Write) -> io::Result<()> {
+    let total: u64 = named.iter().map(|(name, data)| 16 + (name.len() + data.len()) as u64 + OVERHEAD_BYTES).sum();
     out.write_all(&(8 + total).to_le_bytes())?;
-    named().try_for_each(|(name, data)| {
+    for (name, data) in named {
         let len = data.len() as u64;
         let sizes = [len + OVERHEAD_BYTES, len + OVERHEAD_BYTES, len].map(u64::to_le_bytes).concat();
         out.write_all(&[&(name.len() as u64).to_le_bytes(), name.as_bytes(), &sizes, &1u32.to_le_bytes()].concat())?;
         out.write_all(data)?;
-        out.write_all(&[&[0; 8], &1u64.to_le_bytes(), &(len as u32 / 2).to_le_bytes()[..]].concat())
-    })
+        out.write_all(&[&[0; 8], &1u64.to_le_bytes(), &(len as u32 / 2).to_le_bytes()[..]].concat())?;
+    }
+    Ok(())
 }
 
 fn word(bytes: &[u8], index: usize) -> u64 {

@@ -1,4 +1,4 @@
-//! Model files: directories, containers, DLLs and the imported model.
+//! Model files: directories, containers, DLLs, safetensors and the imported model.
 //!
 //! Every reader first makes an index of where the records lie. Only records of the sizes that the layout gives are
 //! then read, so no length in a file decides how much is allocated.
@@ -10,7 +10,9 @@ mod dll;
 pub mod imported;
 mod index;
 pub(crate) mod json;
+mod safetensors;
 mod store;
+pub mod vendor;
 
 pub(crate) use store::Store;
 
@@ -56,6 +58,8 @@ pub enum Format {
     Container,
     /// A DLL, which holds these models.
     Dll(Vec<Topology>),
+    /// MLX-DLSS's packed safetensors.
+    Safetensors,
     /// An imported model, which came from the file of this name.
     Imported(String),
 }
@@ -68,6 +72,7 @@ impl Display for Format {
             Self::Dll(held) => {
                 write!(f, "DLL ({})", held.iter().map(|topology| topology.name()).collect::<Vec<_>>().join(" and "))
             }
+            Self::Safetensors => f.write_str("packed safetensors"),
             Self::Imported(origin) => write!(f, "imported from {origin}"),
         }
     }
@@ -104,6 +109,8 @@ fn read_file(store: Store, path: &Path, wanted: Option<Topology>) -> Result<(Rec
     file.take(64).read_to_end(&mut start).in_file(path)?;
     if start.starts_with(imported::MAGIC) {
         imported::read(store, path).map(|(records, origin)| (records, Format::Imported(origin)))
+    } else if safetensors::begins(&start) {
+        Ok((safetensors::read(store, path)?, Format::Safetensors))
     } else if container::begins(&start) {
         Ok((container::read(store, path, 0..len)?, Format::Container))
     } else if start.starts_with(b"MZ") {
@@ -117,6 +124,7 @@ fn read_file(store: Store, path: &Path, wanted: Option<Topology>) -> Result<(Rec
             text if text.starts_with(b"version https://git-lfs") => "is a Git LFS pointer; run `git lfs pull`",
             _ => "is not a model",
         };
-        Err(FileError::new(path, format!("{what}. A model is a directory with manifest.json, a container or a DLL")))
+        let kinds = "A model is a directory with manifest.json, a container, a DLL or packed safetensors";
+        Err(FileError::new(path, format!("{what}. {kinds}")))
     }
 }

@@ -61,7 +61,7 @@ pub fn picked<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Resul
 /// The file to start from: the only one, or else the manifest nearest the top.
 pub fn first_of<'a>(files: &'a Picked) -> Result<&'a Path, FileError> {
     let starts = files.keys().filter(|path| files.len() == 1 || path.ends_with(MANIFEST));
-    let cure = "give one container or DLL, or all the files of a model directory";
+    let cure = "give one container, DLL or safetensors file, or all the files of a model directory";
     let first = starts.min_by_key(|path| path.components().count()).map(PathBuf::as_path);
     first.ok_or(format!("is not among the {} files; {cure}", files.len())).in_file(Path::new(MANIFEST))
 }

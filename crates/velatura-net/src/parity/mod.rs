@@ -2,6 +2,7 @@
 
 pub(crate) mod compare;
 pub(crate) mod picture;
+pub mod vendor;
 
 use crate::fixture::{Fixture, FixtureWriter, Output};
 use crate::golden::{self, Golden};

@@ -6,7 +6,9 @@ mod dll;
 mod fixture;
 mod imported;
 mod parity;
+mod safetensors;
 mod support;
+mod vendor;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 

@@ -1,9 +1,10 @@
 //! From a name or a path to records, and the order in which the default model is sought.
 
 use super::built_in::BuiltIn;
-use super::{Model, ModelError, Variant, usual_blend_scale};
+use super::{Model, ModelError, Variant};
 use std::path::Path;
 use std::sync::Arc;
+use velatura_net::files::vendor::usual_blend_scale;
 use velatura_net::files::{self, FileError, Format};
 use velatura_net::{Network, Records, Topology, generate};
 
@@ -58,7 +59,8 @@ impl ModelSource {
 
     fn read(path: &Path, variant: Option<Variant>) -> Result<Self, ModelError> {
         if path.try_exists().is_ok_and(|exists| !exists) {
-            let problem = "no such model; give the path of a model directory, container or DLL, or built-in, built-in-1, test-large or test-small";
+            let problem = "no such model; give the path of a model directory, container, DLL or safetensors file, \
+                or built-in, built-in-1, test-large or test-small";
             return Err(ModelError(FileError::new(path, problem)));
         }
         let (records, format) = files::read(path, variant.map(topology_of)).map_err(ModelError)?;
