@@ -44,7 +44,22 @@ enum Command {
     Manual(help::Manual),
 }
 
+/// Without `XDG_RUNTIME_DIR`, Mesa's search for a Wayland display prints `error:` when wgpu lists the GPUs, although
+/// nothing is wrong. This gives the variable its usual value. The directory need not exist.
+#[cfg(all(target_os = "linux", feature = "wgpu"))]
+fn name_the_runtime_directory() {
+    use std::os::unix::fs::MetadataExt;
+
+    let is_named = std::env::var_os("XDG_RUNTIME_DIR").is_some_and(|path| std::path::Path::new(&path).is_absolute());
+    if !is_named && let Ok(process) = std::fs::metadata("/proc/self") {
+        // SAFETY: `main` calls this first, while there is no other thread to read the environment.
+        unsafe { std::env::set_var("XDG_RUNTIME_DIR", format!("/run/user/{}", process.uid())) };
+    }
+}
+
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", feature = "wgpu"))]
+    name_the_runtime_directory();
     let result = match Cli::parse().command {
         Command::Render(args) => render::run(&args),
         Command::Studio(args) => studio::run(&args),

@@ -24,6 +24,12 @@ pub(super) fn devices() -> Vec<Device> {
     vec![Device { backend: Backend::Cuda, index: 0, name, details, precisions, problem: Some(problem) }]
 }
 
+/// Whether there is no sign of an NVIDIA card, so that nobody needs to be told why CUDA is passed over.
+pub(super) fn is_absent() -> bool {
+    let is_unseen = || matches!(Gpu::list().as_deref(), Ok([]) | Err(velatura_cuda::Error::NoDriver));
+    !super::hardware::has_nvidia_card() && is_unseen()
+}
+
 fn describe(info: &GpuInfo) -> Device {
     let route = Route::choose(info, net::Precision::Exact);
     let ((major, minor), gibibytes) = (info.capability, info.memory_bytes as f64 / f64::from(1 << 30));

@@ -2,6 +2,7 @@
 
 mod cpu;
 mod cuda;
+mod hardware;
 #[cfg_attr(not(feature = "wgpu"), path = "no_wgpu.rs")]
 mod wgpu;
 
@@ -141,6 +142,7 @@ pub(crate) fn choose(
     // A back end's driver is loaded only if no device before it will do.
     let order = [Backend::Cuda, Backend::Wgpu, Backend::Cpu].into_iter();
     let devices = order.filter(|&kind| backend == Backend::Auto || backend == kind).flat_map(|kind| match kind {
+        Backend::Cuda if backend == Backend::Auto && cuda::is_absent() => Vec::new(),
         Backend::Cuda => cuda::devices(),
         Backend::Wgpu => wgpu::devices(backend),
         _ => vec![cpu::device()],

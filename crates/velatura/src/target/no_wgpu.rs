@@ -1,17 +1,19 @@
 //! Stands in for wgpu.rs in a build without the feature `wgpu`.
 
-use super::{Device, Target};
+use super::{Device, Target, hardware};
 use crate::{Backend, Model};
 use std::sync::Arc;
 use velatura_net::{EngineError, Precision};
 
-const PROBLEM: &str = "this build leaves it out; build with `--features wgpu`";
+const PROBLEM: &str =
+    "this build leaves it out; for AMD, Intel, Apple and older NVIDIA GPUs, build with `--features wgpu`";
 
 pub(super) enum Loaded {}
 
-/// An entry that says why there is none, for whoever asks for wgpu by name.
+/// An entry that says why there is none, for whoever asks for wgpu by name or may have a GPU for it.
 pub(super) fn devices(wanted: Backend) -> Vec<Device> {
-    if wanted == Backend::Wgpu { vec![Device::missing(Backend::Wgpu, "wgpu", PROBLEM)] } else { Vec::new() }
+    let is_missed = wanted == Backend::Wgpu || hardware::may_have_gpu();
+    if is_missed { vec![Device::missing(Backend::Wgpu, "wgpu", PROBLEM)] } else { Vec::new() }
 }
 
 pub(super) fn load(_: &Model, _: usize, _: Precision) -> Result<Loaded, EngineError> {
