@@ -1,4 +1,4 @@
-//! `velatura completions` and `velatura manual`, both made from the command's own definition.
+//! The short help, `velatura completions` and `velatura manual`, all made from the command's own definition.
 
 use anyhow::{Context, Result};
 use clap::Command;
@@ -25,6 +25,38 @@ pub struct Manual {
     /// Write a page for each subcommand too, into this folder [default: print the main page]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+}
+
+/// The flags that `-h` shows of a subcommand that has many, each with a few words.
+pub type CommonFlags = &'static [(&'static str, &'static str)];
+
+/// Moves the examples of a command and its subcommands from the end of their help, where man pages want them, to its start.
+pub fn with_examples_first(command: Command) -> Command {
+    let command = command.mut_subcommands(with_examples_first);
+    match command.get_after_help().filter(|text| text.to_string().starts_with("Example")).cloned() {
+        Some(examples) => command.before_help(examples).after_help(None),
+        None => command,
+    }
+}
+
+/// Gives a subcommand a help of one screen: its examples, its usage and its common flags.
+pub fn with_short_help(command: Command, usage: &str, common: CommonFlags) -> Command {
+    let name = command.get_name();
+    let examples = command.get_before_help().cloned().unwrap_or_default().to_string();
+    let examples = examples.split("\n\n").next().unwrap_or_default();
+    let mut text = format!("{examples}\n\nUsage: velatura {name} {usage}\n\nCommon options:\n");
+    for (id, words) in common {
+        let flag = command.get_arguments().find(|flag| flag.get_id() == id).expect("a common flag is a flag");
+        let short = flag.get_short().map_or(String::new(), |short| format!("-{short}, "));
+        let value = match flag.get_value_names() {
+            Some([value]) if flag.get_action().takes_values() => format!(" <{value}>"),
+            _ => String::new(),
+        };
+        let spelt = format!("{short}--{}{value}", flag.get_long().unwrap_or_default());
+        text += &format!("  {spelt:24}{words}\n");
+    }
+    text += &format!("\n`velatura {name} --help` has all options.");
+    command.override_help(text)
 }
 
 pub fn completions(args: &Completions, mut command: Command) -> Result<()> {

@@ -1,8 +1,18 @@
 //! The `velatura` command. Results go to standard output; progress, notes and errors to standard error.
 
+/// Takes the place of the standard macro in this crate, since that panics when standard error is closed or full.
+macro_rules! eprintln {
+    ($($argument:tt)*) => {{
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($argument)*) + "\n").as_bytes());
+    }};
+}
+
 mod bench;
+mod console;
 mod doctor;
+mod flags;
 mod help;
+mod interrupt;
 mod model;
 mod options;
 mod parity;
@@ -11,12 +21,15 @@ mod render;
 mod runner;
 mod studio;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::ffi::OsString;
 use std::process::ExitCode;
+use velatura_jobs::ErrorKind;
 
 /// Neural rendering of images and video, on NVIDIA tensor cores or any CPU.
 #[derive(Parser)]
 #[command(name = "velatura", version, after_help = "Exit status: 0 done, 1 failed, 2 wrong usage.")]
+#[command(before_help = "Example:\n  velatura render photo.jpg -o out.png")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -44,6 +57,22 @@ enum Command {
     Manual(help::Manual),
 }
 
+fn parse() -> Cli {
+    // Windows has no shell that would expand `*.png`. Elsewhere these are the arguments as they came.
+    let arguments: Vec<OsString> = wild::args_os().collect();
+    let mut command = help::with_examples_first(Cli::command());
+    if arguments.iter().any(|argument| argument == "-h") {
+        for (name, usage, common) in [
+            ("render", "<INPUT>... -o <OUTPUT> [OPTIONS]", render::COMMON_FLAGS),
+            ("studio", "[FILE] [OPTIONS]", studio::COMMON_FLAGS),
+            ("reconstruct", "<INPUT>... -o <OUTPUT> [OPTIONS]", reconstruct::COMMON_FLAGS),
+        ] {
+            command = command.mut_subcommand(name, |subcommand| help::with_short_help(subcommand, usage, common));
+        }
+    }
+    Cli::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
+}
+
 /// Without `XDG_RUNTIME_DIR`, Mesa's search for a Wayland display prints `error:` when wgpu lists the GPUs, although
 /// nothing is wrong. This gives the variable its usual value. The directory need not exist.
 #[cfg(all(target_os = "linux", feature = "wgpu"))]
@@ -60,7 +89,7 @@ fn name_the_runtime_directory() {
 fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", feature = "wgpu"))]
     name_the_runtime_directory();
-    let result = match Cli::parse().command {
+    let result = match parse().command {
         Command::Render(args) => render::run(&args),
         Command::Studio(args) => studio::run(&args),
         Command::Reconstruct(args) => reconstruct::run(&args),
@@ -78,6 +107,12 @@ fn main() -> ExitCode {
     {
         return ExitCode::FAILURE;
     }
-    eprintln!("error: {error:#}");
-    ExitCode::from(if error.is::<options::Usage>() { 2 } else { 1 })
+    // The libraries name no flags, so they are put in here.
+    let error = match error.downcast::<velatura::Error>() {
+        Ok(error) => velatura_jobs::Error::from(error).into(),
+        Err(error) => error,
+    };
+    eprintln!("error: {}", flags::with_flags(&format!("{error:#}")));
+    let job_kind = error.downcast_ref().map(|error: &velatura_jobs::Error| error.kind);
+    ExitCode::from(if error.is::<options::Usage>() || job_kind == Some(ErrorKind::Usage) { 2 } else { 1 })
 }

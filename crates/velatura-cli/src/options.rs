@@ -5,6 +5,7 @@ use clap::ValueEnum;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use velatura::{Backend, Builder, Model, ModelSource, Precision, Renderer, Variant};
+use velatura_jobs::Settings;
 use velatura_net::Topology;
 
 pub const MODEL_HELP: &str = "A model directory, container or DLL, or built-in, built-in-1, test-large or test-small \
@@ -105,7 +106,26 @@ impl EngineOptions {
     /// Starts a renderer with the chosen back end, precision and device.
     pub fn builder(&self, model: &Model, width: u32, height: u32) -> Result<Builder> {
         let builder = Renderer::builder(model, width, height).backend(self.backend()?).precision(self.precision());
-        Ok(self.device.into_iter().fold(builder, Builder::device))
+        Ok(match self.device {
+            Some(device) => builder.device(device),
+            None => builder,
+        })
+    }
+}
+
+/// The options that a job's settings come to, since a preset may have had its say in those.
+impl From<&Settings> for EngineOptions {
+    fn from(settings: &Settings) -> Self {
+        fn by_word<T: ValueEnum>(word: impl Display) -> T {
+            T::from_str(&word.to_string(), true).expect("the command has all of the library's choices")
+        }
+        Self {
+            model: settings.model.clone(),
+            variant: settings.variant.map(|variant| by_word(format!("{variant:?}"))),
+            backend: by_word(settings.backend),
+            precision: by_word(settings.precision),
+            device: settings.device,
+        }
     }
 }
 

@@ -1,24 +1,35 @@
 //! `velatura studio`: the window, and recordings without one.
 
-use crate::options::{EngineOptions, Usage};
-use crate::render::controls;
+use crate::flags::{LookFlags, heading, with_flags};
+use crate::help::CommonFlags;
+use crate::options::Usage;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use std::path::PathBuf;
+use velatura_jobs::Settings;
+use velatura_jobs::settings::{Setting, Topic, sides};
+
+const EXAMPLES: &str = "Examples:
+  velatura studio
+  velatura studio photo.jpg --style 1
+  velatura studio --scene ink --shader ink.wgsl
+  velatura studio --scene cubes --size 1920x1080 --record cubes.mp4";
+
+pub const COMMON_FLAGS: CommonFlags = &[
+    ("scene", "A built-in scene, such as ink or cubes"),
+    ("size", "The size of scenes"),
+    ("upscale", "Enlarge the source 1 to 4 times"),
+    ("preset", "Read settings from a TOML file"),
+    ("shader", "The scene's shader, followed as it changes"),
+    ("record", "Record to a video or a folder, with no window"),
+    ("frames", "How many frames to record"),
+    ("model", "Another model than the default"),
+];
 
 const RECORDING: &str = "Recording without a window";
 
 #[derive(clap::Args)]
-#[command(
-    allow_negative_numbers = true,
-    mut_arg("encoding", |flag| flag.hide(true)),
-    mut_arg("alpha", |flag| flag.hide(true)),
-    after_help = "Examples:
-  velatura studio
-  velatura studio photo.jpg --style 1
-  velatura studio --scene ink --shader ink.wgsl
-  velatura studio --scene cubes --size 1920x1080 --record cubes.mp4"
-)]
+#[command(allow_negative_numbers = true, after_help = EXAMPLES)]
 pub struct Args {
     /// An image or a glTF file [default: a built-in scene]
     #[arg(value_name = "FILE")]
@@ -27,11 +38,11 @@ pub struct Args {
     #[arg(long, value_name = "NAME", conflicts_with = "source")]
     scene: Option<String>,
     /// The size of scenes before --upscale; an image keeps its own [default: 960x720, or half that in a window on a software GPU]
-    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = controls::size::<8192>)]
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = |text: &str| sides(text.as_ref(), 8192))]
     size: Option<[u32; 2]>,
     /// Enlarge the source this many times, from 1 to 4, ahead of the network
-    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = controls::upscale)]
-    upscale: f32,
+    #[arg(long, value_name = "FACTOR", value_parser = upscale)]
+    upscale: Option<f32>,
     /// The scene time to start at
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = seconds)]
     time: f64,
@@ -42,10 +53,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     shader: Option<PathBuf>,
     /// An image stretched over the source: red scales intensity, green tone, blue structure
-    #[arg(long, value_name = "IMAGE", help_heading = controls::MASKS)]
+    #[arg(long, value_name = "IMAGE", help_heading = heading(Topic::Masks))]
     mask: Option<PathBuf>,
     /// Render each frame alone, although the scene has motion
-    #[arg(long, help_heading = controls::HISTORY)]
+    #[arg(long, help_heading = heading(Topic::History))]
     no_history: bool,
     /// Record at 30 frames a second of scene time: to a folder of PNGs, or to .mp4, .mov, .mkv or .webm
     #[arg(long, value_name = "OUT", help_heading = RECORDING)]
@@ -61,9 +72,7 @@ pub struct Args {
     #[arg(long, requires = "record", help_heading = RECORDING)]
     overwrite: bool,
     #[command(flatten)]
-    controls: controls::Flags,
-    #[command(flatten)]
-    engine: EngineOptions,
+    look: LookFlags,
 }
 
 #[derive(ValueEnum, Clone, Copy)]
@@ -77,12 +86,18 @@ enum Panel {
     All,
 }
 
+fn upscale(text: &str) -> Result<f32, String> {
+    let mut settings = Settings::default();
+    let outcome = Setting::named("upscale").and_then(|upscale| upscale.set(&mut settings, text.as_ref()));
+    outcome.map(|()| settings.upscale).map_err(|error| with_flags(&error.message))
+}
+
 fn seconds(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|time| (0.0..=1e6).contains(time)).ok_or("give 0 to 1000000 seconds")
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    if args.controls.encoding.is_some() || args.controls.alpha.is_some() {
+    if args.look.has("encoding") || args.look.has("alpha") {
         bail!(Usage("the studio takes encoding and alpha from the file; `velatura render` can override them".into()));
     }
     start(args)
@@ -95,13 +110,17 @@ fn start(_: &Args) -> Result<()> {
 
 #[cfg(feature = "studio")]
 fn start(args: &Args) -> Result<()> {
-    use crate::render::interrupt;
+    use crate::interrupt;
     use std::ops::ControlFlow;
-    use velatura_studio::Panel::{All, Grade, Nr, Source};
 
     let options = options(args)?;
     let Some(path) = args.record.clone() else { return velatura_studio::run(options) };
-    let panel = [Source, Nr, Grade, All][args.panel as usize];
+    let panel = match args.panel {
+        Panel::Source => velatura_studio::Panel::Source,
+        Panel::Nr => velatura_studio::Panel::Nr,
+        Panel::Grade => velatura_studio::Panel::Grade,
+        Panel::All => velatura_studio::Panel::All,
+    };
     let export = velatura_studio::Export { path, panel, overwrite: args.overwrite };
     let progress = indicatif::ProgressBar::new(args.frames.into());
     interrupt::watch();
@@ -128,17 +147,29 @@ fn options(args: &Args) -> Result<velatura_studio::Options> {
         options.origin =
             Origin::Scene(names.iter().find(|it| it.eq_ignore_ascii_case(name)).ok_or_else(unknown)?.to_string());
     }
-    for path in [&args.source, &args.mask, &args.shader].into_iter().flatten() {
+    let look = args.look.settings()?;
+    let mask = args.mask.clone().or(look.mask);
+    for path in [&args.source, &mask, &args.shader].into_iter().flatten() {
         anyhow::ensure!(path.is_file(), "{}: there is no such file", path.display());
     }
-    options.origin = args.source.as_ref().map_or(options.origin, |path| Origin::File(path.into()));
-    (options.size, options.time, options.paused) = (args.size, args.time, args.paused);
-    (options.mask, options.shader) = (args.mask.as_ref().map(Into::into), args.shader.as_ref().map(Into::into));
-    let (settings, engine) = (&mut options.settings, &args.engine);
-    (settings.controls, settings.history) = (args.controls.controls()?, !args.no_history);
-    settings.upscale = args.upscale;
-    (settings.scale, settings.passes) = (args.controls.scale, args.controls.passes);
-    (settings.model, settings.variant) = (engine.model.as_ref().map(Into::into), engine.variant.map(Into::into));
-    (settings.backend, settings.precision, settings.device) = (engine.backend()?, engine.precision(), engine.device);
+    if let Some(path) = &args.source {
+        options.origin = Origin::File(path.into());
+    }
+    options.size = args.size;
+    options.time = args.time;
+    options.paused = args.paused;
+    options.mask = mask.as_ref().map(Into::into);
+    options.shader = args.shader.as_ref().map(Into::into);
+    let settings = &mut options.settings;
+    settings.controls = look.controls;
+    settings.history = !args.no_history;
+    settings.upscale = args.upscale.unwrap_or(look.upscale);
+    settings.scale = look.scale;
+    settings.passes = look.passes;
+    settings.model = look.model.as_ref().map(Into::into);
+    settings.variant = look.variant;
+    settings.backend = look.backend;
+    settings.precision = look.precision;
+    settings.device = look.device;
     Ok(options)
 }

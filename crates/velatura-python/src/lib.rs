@@ -2,6 +2,7 @@
 
 mod controls;
 mod errors;
+mod files;
 mod pixels;
 mod renderer;
 mod threads;
@@ -18,7 +19,12 @@ use velatura::{ModelSource, Variant};
 /// "test-small". By default it is the model that VELATURA_MODEL names, or else the imported one, or else "built-in".
 /// `variant` is "large" or "small", for a DLL that holds both.
 #[pyclass(frozen, module = "velatura")]
-struct Model(DroppedAside<velatura::Model>);
+struct Model {
+    loaded: DroppedAside<velatura::Model>,
+    /// Where it came from. A job reads it from there again, to know it by its digest.
+    source: Option<PathBuf>,
+    variant: Option<Variant>,
+}
 
 #[pymethods]
 impl Model {
@@ -27,31 +33,35 @@ impl Model {
     fn new(py: Python, source: Option<PathBuf>, variant: Option<&Bound<PyAny>>) -> PyResult<Self> {
         let variants = [("large", Variant::Large), ("small", Variant::Small)];
         let variant = variant.map(|name| controls::choose("variant", name, &variants)).transpose()?;
-        let open =
-            || source.map_or_else(|| ModelSource::default_source(variant), |path| ModelSource::open(&path, variant));
-        threads::run(py, || open().map(ModelSource::into_model))?.map(DroppedAside::new).map(Self).map_err(raise)
+        let open = || match &source {
+            Some(path) => ModelSource::open(path, variant),
+            None => ModelSource::default_source(variant),
+        };
+        let loaded = threads::run(py, || open().map(ModelSource::into_model))?.map_err(raise)?;
+        Ok(Self { loaded: DroppedAside::new(loaded), source, variant })
     }
 
     /// What to call it in messages.
     #[getter]
     fn name(&self) -> &str {
-        self.0.name()
+        self.loaded.name()
     }
 
     /// What a user should be told about it, one sentence each.
     #[getter]
     fn notes(&self) -> Vec<String> {
-        self.0.notes().to_vec()
+        self.loaded.notes().to_vec()
     }
 
     fn __repr__(&self) -> String {
-        format!("<velatura.Model {}>", self.0.name())
+        format!("<velatura.Model {}>", self.loaded.name())
     }
 }
 
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(files::render_file, module)?)?;
     module.add_class::<Model>()?;
     module.add_class::<renderer::Renderer>()
 }

@@ -11,24 +11,20 @@ use pyo3::types::{PyDict, PyString};
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use velatura::cuda::Stream;
-use velatura::tools::video::{Estimator, Tracking};
-use velatura::tools::{RawImage, Upscale, render_raw, with_upscale};
-use velatura::{Backend, Builder, Error, Frame, Motion, Precision};
+use velatura::tools::video::Tracking;
+use velatura::tools::{RawImage, render_raw};
+use velatura::{Backend, Error, Frame, Motion, Precision};
+use velatura_jobs::{LazyRenderer, MotionFollower, Settings};
 
 #[pyclass(frozen, module = "velatura._native")]
 pub struct Renderer(DroppedAside<Mutex<State>>);
 
 struct State {
     model: velatura::Model,
-    backend: Backend,
-    precision: Precision,
-    device: Option<usize>,
-    upscale: Upscale,
-    scale: f32,
-    passes: u32,
-    /// Made for the first frame, and again after a device has failed.
-    renderer: Option<velatura::Renderer>,
-    estimator: Option<Estimator>,
+    settings: Settings,
+    /// Built for the first frame, and again after a device has failed.
+    renderer: LazyRenderer,
+    follower: MotionFollower,
 }
 
 /// One frame's arguments.
@@ -54,22 +50,19 @@ impl Renderer {
         upscale: &Bound<PyAny>,
         size: &Bound<PyAny>,
     ) -> PyResult<Self> {
-        let upscale = match (extract("upscale", upscale)?, extract::<Option<[u32; 2]>>("size", size)?) {
-            (factor, None) => Upscale::By(factor),
-            (1.0, Some([width, height])) => Upscale::To(width, height),
-            _ => return Err(InputError::new_err("both upscale and size are given: give one of them")),
-        };
-        let state = State {
-            model: velatura::Model::clone(&model.0),
-            backend: backend.parse::<Backend>().map_err(raise)?,
-            precision: precision.parse::<Precision>().map_err(raise)?,
-            device: extract("device", device)?,
-            upscale,
-            scale: extract("scale", scale)?,
-            passes: extract("passes", passes)?,
-            renderer: None,
-            estimator: None,
-        };
+        let mut settings = Settings::default();
+        settings.upscale = extract("upscale", upscale)?;
+        settings.size = extract("size", size)?;
+        if settings.upscale != 1.0 && settings.size.is_some() {
+            return Err(InputError::new_err("both upscale and size are given: give one of them"));
+        }
+        settings.backend = backend.parse::<Backend>().map_err(raise)?;
+        settings.precision = precision.parse::<Precision>().map_err(raise)?;
+        settings.device = extract("device", device)?;
+        settings.scale = extract("scale", scale)?;
+        settings.passes = extract("passes", passes)?;
+        let model = velatura::Model::clone(&model.loaded);
+        let state = State { model, settings, renderer: LazyRenderer::default(), follower: MotionFollower::default() };
         Ok(Self(DroppedAside::new(Mutex::new(state))))
     }
 
@@ -97,25 +90,25 @@ impl Renderer {
         // Enqueuing takes less time than waking another thread.
         let outcome = if cuda.is_some() { py.detach(render) } else { threads::run(py, &mut render)? };
         if matches!(outcome, Err(Error::Device(_))) {
-            state.renderer = None;
+            state.release();
         }
         outcome.map_err(raise)
     }
 
     /// The width and height of the output for an image of this size.
     fn output_size(&self, py: Python, width: u32, height: u32) -> PyResult<(u32, u32)> {
-        self.state(py).upscale.output_size((width, height)).map_err(raise)
+        self.state(py).settings.enlargement().output_size((width, height)).map_err(raise)
     }
 
     /// The back end, precision, device and what was passed over.
     fn selection(&self, py: Python) -> Option<(String, String, String, Vec<String>)> {
-        let chosen = self.state(py).renderer.as_ref()?.selection().clone();
+        let chosen = self.state(py).renderer.built()?.selection().clone();
         Some((chosen.backend.to_string(), chosen.precision.to_string(), chosen.device, chosen.passed_over))
     }
 
     fn close(&self, py: Python) -> PyResult<()> {
         let state = &mut *self.state(py);
-        threads::run(py, || (state.renderer, state.estimator) = (None, None))
+        threads::run(py, || state.release())
     }
 }
 
@@ -126,19 +119,19 @@ impl Renderer {
 }
 
 impl State {
-    /// Makes the renderer, or gives it this size.
-    fn prepare(&mut self, (width, height): (u32, u32), cuda_device: Option<usize>) -> Result<(), Error> {
-        if let Some(renderer) = &mut self.renderer {
-            self.estimator.take_if(|_| renderer.size() != (width, height));
-            return renderer.resize(width, height);
+    fn release(&mut self) {
+        self.renderer.release();
+        self.follower = MotionFollower::default();
+    }
+
+    /// The settings, with the device of a CUDA array where they leave that open.
+    fn settings_on(&self, cuda_device: Option<usize>) -> Settings {
+        let mut settings = self.settings.clone();
+        if cuda_device.is_some() && settings.backend == Backend::Auto {
+            settings.backend = Backend::Cuda;
         }
-        let backend = if cuda_device.is_some() && self.backend == Backend::Auto { Backend::Cuda } else { self.backend };
-        let builder = velatura::Renderer::builder(&self.model, width, height).backend(backend);
-        let builder =
-            with_upscale(builder, self.upscale).precision(self.precision).scale(self.scale).passes(self.passes);
-        self.estimator = None;
-        self.renderer = Some(self.device.or(cuda_device).into_iter().fold(builder, Builder::device).build()?);
-        Ok(())
+        settings.device = settings.device.or(cuda_device);
+        settings
     }
 
     /// # Safety
@@ -158,24 +151,23 @@ impl State {
         frame.motion = view("motion")?.map(|image| Motion::pixels(image).scaled(x, y));
         frame.motion = frame.motion.or((*tracking == Tracking::Still).then(Motion::still));
         options.controls.check()?;
-        self.prepare(size, cuda.map(|(device, _)| device))?;
+        let settings = self.settings_on(cuda.map(|(device, _)| device));
+        let renderer = self.renderer.sized(&self.model, &settings, size, settings.enlargement())?;
 
         // It is put back only if the frame is rendered, since it has then moved on with history.
-        let estimator = self.estimator.take().filter(|_| !frame.reset);
-        let mut estimator = (*tracking == Tracking::Estimate)
-            .then(|| estimator.unwrap_or_else(|| Estimator::new(width as usize, height as usize)));
-        if let Some(estimator) = &mut estimator {
-            frame.reset |= !estimator.follow(&color, frame.encoding);
-            estimator.attach(&mut frame, [0, 0, width, height])?;
+        let mut follower = std::mem::take(&mut self.follower);
+        if *tracking == Tracking::Estimate {
+            follower.follow(&color, &mut frame, [0, 0, width, height])?;
         }
         let inputs: Vec<_> = images.iter().filter(|(name, _)| *name != "out").map(|(_, image)| *image).collect();
-        let renderer = self.renderer.as_mut().expect("it was prepared");
         // SAFETY: the caller vouches for the stream and the output.
         unsafe {
             let stream = cuda.map(|(_, stream)| Stream::from_raw(stream as _));
             render_raw(renderer, (&frame, &inputs), &options.controls, output, stream.as_ref())?;
         }
-        self.estimator = estimator;
+        if *tracking == Tracking::Estimate {
+            self.follower = follower;
+        }
         Ok(())
     }
 }

@@ -13,9 +13,11 @@ fn pool() -> PyResult<&'static ThreadPool> {
     if let Some((_, pool)) = known.filter(|(owner, _)| *owner == process) {
         return Ok(pool);
     }
-    let pool =
-        ThreadPoolBuilder::new().build().map_err(|error| Error::new_err(format!("no threads start: {error}")))?;
-    Ok(known.insert((process, Box::leak(Box::new(pool)))).1)
+    Ok(known.insert((process, Box::leak(Box::new(new_pool()?)))).1)
+}
+
+pub fn new_pool() -> PyResult<ThreadPool> {
+    ThreadPoolBuilder::new().build().map_err(|error| Error::new_err(format!("no threads start: {error}")))
 }
 
 pub fn run<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> {

@@ -60,8 +60,8 @@ impl Request {
             None => "free some memory",
         };
         let cure = match scale {
-            Some(scale) => format!("a working scale of {scale} would fit (--scale {scale})"),
-            None => format!("no working scale (--scale) would fit, so {other_cure} or use another device"),
+            Some(scale) => format!("a working scale of {scale} would fit"),
+            None => format!("no working scale would fit, so {other_cure} or use another device"),
         };
         Err(Error::TooLarge { message: format!("rendering at {} {obstacle}: {cure}", shape.working), scale })
     }
@@ -89,7 +89,7 @@ mod tests {
         assert_eq!(
             message,
             "rendering at 8192x8192 needs 16.0 GiB, and the card has 4.0 GiB free: \
-             a working scale of 0.5 would fit (--scale 0.5)"
+             a working scale of 0.5 would fit"
         );
         assert!(admit((8192, 8192), scale.unwrap(), 4 << 30).is_ok());
         assert!(matches!(admit((8192, 8192), 1.0, 100), Err(Error::TooLarge { scale: None, .. })));

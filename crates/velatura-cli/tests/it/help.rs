@@ -30,3 +30,19 @@ fn the_manual_has_a_page_for_each_subcommand() {
     assert!(render.contains("paper\\-white") && !render.contains("stand\\-in"));
     assert!(page("velatura-model-import").contains("velatura model import"));
 }
+
+#[test]
+fn the_short_help_fits_one_screen_and_the_long_one_has_every_setting() {
+    let user = User::new();
+    for subcommand in ["", "render", "studio", "reconstruct"] {
+        let help = user.run(0, &format!("{subcommand} -h")).out;
+        assert!(help.starts_with("Example") && help.lines().count() <= 24, "{help}");
+        assert!(help.lines().all(|line| line.chars().count() <= 80), "{help}");
+    }
+    let help = user.run(0, "render --help").out;
+    assert!(help.starts_with("Examples:"), "{help}");
+    let without_flag = velatura_jobs::settings::Setting::all()
+        .map(|setting| setting.name())
+        .filter(|name| !help.contains(&format!("  --{}", name.replace('_', "-"))));
+    assert_eq!(without_flag.collect::<Vec<_>>(), ["enabled", "ui_correction"]);
+}

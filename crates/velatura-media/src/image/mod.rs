@@ -5,6 +5,7 @@ mod enlarge;
 mod exif;
 mod exr;
 mod format;
+mod frame;
 mod icc;
 mod jpeg;
 mod orientation;

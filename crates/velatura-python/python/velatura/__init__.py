@@ -1,9 +1,11 @@
-"""Neural rendering of NumPy arrays, Pillow images and CUDA tensors.
+"""Neural rendering of NumPy arrays, Pillow images and CUDA tensors, and of files, folders and video.
 
 result = velatura.render(image, intensity=0.8)
+velatura.render_file("in.mp4", "out.mp4")
 """
 
-from ._errors import DeviceError, Error, InputError, ModelError, TooLargeError, UnavailableError
+from ._errors import DeviceError, Error, FileError, InputError, ModelError, TooLargeError, UnavailableError
+from ._files import render_file
 from ._native import Model, __version__
 from ._options import Options
 from ._renderer import Renderer, Selection, clear_cache, render
@@ -11,6 +13,7 @@ from ._renderer import Renderer, Selection, clear_cache, render
 __all__ = [
     "DeviceError",
     "Error",
+    "FileError",
     "InputError",
     "Model",
     "ModelError",
@@ -22,4 +25,5 @@ __all__ = [
     "__version__",
     "clear_cache",
     "render",
+    "render_file",
 ]

@@ -1,8 +1,18 @@
 """What can go wrong."""
 
+from collections.abc import Sequence
+from typing import Any
+
 
 class Error(Exception):
     """A failure. Its text names the cause and, where there is one, the cure."""
+
+    files: Sequence[dict[str, Any]] = ()
+    """From `render_file`: what came of each file that the job got to."""
+
+
+class FileError(Error):
+    """A file could not be read, rendered or written."""
 
 
 class ModelError(Error):

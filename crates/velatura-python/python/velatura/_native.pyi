@@ -1,9 +1,24 @@
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, Self, final
 
-__all__ = ["Model", "Renderer", "__version__"]
+from ._errors import Error
+
+__all__ = ["Model", "Renderer", "__version__", "render_file"]
 __version__: str
+
+def render_file(
+    inputs: Sequence[str | os.PathLike[str]],
+    output: str | os.PathLike[str],
+    model: Model | None,
+    preset: str | os.PathLike[str] | None,
+    settings: Sequence[tuple[str, str]],
+    overwrite: bool,
+    resume: bool,
+    recursive: bool,
+    progress: Callable[[int, int | None, str], object],
+    note: Callable[[str], object],
+) -> tuple[str, Error | None]: ...
 
 @final
 class Model:

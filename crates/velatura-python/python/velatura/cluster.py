@@ -22,6 +22,8 @@ __all__ = ["main", "render"]
 
 Json = dict[str, Any]
 RETRIES = 3
+PASSING_ERRORS = ("died", "interrupted")
+"""The kinds of error after which another attempt may do better."""
 
 
 class _Died(Error):
@@ -76,10 +78,11 @@ def _run_share(job: _Render, share: Json) -> tuple[list[Json], str]:
     if not output:
         raise Error(_cause(errors))
     report = json.loads(output)
+    for outcome in [report, *report["files"]]:
+        if outcome.get("error_kind") in PASSING_ERRORS:
+            raise _Died(outcome["error"])
     if report["error"] is not None:
         raise Error(report["error"])
-    if any(file.get("error") == "interrupted" or "ffmpeg died" in file.get("error", "") for file in report["files"]):
-        raise _Died(report["files"][-1].get("error"))
     return report["files"], errors
 
 
@@ -191,7 +194,7 @@ def _show(results: TextIO, file: Json) -> None:
         print(
             f"{file['input']} -> {file['output']}  {file['width']}x{file['height']}{frames}", file=results, flush=True
         )
-    else:
+    elif file["status"] == "failed":
         print(f"error: {file['input']}: {file['error']}", file=sys.stderr)
 
 
@@ -223,10 +226,12 @@ def main() -> int:
     except KeyboardInterrupt:
         print("error: interrupted; the same command keeps the segments that are done", file=sys.stderr)
         return 1
-    failed = sum(file["status"] != "done" for file in files)
+    counts = {status: sum(file["status"] == status for file in files) for status in ("done", "skipped", "failed")}
+    if counts["skipped"]:
+        print(f"note: skipped {counts['skipped']} of {len(files)} files, which an earlier run finished")
     if as_json:
-        print(json.dumps({"done": len(files) - failed, "failed": failed, "files": files}, indent=2), file=results)
-    return 1 if failed else 0
+        print(json.dumps(counts | {"files": files}, indent=2), file=results)
+    return 1 if counts["failed"] else 0
 
 
 if __name__ == "__main__":

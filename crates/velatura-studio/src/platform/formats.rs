@@ -22,15 +22,11 @@ pub fn still(image: &Image) -> Still {
         let straight = |p: [f32; 4]| if premultiplied && p[3] > 0.0 { recolour(p, |c| c.map(|c| c / p[3])) } else { p };
         samples = std::borrow::Cow::Owned(samples.map(Depth::F32, straight));
     }
-    let format = match samples.depth() {
-        Depth::U8 => velatura::Format::Rgba8,
-        Depth::F16 => velatura::Format::RgbaF16,
-        _ => velatura::Format::RgbaF32,
-    };
+    let format = samples.format();
     let bytes = with_pixels!(&*samples, pixels => bytemuck::cast_slice(pixels).to_vec());
     Still {
         picture: Picture { size: [image.width as u32, image.height as u32], format, bytes },
-        encoding: if image.linear { Encoding::Hdr } else { Encoding::Srgb },
+        encoding: image.encoding(),
         traits: Traits { deep, icc: image.metadata.icc.clone().filter(|_| !image.linear && !image.grey) },
         notes: image.notes.clone(),
     }

@@ -77,7 +77,7 @@ fn a_refused_call_names_the_cause_and_changes_nothing() {
     refused(r.render(&Frame::new(grey.image()), &controls, &mut out.output()), "three or four channels");
     refused(r.render(&frame, &controls, &mut small.output()), "3x3");
     refused(r.resize(0, 5), "no pixels");
-    refused(r.resize(9000, 9000), "--scale 0.91");
+    refused(r.resize(9000, 9000), "scale of 0.91");
     refused(r.resize(u32::MAX, u32::MAX), "32768 a side");
     refused(stand_in(SIZE).scale(f32::NAN).build().map(drop), "above 0 and up to 1");
     refused(stand_in(SIZE).passes(0).build().map(drop), "1 to 16");

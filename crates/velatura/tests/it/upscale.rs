@@ -239,7 +239,7 @@ fn refusals_name_the_cause_and_the_cure() {
     assert!(refusal(stand_in((0, 6)).upscale(2.0)).contains("no pixels"));
     assert!(refusal(stand_in((9000, 8)).upscale(4.0)).ends_with("upscale it less, or crop it"));
     assert!(refusal(stand_in((u32::MAX, u32::MAX)).upscale(4.0)).contains("past the limit"));
-    assert!(refusal(stand_in((5000, 8)).upscale(4.0)).ends_with("(--scale 0.81)"));
+    assert!(refusal(stand_in((5000, 8)).upscale(4.0)).ends_with("scale of 0.81 would fit"));
 
     let mut renderer = stand_in((8, 6)).upscale(2.0).build().unwrap();
     let [small, large] = [(8, 6), (16, 12)].map(|size| Picture::blank(size, Format::Rgb8));

@@ -26,7 +26,7 @@ fn a_size_past_a_limit_is_told_with_a_scale_that_fits() {
     }
     let error = on(Backend::Wgpu, (side, side)).build().unwrap_err();
     let Error::TooLarge { message, scale: Some(scale), .. } = error else { panic!("{error:?}") };
-    assert!(message.contains("max_storage_buffer_binding_size") && message.contains(&format!("--scale {scale}")));
+    assert!(message.contains("max_storage_buffer_binding_size") && message.contains(&format!("scale of {scale}")));
     on(Backend::Wgpu, (side, side)).scale(scale).build().unwrap();
     let larger = on(Backend::Wgpu, (side, side)).scale(scale + 0.01).build();
     assert!(matches!(larger, Err(Error::TooLarge { scale: Some(again), .. }) if again == scale));

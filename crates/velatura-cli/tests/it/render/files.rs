@@ -72,3 +72,51 @@ fn a_picture_past_the_limit_is_refused() {
     user.put("long.png", painted(40000, 1, Depth::U8, super::texture));
     user.render(1, "long.png -o out.png").says(&["long.png", "40000x1", "past the limit"]);
 }
+
+#[test]
+fn a_folder_is_run_again_without_its_finished_files() {
+    let user = User::new();
+    ["in/a.png", "in/b.png", "in/c.png"].iter().for_each(|name| user.put_photo(name));
+    user.render(0, "in/b.png -o out --intensity 0");
+    let seen = user.render(0, "in -o out --resume --json");
+    let json = seen.says(&["skipped 1 of 3 files"]).json();
+    assert_eq!([&json["done"], &json["skipped"], &json["failed"]], [2, 1, 0]);
+    assert!(user.image("out/b.png").samples == user.image("in/b.png").samples);
+    assert_eq!(user.render(0, "in -o out --resume --json").json()["skipped"], 3);
+    assert_eq!(user.render(0, "in -o out --resume --overwrite --json").json()["done"], 3);
+    user.render(1, "in -o in --resume").says(&["never replaced"]);
+}
+
+#[test]
+fn too_many_passes_are_wrong_usage_once() {
+    let user = User::new();
+    ["in/a.png", "in/b.png"].iter().for_each(|name| user.put_photo(name));
+    assert_eq!(
+        user.render(2, "in -o out --passes 100").err,
+        "error: --passes is 100: give a whole number from 1 to 16\n"
+    );
+}
+
+#[test]
+fn only_a_result_that_is_shown_is_held_to_the_networks_limits() {
+    let user = User::new();
+    user.put("long.png", painted(20000, 2, Depth::U16, super::texture));
+    user.run(1, "render long.png -o out.png").says(&["the network's limit", "(--scale 0.81)"]);
+    for flags in ["--intensity 0", "--disabled"] {
+        let seen = user.run(0, &format!("render long.png -o out.png --overwrite {flags}"));
+        assert!(!seen.err.contains("warning"), "{}", seen.err);
+        assert!(user.image("out.png").samples == user.image("long.png").samples);
+    }
+}
+
+#[test]
+fn a_closed_standard_error_stops_nothing() {
+    let user = User::new();
+    user.put_photo("a.png");
+    for (status, arguments) in [(0, "render a.png -o out.png --skin 1"), (1, "render nowhere.png -o other.png")] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        crate::user::run(status, user.command(arguments).stderr(writer));
+    }
+    assert_eq!(user.names("."), ["a.png", "out.png"]);
+}

@@ -84,3 +84,15 @@ fn a_missing_pass_is_named() {
     user.render(1, "shot_1.exr -o out --motion blendr").says(&["--motion is none of the words"]);
     user.render(1, "shot_1.exr -o vec/v0001.tif --motion vec --overwrite").says(&["never replaced"]);
 }
+
+#[test]
+fn a_resumed_sequence_builds_its_history_up_again() {
+    let user = User::new();
+    shot(&user, &[1, 2, 3]);
+    user.render(0, "shot_#.exr -o out --motion blender");
+    let whole = user.image("out/shot_3.exr").samples;
+    std::fs::remove_file(user.path("out/shot_3.exr")).unwrap();
+    let json = user.render(0, "shot_#.exr -o out --motion blender --resume --json").json();
+    assert_eq!([&json["skipped"], &json["done"]], [2, 1]);
+    assert!(user.image("out/shot_3.exr").samples == whole);
+}

@@ -79,7 +79,9 @@ fn an_unfinished_render_of_the_first_release_is_resumed() {
     let source = user.path("in.y4m").metadata().unwrap();
     let job = FIRST_RELEASES_JOB.replace("STAMP", &format!("{:?}", (source.len(), source.modified().ok())));
     std::fs::write(user.path("out.mp4.partial/job.txt"), job).unwrap();
-    user.run(1, &format!("{RENDER} --resume --upscale 2")).says(&["other settings"]);
+    for other in ["--upscale 2", "--gamma 0.1", "--matrix bt709", "--model test-small"] {
+        user.run(1, &format!("{RENDER} --resume {other}")).says(&["other settings"]);
+    }
     user.run(0, &format!("{RENDER} --resume")).says(&["resuming after", "began with the model built-in-1"]);
     assert_eq!(user.frame_times("out.mp4").len(), FRAMES);
 }
@@ -101,6 +103,23 @@ fn a_dying_decoder_gives_no_output() {
     let user = user_or_skip!();
     std::fs::copy(user.path("media/base.mp4"), user.path("in.y4m")).unwrap();
     let dies = "ffmpeg \"$@\" 2>/dev/null | head -c 500000; kill -KILL $$";
-    run(1, &mut wrapped(&user, "rawvideo", dies)).says(&["in.y4m: ffmpeg died", "--resume continues"]);
+    let seen = run(1, wrapped(&user, "rawvideo", dies).arg("--json"));
+    assert_eq!(seen.says(&["in.y4m: ffmpeg died", "--resume continues"]).json()["files"][0]["error_kind"], "died");
     assert_nothing_broken(&user);
+}
+
+#[test]
+fn a_resume_knows_the_model_by_its_weights_and_takes_no_other_look() {
+    let user = user_or_skip!();
+    std::fs::write(user.path("in.y4m"), clip(60)).unwrap();
+    user.run(0, "model generate small -o mine");
+    run(1, wrapped(&user, "-crf", "kill -INT $PPID").args(["--model", "mine"])).says(&["interrupted"]);
+    for (flag, value) in [("--precision", "exact"), ("--warm-up", "3")] {
+        user.run(1, &format!("{RENDER} --resume --model mine {flag} {value}")).says(&[&format!("differs is {flag}")]);
+    }
+    std::fs::rename(user.path("mine"), user.path("moved")).unwrap();
+    user.run(0, "model generate small --seed 9 -o mine");
+    user.run(1, &format!("{RENDER} --resume --model mine")).says(&["differs is --model"]);
+    user.run(0, &format!("{RENDER} --resume --model moved --backend cpu --motion estimate")).says(&["resuming after"]);
+    assert_eq!(user.run(0, &format!("{RENDER} --resume --json")).json()["skipped"], 1);
 }

@@ -74,6 +74,8 @@ fn finished_segments_are_kept_for_the_same_job_alone() {
     assert!(run_share(&user, render, &group["then"]).1.contains("0.json is missing"));
     let other_model = run_share(&user, &format!("{render} --model test-small"), &group["shares"][0]);
     assert!(other_model.1.contains("this machine's model is test-small"), "{other_model:?}");
+    let other_look = run_share(&user, &format!("{render} --precision exact"), &group["shares"][0]);
+    assert!(other_look.1.contains("this machine has other settings"), "{other_look:?}");
     assert_eq!(run_all(&user, render, 0.16).0, 0);
     assert!(!std::fs::read(user.path("out.mkv")).unwrap().windows(5).any(|bytes| bytes == b"cpuid"));
 }

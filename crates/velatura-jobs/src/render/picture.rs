@@ -1,0 +1,188 @@
+//! One decoded picture through the renderer, and its result into a file.
+
+use super::context::{Context, STAGES};
+use super::overlays::{Overlays, rect_within};
+use super::passes::{Guides, PassFiles, Timeline};
+use super::plan::PlannedFile;
+use super::session::Session;
+use crate::error::refuse;
+use crate::motion::MotionFollower;
+use crate::report::Written;
+use crate::settings::MotionSource;
+use crate::{Error, Result};
+use std::path::Path;
+use velatura::{Controls, Encoding, Frame, tools};
+use velatura_media::Samples;
+use velatura_media::compare::{self, Layout, Stage};
+use velatura_media::image::{Alpha, Choice, Format, Image, Save};
+
+const JPEG_QUALITY: u8 = 95;
+
+/// A picture that is ready to render.
+pub struct Loaded {
+    pub image: Image,
+    guides: Guides,
+}
+
+pub fn load(context: &Context, passes: &PassFiles, file: &PlannedFile) -> Result<Loaded> {
+    file.check()?;
+    let settings = context.settings;
+    let mut image = Image::open(&file.input.path, &Choice { layer: settings.layer.clone(), page: settings.page })?;
+    if let Some(encoding) = settings.encoding {
+        image.linear = encoding != Encoding::Srgb;
+    }
+    let guides = passes.guides(file.input.frame.as_ref(), &image)?;
+    Ok(Loaded { image, guides })
+}
+
+/// A picture and its renderings, in the renderer's primaries.
+pub struct Rendered {
+    image: Image,
+    result: Samples,
+    ungraded: Option<Samples>,
+    history: bool,
+    /// How the renderings were enlarged, if they are larger than the picture.
+    enlargement: Option<Enlargement>,
+}
+
+/// All that decides a picture's plain enlargement.
+struct Enlargement {
+    /// The new size of the whole frame, which in OpenEXR is the display window.
+    frame_size: [usize; 2],
+    /// The new size of the pixels.
+    size: [usize; 2],
+    encoding: Encoding,
+    alpha: velatura::Alpha,
+}
+
+impl Enlargement {
+    /// The picture as the network got it, with its metadata. A result is measured against it, and saved in its place.
+    fn apply(&self, image: Image) -> Result<Image> {
+        let mut samples = Samples::zeroed(image.samples.depth(), self.size[0] * self.size[1]);
+        tools::upscale(&image.view()?, self.encoding, self.alpha, &mut samples.view_mut(self.size)?);
+        image.enlarged(self.frame_size, samples).map_err(Error::file)
+    }
+}
+
+/// Renders pictures one after another, and keeps what a frame of a sequence needs of the one before.
+pub struct PictureRenderer<'a> {
+    context: &'a Context<'a>,
+    overlays: &'a Overlays<'a>,
+    timeline: Timeline,
+    follower: MotionFollower,
+}
+
+impl<'a> PictureRenderer<'a> {
+    pub fn new(context: &'a Context<'a>, overlays: &'a Overlays<'a>) -> Self {
+        Self { context, overlays, timeline: Timeline::default(), follower: MotionFollower::default() }
+    }
+
+    pub fn render(&mut self, session: &mut Session, Loaded { mut image, guides }: Loaded) -> Result<Rendered> {
+        let context = self.context;
+        let (settings, controls) = (context.settings, &context.controls);
+        image.grey &= !tints(controls);
+
+        // Only a rectangle may be rendered, or the whole may be enlarged, but never both.
+        let size = [image.width, image.height];
+        let rect @ [x, y, across, down] = rect_within(settings, size)?;
+        let overlays = self.overlays.fit(size, rect)?;
+        let frame_size = context.output_size(image.frame_size())?;
+        let mut enlarged_size = None;
+        if frame_size != image.frame_size() {
+            let window = image.enlarged_window(frame_size).map_err(Error::file)?;
+            enlarged_size = Some([window.width, window.height]);
+        }
+        let source_size = [across as usize, down as usize];
+        let output_size = enlarged_size.unwrap_or(source_size);
+        session.renderer(source_size, output_size)?;
+
+        let source = image.working();
+        let mut frame = Frame::new(source.view(size)?.crop(x, y, across, down)?);
+        frame.encoding = settings.encoding.unwrap_or(image.encoding());
+        frame.alpha = settings.alpha.unwrap_or(image.frame_alpha());
+        if image.alpha == Alpha::None {
+            context.idle_if_set(&["alpha"], "the picture has no alpha");
+        }
+        frame.reset = !self.timeline.advance(context, &image, &guides);
+        overlays.attach(&mut frame)?;
+        guides.attach(&mut frame, rect)?;
+        if settings.motion == Some(MotionSource::Estimate) {
+            self.follower.follow(&image.view()?, &mut frame, rect)?;
+        }
+        session.warn_of_idle_settings(&frame);
+        if let Some(write_fixture) = &context.request.fixture {
+            write_fixture(&frame, controls)?;
+        }
+
+        let mut result = match enlarged_size {
+            Some([width, height]) => Samples::zeroed(source.depth(), width * height),
+            None => Samples::clone(&source),
+        };
+        let mut ungraded = context.wants_ungraded().then(|| result.clone());
+        let rendered_part = |samples| {
+            let whole = Samples::view_mut(samples, enlarged_size.unwrap_or(size))?;
+            whole.crop(x, y, output_size[0] as u32, output_size[1] as u32)
+        };
+        let renderer = session.renderer(source_size, output_size)?;
+        let output = &mut rendered_part(&mut result)?;
+        match &mut ungraded {
+            Some(ungraded) => renderer.render_with_ungraded(&frame, controls, output, &mut rendered_part(ungraded)?)?,
+            None => renderer.render(&frame, controls, output)?,
+        }
+
+        let Frame { encoding, alpha, reset, .. } = frame;
+        let enlargement = enlarged_size.map(|size| Enlargement { frame_size, size, encoding, alpha });
+        drop(source);
+        Ok(Rendered { image, result, ungraded, history: !reset, enlargement })
+    }
+}
+
+/// Whether the user asked for colour that a grey picture would otherwise not get.
+fn tints(controls: &Controls) -> bool {
+    controls.grade.temperature != 0.0 || controls.grade.tint != 0.0 || controls.gain != [controls.gain[0]; 3]
+}
+
+impl Rendered {
+    /// The picture to write, which is the result or a comparison, and what to say of it.
+    pub fn finish(self, context: &Context) -> Result<(Image, Written)> {
+        let Self { mut image, result, ungraded, history, enlargement } = self;
+        let source_size = [image.width, image.height];
+        if let Some(enlargement) = enlargement {
+            image = enlargement.apply(image)?;
+        }
+        let written = Written {
+            source_size,
+            size: [image.width, image.height],
+            mean_change: compare::mean_change(&image.working(), &result, image.linear),
+            history,
+            notes: image.notes.clone(),
+            video: None,
+        };
+        let result = image.with_result(result);
+        let Some(layout) = context.layout() else { return Ok((result, written)) };
+        let ungraded = ungraded.map(|samples| image.with_result(samples));
+        let stages = [Some(image), ungraded, Some(result)].into_iter().flatten();
+        Ok((comparison(layout, stages)?, written))
+    }
+}
+
+/// Writes a picture in the format of its name, and gives notes on what that could not hold.
+pub fn save(context: &Context, image: Image, path: &Path) -> Result<Vec<String>> {
+    let Some(format) = Format::from_name(path) else { refuse!("the output's name has no known extension") };
+    let quality = context.settings.quality.unwrap_or(JPEG_QUALITY);
+    Ok(image.save(path, Save { format, quality, overwrite: context.overwrite })?)
+}
+
+fn comparison(layout: Layout, stages: impl Iterator<Item = Image>) -> Result<Image> {
+    let shown: Vec<Image> = stages.map(Image::displayed).collect::<Result<_, _>>().map_err(Error::file)?;
+    let stages: Vec<_> =
+        shown.iter().zip(STAGES).map(|(image, label)| Stage { label, samples: &image.samples }).collect();
+    let (first, last) = (&shown[0], &shown[shown.len() - 1]);
+    let samples = compare::compose(layout, &stages, first.width, first.height, 1.0);
+    let mut image = Image::new(layout.width(first.width, stages.len()), first.height, samples);
+    image.alpha = last.alpha;
+    image.grey = last.grey;
+    image.linear = last.linear;
+    image.metadata.icc.clone_from(&last.metadata.icc);
+    Ok(image)
+}

@@ -1,0 +1,64 @@
+//! The renderer that settings describe.
+
+use crate::settings::Settings;
+use velatura::tools::{self, Upscale};
+use velatura::{Error, Model, Renderer};
+
+/// A renderer that is built for the first frame, and resized for later ones.
+#[derive(Debug, Default)]
+pub struct LazyRenderer {
+    built: Option<Renderer>,
+    stand_in: bool,
+}
+
+impl LazyRenderer {
+    /// One that has a cheap stand-in in the place of the network.
+    pub fn with_stand_in() -> Self {
+        Self { built: None, stand_in: true }
+    }
+
+    /// The renderer, for frames of this width and height. `model` and `settings` are read only when it is built.
+    pub fn sized(
+        &mut self,
+        model: &Model,
+        settings: &Settings,
+        size: (u32, u32),
+        upscale: Upscale,
+    ) -> Result<&mut Renderer, Error> {
+        match self.built {
+            Some(ref mut renderer) => {
+                tools::resize(renderer, size, upscale)?;
+                Ok(renderer)
+            }
+            None => {
+                let renderer = self.build(model, settings, size, upscale)?;
+                Ok(self.built.insert(renderer))
+            }
+        }
+    }
+
+    fn build(&self, model: &Model, settings: &Settings, size: (u32, u32), upscale: Upscale) -> Result<Renderer, Error> {
+        let mut builder = Renderer::builder(model, size.0, size.1)
+            .backend(settings.backend)
+            .precision(settings.precision)
+            .scale(settings.scale)
+            .passes(settings.passes);
+        if let Some(device) = settings.device {
+            builder = builder.device(device);
+        }
+        if self.stand_in {
+            builder = tools::with_stand_in(builder);
+        }
+        tools::with_upscale(builder, upscale).build()
+    }
+
+    /// The renderer, if it has been built.
+    pub fn built(&self) -> Option<&Renderer> {
+        self.built.as_ref()
+    }
+
+    /// Frees it, as is needed after its device has failed. The next frame gets a new one.
+    pub fn release(&mut self) {
+        self.built = None;
+    }
+}
