@@ -12,8 +12,19 @@ import velatura
 
 EMPTY_MASK = (64, 64)
 """The shape of the zeros that Load Image gives for a picture without alpha."""
+CONTROLS = ("style", "intensity", "tone", "structure", "color_strength", "auto_mask", "skin", "seed")
+"""The controls that have widgets. Saved workflows depend on their order."""
 SETTINGS = ("backend", "precision", "scale", "passes", "upscale")
 """The inputs that a renderer keeps for life."""
+
+
+def _control(name: str) -> tuple[str, dict[str, Any]]:
+    """The widget of a switch or a number among Velatura's controls."""
+    control = velatura.CONTROLS[name]
+    if isinstance(control.default, bool):
+        return "BOOLEAN", {"default": control.default, "tooltip": control.help}
+    assert isinstance(control.default, int | float) and control.range is not None
+    return _number(control.default, *control.range, control.help)
 
 
 def _number(default: float, low: float, high: float, tooltip: str) -> tuple[str, dict[str, Any]]:
@@ -62,14 +73,7 @@ class VelaturaRender:
             "required": {
                 "image": ("IMAGE",),
                 "sequence": ("BOOLEAN", {"default": False, "tooltip": "Treat the batch as a video: less flicker"}),
-                "style": _number(0, 0, 2, "0 has no grade, 1 is darker and flatter, 2 is paler"),
-                "intensity": _number(1.0, 0, 1, "The mix of source and result"),
-                "tone": _number(1.0, 0, 4, "How much light and colour may change"),
-                "structure": _number(1.0, 0, 4, "How much detail may change"),
-                "color_strength": _number(1.0, 0, 1, "At 0 only brightness changes"),
-                "auto_mask": ("BOOLEAN", {"default": False, "tooltip": "Treat skin apart"}),
-                "skin": _number(-1.0, -1, 4, "Structure for skin, with auto_mask; a negative value follows structure"),
-                "seed": _number(0, 0, 2**32 - 1, "The seed of the noise"),
+                **{name: _control(name) for name in CONTROLS},
                 "scale": _number(1.0, 0.1, 1, "Run the network at this fraction of the output's size"),
                 "passes": _number(1, 1, 16, "Run the network this many times"),
                 "model": ("STRING", {"default": "", "tooltip": "A model's path; empty for the default model"}),

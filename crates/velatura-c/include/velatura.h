@@ -70,6 +70,12 @@
 
 #define VELATURA_FORMAT_RG_F32 14
 
+// One uint32_t with ten bits each of red, green and blue, from the lowest up, and two of alpha; or with blue lowest.
+// Vulkan calls them A2B10G10R10 and A2R10G10B10.
+#define VELATURA_FORMAT_RGB10_A2 15
+
+#define VELATURA_FORMAT_BGR10_A2 16
+
 // Where an image lies.
 #define VELATURA_LOCATION_HOST 0
 
@@ -111,6 +117,64 @@
 
 #define VELATURA_TRANSFER_OKLAB 1
 
+// The planes of a planar frame, in their order: red, green and blue; luma, Cb and Cr; or luma alone.
+#define VELATURA_CHANNELS_RGB 0
+
+#define VELATURA_CHANNELS_YCBCR 1
+
+#define VELATURA_CHANNELS_GRAY 2
+
+// The weights of red, green and blue in luma.
+#define VELATURA_MATRIX_BT709 0
+
+#define VELATURA_MATRIX_BT601 1
+
+#define VELATURA_MATRIX_BT2020 2
+
+// Where a sample of chroma lies among those of luma, as ITU-T H.273 numbers the places.
+#define VELATURA_CHROMA_LEFT 0
+
+#define VELATURA_CHROMA_CENTER 1
+
+#define VELATURA_CHROMA_TOP_LEFT 2
+
+#define VELATURA_CHROMA_TOP 3
+
+#define VELATURA_CHROMA_BOTTOM_LEFT 4
+
+#define VELATURA_CHROMA_BOTTOM 5
+
+// The range of integer samples. By default it is limited for Y'CbCr, and otherwise full.
+#define VELATURA_RANGE_DEFAULT 0
+
+#define VELATURA_RANGE_LIMITED 1
+
+#define VELATURA_RANGE_FULL 2
+
+// How planar samples stand for light. PQ and HLG have BT.2020's primaries and need integers; linear needs floats.
+#define VELATURA_CURVE_SDR 0
+
+#define VELATURA_CURVE_PQ 1
+
+#define VELATURA_CURVE_HLG 2
+
+#define VELATURA_CURVE_LINEAR 3
+
+// Where planar frames get history: nowhere, from where it lies, by estimated motion, or by each frame's own motion.
+#define VELATURA_TRACKING_NONE 0
+
+#define VELATURA_TRACKING_STILL 1
+
+#define VELATURA_TRACKING_ESTIMATE 2
+
+#define VELATURA_TRACKING_GIVEN 3
+
+// The devices of this machine, best first. A back end that has none has one entry that says why.
+typedef struct VelaturaDevices VelaturaDevices;
+
+// Finds where each pixel was in the frame before, how sure that is, and whether there was a cut. It runs on the CPU.
+typedef struct VelaturaEstimator VelaturaEstimator;
+
 // A renderer that is driven by parameters.
 typedef struct VelaturaFeature VelaturaFeature;
 
@@ -122,6 +186,9 @@ typedef struct VelaturaModel VelaturaModel;
 
 // Values by the vendor's keys, such as "DLSSNR.Intensity". They stay until they are set again.
 typedef struct VelaturaParameters VelaturaParameters;
+
+// Renders the frames of one video, from planes to planes of the same format.
+typedef struct VelaturaPlanarRenderer VelaturaPlanarRenderer;
 
 // Renders frames of one size, and keeps their history.
 typedef struct VelaturaRenderer VelaturaRenderer;
@@ -187,28 +254,21 @@ typedef struct VelaturaControls {
     float later_tone;
 } VelaturaControls;
 
-// What the keyed calls return, in the vendor's numbers. After a failure, velatura_last_error has its text.
-typedef uint32_t VelaturaResult;
-
-// What a renderer keeps for life.
-typedef struct VelaturaSettings {
-    uint32_t struct_size;
-    // VELATURA_BACKEND_*.
+// One device. Its texts last as long as its list. This struct will not grow.
+typedef struct VelaturaDevice {
+    // With `index`, what to put in VelaturaSettings as `backend` and `device`.
     uint32_t backend;
-    // VELATURA_PRECISION_*.
-    uint32_t precision;
-    // Which GPU, as `velatura doctor` and CUDA number them, or -1 for the first that can be used.
-    int32_t device;
-    // Runs the network at this fraction of the output's size, above 0 and up to 1, and enlarges its edit.
-    float scale;
-    // Runs the network this many times a frame, up to 16.
-    uint32_t passes;
-    // Enlarges each frame this many times, from 1 to 4, ahead of the network. 0 is taken for 1.
-    float upscale;
-    // Unless both are 0, enlarges each frame to this size instead. Its sides are 1 to 4 times the frame's.
-    uint32_t output_width;
-    uint32_t output_height;
-} VelaturaSettings;
+    int32_t index;
+    // Whether it offers each precision.
+    uint32_t exact;
+    uint32_t fast;
+    // What it calls itself.
+    const char *name;
+    // Capability, memory or instruction set, in words.
+    const char *details;
+    // Why VELATURA_BACKEND_AUTO cannot use it, and what to do; or null if it can.
+    const char *problem;
+} VelaturaDevice;
 
 // Rows of pixels in the caller's memory, top row first. They need no alignment. This struct will not grow.
 typedef struct VelaturaImage {
@@ -262,6 +322,74 @@ typedef struct VelaturaFrame {
     // Counts edits to the source. A change drops history.
     uint64_t revision;
 } VelaturaFrame;
+
+// What the keyed calls return, in the vendor's numbers. After a failure, velatura_last_error has its text.
+typedef uint32_t VelaturaResult;
+
+// What a renderer keeps for life.
+typedef struct VelaturaSettings {
+    uint32_t struct_size;
+    // VELATURA_BACKEND_*.
+    uint32_t backend;
+    // VELATURA_PRECISION_*.
+    uint32_t precision;
+    // Which GPU, as `velatura doctor` and CUDA number them, or -1 for the first that can be used.
+    int32_t device;
+    // Runs the network at this fraction of the output's size, above 0 and up to 1, and enlarges its edit.
+    float scale;
+    // Runs the network this many times a frame, up to 16.
+    uint32_t passes;
+    // Enlarges each frame this many times, from 1 to 4, ahead of the network. 0 is taken for 1.
+    float upscale;
+    // Unless both are 0, enlarges each frame to this size instead. Its sides are 1 to 4 times the frame's.
+    uint32_t output_width;
+    uint32_t output_height;
+} VelaturaSettings;
+
+// What the planes of a video hold, and where its history comes from. The default is 8-bit 4:2:0 with estimated motion.
+typedef struct VelaturaPlanarFormat {
+    uint32_t struct_size;
+    // VELATURA_CHANNELS_*.
+    uint32_t channels;
+    // Of a sample: 8 to 16 for integers, which are the low bits of a uint16_t past 8; 16 or 32 for floats.
+    uint32_t bits;
+    // Whether samples are floats. Those must be RGB.
+    uint32_t is_float;
+    // For Y'CbCr: how many times chroma is halved across and down, up to twice. Its sides are rounded up.
+    uint32_t subsampling[2];
+    // For Y'CbCr: VELATURA_MATRIX_*.
+    uint32_t matrix;
+    // For Y'CbCr: VELATURA_CHROMA_*.
+    uint32_t chroma_location;
+    // VELATURA_RANGE_*.
+    uint32_t range;
+    // VELATURA_CURVE_*.
+    uint32_t curve;
+    // Whether a plane of straight alpha follows the colour.
+    uint32_t alpha;
+    // VELATURA_TRACKING_*.
+    uint32_t tracking;
+} VelaturaPlanarFormat;
+
+// The inputs of one frame of planes, in host memory. Only `planes` is needed.
+typedef struct VelaturaPlanarFrame {
+    uint32_t struct_size;
+    // Drops history before this frame.
+    uint32_t reset;
+    // As many as the format has, in its order and then any alpha; the rest are not read. Each has one channel:
+    // VELATURA_FORMAT_R8, R16, R_F16 or R_F32.
+    struct VelaturaImage planes[4];
+    // As in VelaturaFrame.
+    struct VelaturaImage mask;
+    // With VELATURA_TRACKING_GIVEN: as in VelaturaFrame.
+    struct VelaturaImage motion;
+    struct VelaturaImage confidence;
+    float motion_scale[2];
+    // Whether `index` counts.
+    uint64_t has_index;
+    // The frame's number. Any but the next one drops history, so frames may be asked for in any order.
+    uint64_t index;
+} VelaturaPlanarFrame;
 
 #define VELATURA_OK 0
 
@@ -336,6 +464,27 @@ VelaturaStatus velatura_semaphore_signal(const struct VelaturaSemaphore *semapho
 // Waits for the device's CUDA work first.
 void velatura_semaphore_free(struct VelaturaSemaphore *semaphore);
 
+// Lists the devices. It loads their drivers and runs their self-tests, which may take a second.
+VelaturaStatus velatura_devices_new(struct VelaturaDevices **devices);
+
+// The length of the list, or 0 for null.
+size_t velatura_devices_count(const struct VelaturaDevices *devices);
+
+// Stores the device at `place` in the list, counting from 0.
+VelaturaStatus velatura_devices_get(const struct VelaturaDevices *devices, size_t place, struct VelaturaDevice *device);
+
+void velatura_devices_free(struct VelaturaDevices *devices);
+
+// Makes an estimator for frames of this size.
+VelaturaStatus velatura_estimator_new(uint32_t width, uint32_t height, struct VelaturaEstimator **estimator);
+
+// Moves on to `frame`, whose `color` is in host memory, and sets its `motion`, `motion_scale`, `confidence` and
+// `reset`. That is 1 for the first frame and after a cut, and otherwise 0, so set a reset of your own after this call.
+// The two images are the estimator's, and last until its next call.
+VelaturaStatus velatura_estimator_follow(struct VelaturaEstimator *estimator, struct VelaturaFrame *frame);
+
+void velatura_estimator_free(struct VelaturaEstimator *estimator);
+
 // Needs DLSSNR.Width and DLSSNR.Height. DLSSNR.Hint.Render.Preset chooses the model of a file that holds both.
 // `model` is a name as for velatura_model_open, or null. Null `settings` are the defaults.
 VelaturaResult velatura_feature_create(const char *model,
@@ -381,6 +530,37 @@ VelaturaResult velatura_parameters_set_image(struct VelaturaParameters *paramete
 
 // Reads back a number that was set.
 VelaturaResult velatura_parameters_get(const struct VelaturaParameters *parameters, const char *key, double *value);
+
+// Fills in the defaults. `size` is `sizeof(VelaturaPlanarFormat)`.
+VelaturaStatus velatura_planar_format_init(struct VelaturaPlanarFormat *format, size_t size);
+
+// Fills in the defaults, with no images. `size` is `sizeof(VelaturaPlanarFrame)`.
+VelaturaStatus velatura_planar_frame_init(struct VelaturaPlanarFrame *frame, size_t size);
+
+// Chooses a device and sets memory aside. Null `settings` and a null `format` are the defaults.
+VelaturaStatus velatura_planar_renderer_new(const struct VelaturaModel *model,
+                                            uint32_t width,
+                                            uint32_t height,
+                                            const struct VelaturaSettings *settings,
+                                            const struct VelaturaPlanarFormat *format,
+                                            struct VelaturaPlanarRenderer **renderer);
+
+// As velatura_renderer_describe.
+const char *velatura_planar_renderer_describe(const struct VelaturaPlanarRenderer *renderer);
+
+// Stores the size of a result: that of a frame, unless the settings upscale.
+VelaturaStatus velatura_planar_renderer_output_size(const struct VelaturaPlanarRenderer *renderer,
+                                                    uint32_t *width,
+                                                    uint32_t *height);
+
+// Renders a frame, and waits for it. Null `controls` are the defaults. `output` points to as many planes as the format
+// has, of the result's sizes. They may be the frame's own, but must not overlap each other.
+VelaturaStatus velatura_render_planar(struct VelaturaPlanarRenderer *renderer,
+                                      const struct VelaturaPlanarFrame *frame,
+                                      const struct VelaturaControls *controls,
+                                      const struct VelaturaImage *output);
+
+void velatura_planar_renderer_free(struct VelaturaPlanarRenderer *renderer);
 
 // Fills in the defaults. `size` is `sizeof(VelaturaSettings)`.
 VelaturaStatus velatura_settings_init(struct VelaturaSettings *settings, size_t size);

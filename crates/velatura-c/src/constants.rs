@@ -52,11 +52,18 @@ pub const VELATURA_FORMAT_R_F16: u32 = 11;
 pub const VELATURA_FORMAT_R_F32: u32 = 12;
 pub const VELATURA_FORMAT_RG_F16: u32 = 13;
 pub const VELATURA_FORMAT_RG_F32: u32 = 14;
+/// One uint32_t with ten bits each of red, green and blue, from the lowest up, and two of alpha; or with blue lowest.
+/// Vulkan calls them A2B10G10R10 and A2R10G10B10.
+pub const VELATURA_FORMAT_RGB10_A2: u32 = 15;
+pub const VELATURA_FORMAT_BGR10_A2: u32 = 16;
 
 /// cbindgen:ignore
 pub const FORMATS: &[Format] = {
     use Format::*;
-    &[Rgb8, Rgba8, Bgra8, Rgb16, Rgba16, RgbF16, RgbaF16, RgbF32, RgbaF32, R8, R16, RF16, RF32, RgF16, RgF32]
+    &[
+        Rgb8, Rgba8, Bgra8, Rgb16, Rgba16, RgbF16, RgbaF16, RgbF32, RgbaF32, R8, R16, RF16, RF32, RgF16, RgF32,
+        Rgb10A2, Bgr10A2,
+    ]
 };
 
 /// Where an image lies.
@@ -89,6 +96,41 @@ pub const VELATURA_OFF_SCREEN_CLAMP: u32 = 1;
 /// How the edit made at a working scale is enlarged.
 pub const VELATURA_TRANSFER_GUIDED: u32 = 0;
 pub const VELATURA_TRANSFER_OKLAB: u32 = 1;
+
+/// The planes of a planar frame, in their order: red, green and blue; luma, Cb and Cr; or luma alone.
+pub const VELATURA_CHANNELS_RGB: u32 = 0;
+pub const VELATURA_CHANNELS_YCBCR: u32 = 1;
+pub const VELATURA_CHANNELS_GRAY: u32 = 2;
+
+/// The weights of red, green and blue in luma.
+pub const VELATURA_MATRIX_BT709: u32 = 0;
+pub const VELATURA_MATRIX_BT601: u32 = 1;
+pub const VELATURA_MATRIX_BT2020: u32 = 2;
+
+/// Where a sample of chroma lies among those of luma, as ITU-T H.273 numbers the places.
+pub const VELATURA_CHROMA_LEFT: u32 = 0;
+pub const VELATURA_CHROMA_CENTER: u32 = 1;
+pub const VELATURA_CHROMA_TOP_LEFT: u32 = 2;
+pub const VELATURA_CHROMA_TOP: u32 = 3;
+pub const VELATURA_CHROMA_BOTTOM_LEFT: u32 = 4;
+pub const VELATURA_CHROMA_BOTTOM: u32 = 5;
+
+/// The range of integer samples. By default it is limited for Y'CbCr, and otherwise full.
+pub const VELATURA_RANGE_DEFAULT: u32 = 0;
+pub const VELATURA_RANGE_LIMITED: u32 = 1;
+pub const VELATURA_RANGE_FULL: u32 = 2;
+
+/// How planar samples stand for light. PQ and HLG have BT.2020's primaries and need integers; linear needs floats.
+pub const VELATURA_CURVE_SDR: u32 = 0;
+pub const VELATURA_CURVE_PQ: u32 = 1;
+pub const VELATURA_CURVE_HLG: u32 = 2;
+pub const VELATURA_CURVE_LINEAR: u32 = 3;
+
+/// Where planar frames get history: nowhere, from where it lies, by estimated motion, or by each frame's own motion.
+pub const VELATURA_TRACKING_NONE: u32 = 0;
+pub const VELATURA_TRACKING_STILL: u32 = 1;
+pub const VELATURA_TRACKING_ESTIMATE: u32 = 2;
+pub const VELATURA_TRACKING_GIVEN: u32 = 3;
 
 /// What the keyed calls return, in the vendor's numbers. After a failure, velatura_last_error has its text.
 pub type VelaturaResult = u32;

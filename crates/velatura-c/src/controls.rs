@@ -2,10 +2,8 @@
 
 use crate::boundary::{Result, Versioned, choose, init};
 use crate::constants::VelaturaStatus;
-use velatura::{Controls, MaskBlend, Noise, OffScreen, Style, Transfer};
-
-/// cbindgen:ignore
-pub const MASK_BLENDS: &[MaskBlend] = &[MaskBlend::None, MaskBlend::Mean, MaskBlend::Min, MaskBlend::Max];
+use velatura::Controls;
+use velatura::tools::Named;
 
 /// What a user can turn. Any of it may change between frames, at no cost. Switches are 0 for off.
 #[repr(C)]
@@ -71,7 +69,7 @@ unsafe impl Versioned for VelaturaControls {
 
 /// Writes both ways between the two structs, from one list of their fields.
 macro_rules! mirror {
-    (same: $($same:ident),+; switches: $($switch:ident),+; grade: $($grade:ident),+; $($choice:ident: $options:expr),+) => {
+    (same: $($same:ident),+; switches: $($switch:ident),+; grade: $($grade:ident),+; choices: $($choice:ident),+) => {
         impl Default for VelaturaControls {
             fn default() -> Self {
                 let controls = Controls::default();
@@ -91,7 +89,7 @@ macro_rules! mirror {
                 $(controls.$same = self.$same;)+
                 $(controls.$switch = self.$switch != 0;)+
                 $(controls.grade.$grade = self.$grade;)+
-                $(controls.$choice = choose(stringify!($choice), self.$choice, $options)?;)+
+                $(controls.$choice = choose(stringify!($choice), self.$choice, Named::ALL)?;)+
                 Ok(controls)
             }
         }
@@ -103,11 +101,7 @@ mirror! {
         later_tone;
     switches: enabled, auto_mask, advance_seed, ui_correction;
     grade: black, white, temperature, tint, exposure, contrast, zones, gamma, saturation, vibrance;
-    style: &[Style::Zero, Style::One, Style::Two],
-    mask_blend: MASK_BLENDS,
-    noise: &[Noise::Portable, Noise::Hardware],
-    off_screen: &[OffScreen::Reject, OffScreen::Clamp],
-    transfer: &[Transfer::Guided, Transfer::Oklab]
+    choices: style, mask_blend, noise, off_screen, transfer
 }
 
 /// Fills in the defaults. `size` is `sizeof(VelaturaControls)`.
@@ -115,4 +109,48 @@ mirror! {
 pub unsafe extern "C" fn velatura_controls_init(controls: *mut VelaturaControls, size: usize) -> VelaturaStatus {
     // SAFETY: the header's rule for pointers.
     unsafe { init(controls, size) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use velatura::control::{Control, Kind};
+
+    /// Fields may only be added at the end, so these offsets hold for ever.
+    #[test]
+    fn released_fields_stay_where_they_are() {
+        use std::mem::offset_of;
+        assert_eq!(offset_of!(VelaturaControls, seed), 40);
+        assert_eq!(offset_of!(VelaturaControls, black), 64);
+        assert_eq!(offset_of!(VelaturaControls, gain), 120);
+        assert_eq!(offset_of!(VelaturaControls, later_tone) + 4, VelaturaControls::FIRST_SIZE);
+    }
+
+    /// The controls that the struct gives with one of its words after `struct_size` set to `bits`.
+    fn with_word(word: usize, bits: u32) -> Option<Controls> {
+        let mut changed = VelaturaControls::default();
+        assert!(4 * (word + 1) <= size_of_val(&changed));
+        // SAFETY: the word lies inside the struct, which is valid with any bytes.
+        unsafe { std::ptr::from_mut(&mut changed).cast::<u32>().add(word).write(bits) };
+        changed.resolve().ok()
+    }
+
+    #[test]
+    fn the_struct_reaches_every_control_and_every_choice() {
+        assert_eq!(VelaturaControls::default().resolve().ok(), Some(Controls::default()));
+        let words = 1..size_of::<VelaturaControls>() / 4;
+        let reached: Vec<Controls> =
+            words.flat_map(|word| (0..16).filter_map(move |bits| with_word(word, bits))).collect();
+        for control in Control::all() {
+            let mut values: Vec<_> = reached.iter().map(|controls| control.get(controls).to_string()).collect();
+            values.sort();
+            values.dedup();
+            let least = match control.kind {
+                Kind::Choice(words) => words.len(),
+                Kind::Whole { max } => 1 + max.min(15) as usize,
+                _ => 2,
+            };
+            assert!(values.len() >= least, "add {} at the end of VelaturaControls, with all its values", control.name);
+        }
+    }
 }

@@ -2,15 +2,14 @@
 
 use crate::boundary::{Result, create, free, get, guard, lock, read, refusal};
 use crate::constants::{VelaturaResult, keyed};
-use crate::controls::MASK_BLENDS;
 use crate::model;
 use crate::parameters::{Values, VelaturaParameters, required};
 use crate::renderer::VelaturaSettings;
 use std::ffi::{c_char, c_void};
 use std::sync::Mutex;
 use velatura::cuda::Stream;
-use velatura::tools::{RawImage, output_size_after_resize, render_raw};
-use velatura::{Backend, Controls, Frame, Motion, Noise, OffScreen, Renderer, Style, Variant};
+use velatura::tools::{Named, RawImage, output_size_after_resize, render_raw};
+use velatura::{Backend, Controls, Frame, MaskBlend, Motion, Noise, OffScreen, Renderer, Style, Variant};
 
 /// A renderer that is driven by parameters.
 pub struct VelaturaFeature(Mutex<Renderer>);
@@ -109,7 +108,7 @@ fn controls(values: &Values, backend: Backend) -> Controls {
         *switch = values.number(name).map_or(*switch, |number| number != 0.0);
     }
     controls.style = Style::from_index(values.unsigned("Style").unwrap_or(0));
-    let blend = values.unsigned("MaskBlendMode").and_then(|mode| MASK_BLENDS.get(mode as usize));
+    let blend = values.unsigned("MaskBlendMode").and_then(|mode| MaskBlend::ALL.get(mode as usize));
     controls.mask_blend = blend.copied().unwrap_or_default();
     (controls.advance_seed, controls.off_screen) = (true, OffScreen::Clamp);
     controls.noise = if backend == Backend::Cuda { Noise::Hardware } else { Noise::Portable };

@@ -3,8 +3,8 @@
 use crate::boundary::{Failure, Result, Versioned, choose, init, refusal};
 use crate::constants::{FORMATS, VelaturaStatus};
 use std::ffi::c_void;
-use velatura::tools::RawImage;
-use velatura::{Alpha, Encoding, Frame, Motion};
+use velatura::tools::{Named, RawImage};
+use velatura::{Alpha, Encoding, Frame, Image, Motion};
 
 /// Rows of pixels in the caller's memory, top row first. They need no alignment. This struct will not grow.
 #[repr(C)]
@@ -31,6 +31,19 @@ impl VelaturaImage {
             stride: self.stride,
             on_cuda: choose("an image's location", self.location, &[false, true])?,
         })
+    }
+
+    /// A view for reading, unless its data is null.
+    ///
+    /// # Safety
+    /// The pixels must be there for `'a`.
+    pub unsafe fn view<'a>(&self, name: &str) -> Result<Option<Image<'a>>> {
+        if self.data.is_null() {
+            return Ok(None);
+        }
+        // SAFETY: the caller vouches for it.
+        let view = self.raw().and_then(|raw| Ok(unsafe { raw.view() }?));
+        view.map(Some).map_err(|failure| failure.about(name))
     }
 }
 
@@ -95,17 +108,16 @@ impl VelaturaFrame {
     pub unsafe fn resolve<'a>(&self) -> Result<(Frame<'a>, Vec<RawImage>)> {
         let mut inputs = Vec::new();
         let mut view = |name: &str, image: &VelaturaImage| {
-            let open = || {
-                let raw = image.raw()?;
-                inputs.push(raw);
-                // SAFETY: the caller vouches for it.
-                Ok(unsafe { raw.view() }?)
-            };
-            (!image.data.is_null()).then(open).transpose().map_err(|failure: Failure| failure.about(name))
+            // SAFETY: the caller vouches for it.
+            let view = unsafe { image.view(name) }?;
+            if view.is_some() {
+                inputs.push(image.raw()?);
+            }
+            Ok::<_, Failure>(view)
         };
         let mut frame = Frame::new(view("color", &self.color)?.ok_or_else(|| refusal("the frame has no color image"))?);
-        frame.encoding = choose("encoding", self.encoding, &[Encoding::Srgb, Encoding::Linear, Encoding::Hdr])?;
-        frame.alpha = choose("alpha", self.alpha, &[Alpha::Straight, Alpha::Premultiplied])?;
+        frame.encoding = choose("encoding", self.encoding, Encoding::ALL)?;
+        frame.alpha = choose("alpha", self.alpha, Alpha::ALL)?;
         let [x, y] = self.motion_scale;
         let motion = view("motion", &self.motion)?.map(|image| Motion::pixels(image).scaled(x, y));
         frame.motion = motion.or((self.still != 0).then(Motion::still));

@@ -9,10 +9,10 @@ use std::ffi::{CString, c_char, c_void};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 use velatura::cuda::Stream;
 use velatura::tools::render_raw;
-use velatura::{Backend, Model, Precision, Renderer};
+use velatura::{Backend, Model, Precision, Renderer, Selection};
 
 /// cbindgen:ignore
-const BACKENDS: &[Backend] = &[Backend::Auto, Backend::Cuda, Backend::Wgpu, Backend::Cpu];
+pub const BACKENDS: &[Backend] = &[Backend::Auto, Backend::Cuda, Backend::Wgpu, Backend::Cpu];
 
 /// What a renderer keeps for life.
 #[repr(C)]
@@ -76,6 +76,16 @@ impl VelaturaSettings {
     }
 }
 
+pub fn backend_number(backend: Backend) -> u32 {
+    BACKENDS.iter().position(|&known| known == backend).unwrap_or(0) as u32
+}
+
+pub fn describe(chosen: &Selection) -> CString {
+    let mut lines = vec![format!("{} ({}), precision {}", chosen.backend, chosen.device, chosen.precision)];
+    lines.extend_from_slice(&chosen.passed_over);
+    c_text(&lines.join("\n"))
+}
+
 /// Renders frames of one size, and keeps their history.
 pub struct VelaturaRenderer {
     renderer: Mutex<Renderer>,
@@ -109,10 +119,7 @@ pub unsafe extern "C" fn velatura_renderer_new(
     unsafe {
         create(renderer, || {
             let renderer = read(settings)?.build(&get(model, "the model")?.model, width, height)?;
-            let chosen = renderer.selection();
-            let first = format!("{} ({}), precision {}", chosen.backend, chosen.device, chosen.precision);
-            let description = c_text(&[&[first], &chosen.passed_over[..]].concat().join("\n"));
-            let backend = BACKENDS.iter().position(|&backend| backend == chosen.backend).unwrap_or(0) as u32;
+            let (backend, description) = (backend_number(renderer.selection().backend), describe(renderer.selection()));
             Ok(VelaturaRenderer { renderer: Mutex::new(renderer), backend, description, stream: OnceLock::new() })
         })
     }

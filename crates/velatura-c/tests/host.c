@@ -216,6 +216,84 @@ static void keyed_calls(void) {
     SUCCEEDS(velatura_parameters_destroy(keys));
 }
 
+static void devices(void) {
+    VelaturaDevices *list;
+    VelaturaDevice device;
+    OK(velatura_devices_new(&list));
+    size_t count = velatura_devices_count(list);
+    OK(velatura_devices_get(list, count - 1, &device));
+    CHECK(device.backend == VELATURA_BACKEND_CPU && device.exact && device.fast && *device.name && !device.problem);
+    FAILS(velatura_devices_get(list, count, &device), INPUT, "has no place");
+    velatura_devices_free(list);
+}
+
+static void estimated_motion(void) {
+    VelaturaEstimator *estimator;
+    OK(velatura_estimator_new(W, H, &estimator));
+    VelaturaFrame frame = frame_of(rgba(source));
+    VelaturaImage out = rgba(result);
+    for (int n = 0; n < 2; n++) {
+        OK(velatura_estimator_follow(estimator, &frame));
+        CHECK(frame.reset == (n == 0) && ((float *)frame.motion.data)[2 * W * H - 1] == 0);
+        OK(velatura_render(renderer, &frame, NULL, &out));
+        CHECK((memcmp(plain, result, BYTES) == 0) == (n == 0));
+    }
+    frame.color.height--;
+    FAILS(velatura_estimator_follow(estimator, &frame), INPUT, "is for 24x16");
+    FAILS(velatura_estimator_follow(estimator, NULL), INPUT, "the frame is null");
+    velatura_estimator_free(estimator);
+}
+
+static void ten_bits(void) {
+    static uint32_t words[W * H], rendered[W * H];
+    for (int i = 0; i < W * H; i++) {
+        words[i] = 3u << 30;
+        for (int c = 0; c < 3; c++) words[i] |= (uint32_t)(source[4 * i + c] * 1023 / 255.0 + 0.5) << 10 * c;
+    }
+    VelaturaFrame frame = frame_of(host_image(words, W, H, VELATURA_FORMAT_RGB10_A2));
+    VelaturaImage out = host_image(rendered, W, H, VELATURA_FORMAT_BGR10_A2);
+    OK(velatura_render(renderer, &frame, NULL, &out));
+    int apart = 0;
+    for (int i = 0; i < W * H; i++) {
+        CHECK(rendered[i] >> 30 == 3);
+        for (int c = 0; c < 3; c++) apart += abs((int)(rendered[i] >> 10 * (2 - c) & 1023) / 4 - plain[4 * i + c]);
+    }
+    CHECK(apart < 2 * 3 * W * H);
+}
+
+static void planes_in_place(VelaturaModel *model) {
+    static uint8_t before[H][2 * W], rows[H][2 * W];
+    fill(before[0], sizeof before, 3);
+    VelaturaPlanarFormat format;
+    VelaturaPlanarFrame frame;
+    VelaturaPlanarRenderer *planar;
+    VelaturaControls controls;
+    OK(velatura_planar_format_init(&format, sizeof format));
+    OK(velatura_planar_frame_init(&frame, sizeof frame));
+    OK(velatura_controls_init(&controls, sizeof controls));
+    format.is_float = 1;
+    FAILS(velatura_planar_renderer_new(model, W, H, &cpu, &format, &planar), INPUT, "give 16 or 32");
+    OK(velatura_planar_renderer_new(model, W, H, &cpu, NULL, &planar));
+    uint32_t width, height;
+    OK(velatura_planar_renderer_output_size(planar, &width, &height));
+    CHECK(width == W && height == H && strstr(velatura_planar_renderer_describe(planar), "cpu"));
+    // The three planes of 4:2:0 lie side by side.
+    frame.planes[0] = host_image(rows[0], W, H, VELATURA_FORMAT_R8);
+    frame.planes[1] = host_image(rows[0] + W, W / 2, H / 2, VELATURA_FORMAT_R8);
+    FAILS(velatura_render_planar(planar, &frame, NULL, frame.planes), INPUT, "has no plane 2");
+    frame.planes[2] = host_image(rows[0] + W + W / 2, W / 2, H / 2, VELATURA_FORMAT_R8);
+    for (int plane = 0; plane < 3; plane++) frame.planes[plane].stride = 2 * W;
+    for (int n = 0; n < 2; n++) {
+        memcpy(rows, before, sizeof rows);
+        controls.intensity = (float)n;
+        OK(velatura_render_planar(planar, &frame, &controls, frame.planes));
+        CHECK((memcmp(rows, before, sizeof rows) == 0) == (n == 0));
+        CHECK(memcmp(rows[H - 1] + W, before[H - 1] + W, W) == 0);
+    }
+    FAILS(velatura_render_planar(planar, &frame, NULL, NULL), INPUT, "the output is null");
+    velatura_planar_renderer_free(planar);
+}
+
 int main(void) {
     VelaturaModel *model;
     cpu = settings_for(VELATURA_BACKEND_CPU);
@@ -224,6 +302,7 @@ int main(void) {
     CHECK(velatura_renderer_backend(renderer) == VELATURA_BACKEND_CPU);
     bad_handles(model);
     upscaling(model);
+    planes_in_place(model);
     velatura_model_free(model);
 
     fill(source, BYTES, 1);
@@ -231,6 +310,9 @@ int main(void) {
     VelaturaImage out = rgba(plain);
     OK(velatura_render(renderer, &frame, NULL, &out));
     CHECK(memcmp(plain, source, BYTES) != 0);
+    devices();
+    estimated_motion();
+    ten_bits();
     bad_frames();
     struct_versions();
     threads_and_frames_in_flight();

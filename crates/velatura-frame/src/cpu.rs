@@ -3,7 +3,7 @@
 use crate::controls::Controls;
 use crate::frame::Frame;
 use crate::image::{Image, ImageMut, InputError};
-use crate::job::{Job, Sequence};
+use crate::job::{FrameJob, Sequence};
 use crate::pipeline::{Memory, Outputs, Pipeline, Timings};
 use crate::pixel::{Pass, Texel, compose, lanes, scale, upscale};
 use crate::shape::{Shape, Stage};
@@ -57,7 +57,7 @@ impl CpuPipeline {
 
     fn run(
         &mut self,
-        job: &Job,
+        job: &FrameJob,
         outputs: &mut Outputs,
         mut done: impl FnMut(Stage, Duration),
     ) -> Result<(), EngineError> {
@@ -69,7 +69,7 @@ impl CpuPipeline {
         Ok(())
     }
 
-    fn run_stage(&mut self, stage: Stage, job: &Job, outputs: &mut Outputs) -> Result<(), EngineError> {
+    fn run_stage(&mut self, stage: Stage, job: &FrameJob, outputs: &mut Outputs) -> Result<(), EngineError> {
         let (field, working) = (self.shape.field.size().width, self.shape.working.width);
         let head = |x: u32, y: u32| self.head[y as usize * field + x as usize];
         let [width, height] = job.params.size;
@@ -136,7 +136,7 @@ impl CpuPipeline {
 
 /// What pass `index` reads, and the kept image that it writes.
 fn split<'a>(
-    job: &'a Job<'a>,
+    job: &'a FrameJob<'a>,
     index: usize,
     kept: &'a mut [[Vec<Texel>; 2]],
     shrunk: &'a [Texel],
@@ -162,7 +162,7 @@ fn sweep_bytes(image: &mut ImageMut, pixel: impl Fn(&mut [u8], u32, u32) + Sync)
 }
 
 /// The lanes of the first pass of a job that has no history and no working scale.
-pub fn first_lanes(shape: &Shape, job: &Job) -> Vec<f16> {
+pub fn first_lanes(shape: &Shape, job: &FrameJob) -> Vec<f16> {
     let pass = Pass { job, later: false, color: None, history: &[] };
     let mut all = vec![[f16::ZERO; LANES]; shape.field.size().area()];
     sweep(&mut all, shape.field.size().width, |x, y| lanes::lanes(&pass, x, y));
@@ -178,7 +178,7 @@ pub fn grade_alone(frame: &Frame, controls: &Controls, output: &mut ImageMut) ->
 }
 
 impl Pipeline for CpuPipeline {
-    fn submit(&mut self, job: &Job) -> Result<(), EngineError> {
+    fn submit(&mut self, job: &FrameJob) -> Result<(), EngineError> {
         let (size, mut packed) = (self.shape.size, self.spare.pop().unwrap_or_default());
         packed.resize(size.area() * job.format.bytes_per_pixel(), 0);
         let output = ImageMut::new(&mut packed, size.width as u32, size.height as u32, job.format)?;
@@ -194,18 +194,18 @@ impl Pipeline for CpuPipeline {
         Ok(())
     }
 
-    fn render(&mut self, job: &Job, outputs: &mut Outputs) -> Result<(), EngineError> {
+    fn render(&mut self, job: &FrameJob, outputs: &mut Outputs) -> Result<(), EngineError> {
         self.run(job, outputs, |_, _| {})
     }
 
-    fn time(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Timings, EngineError> {
+    fn time(&mut self, job: &FrameJob, outputs: &mut Outputs) -> Result<Timings, EngineError> {
         let (start, mut network) = (Instant::now(), Duration::ZERO);
         self.run(job, outputs, |stage, time| network += time * u32::from(stage == Stage::Network))?;
         let wall = start.elapsed();
         Ok(Timings { network, with_transfers: wall, wall })
     }
 
-    fn profile(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError> {
+    fn profile(&mut self, job: &FrameJob, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError> {
         let mut times = Vec::new();
         self.run(job, outputs, |stage, time| times.push((stage.name().to_owned(), time)))?;
         Ok(times)

@@ -1,9 +1,10 @@
-//! Views of pixels in a CUDA device's memory.
+//! Views of pixels that are given by their address, in a CUDA device's memory or in the host's.
 
-#![expect(unsafe_code, reason = "the callers of these functions vouch for memory that another crate reads")]
+#![expect(unsafe_code, reason = "the callers of these functions vouch for the memory")]
 
 use crate::format::Format;
 use crate::image::{Image, ImageMut, InputError, Layout};
+use crate::rows::Strided;
 
 /// Where an image lies on a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +37,31 @@ impl DeviceRows {
     }
 }
 
-macro_rules! on_device {
-    ($view:ident, $none:expr) => {
+macro_rules! by_address {
+    ($view:ident, $pointer:ty, $access:literal) => {
         impl $view<'_> {
+            /// A view of rows in the host's memory that start `stride_bytes` apart. The bytes between them are never
+            /// touched, so other threads may use those.
+            ///
+            /// # Safety
+            #[doc = concat!("The rows must lie in one allocation. While the view lives, nothing else may ", $access, " them.")]
+            pub unsafe fn from_raw_parts(
+                start: $pointer,
+                width: u32,
+                height: u32,
+                format: Format,
+                stride_bytes: usize,
+            ) -> Result<Self, InputError> {
+                if start.is_null() {
+                    return Err(InputError::new("an image's address is null"));
+                }
+                let room = (usize::MAX - start.addr()).min(isize::MAX as usize);
+                let layout = Layout::new(room, (width, height), format, Some(stride_bytes))?;
+                // SAFETY: the caller vouches for them.
+                let rows = unsafe { Strided::from_raw(start as *mut u8, stride_bytes, layout.row_bytes(), height as usize) };
+                Ok(Self { rows, layout })
+            }
+
             /// A view of CUDA device memory, for `Renderer::render_on_stream`. Rows start `stride_bytes` apart.
             ///
             /// # Safety
@@ -54,8 +77,8 @@ macro_rules! on_device {
                     return Err(InputError::new("an image's device address is null"));
                 }
                 let room = usize::try_from(u64::MAX - address).unwrap_or(usize::MAX);
-                let (layout, _) = Layout::new(room, (width, height), format, Some(stride_bytes))?;
-                Ok(Self { bytes: $none, layout: Layout { address, ..layout } })
+                let layout = Layout::new(room, (width, height), format, Some(stride_bytes))?;
+                Ok(Self { rows: Strided::NONE, layout: Layout { address, ..layout } })
             }
 
             /// Where it lies, if that is on a CUDA device.
@@ -69,8 +92,8 @@ macro_rules! on_device {
     };
 }
 
-on_device!(Image, &[]);
-on_device!(ImageMut, &mut []);
+by_address!(Image, *const u8, "write");
+by_address!(ImageMut, *mut u8, "read or write");
 
 #[cfg(test)]
 mod tests {

@@ -1,8 +1,8 @@
 //! Views of pixels in the caller's memory.
 
 use crate::format::{Format, Sample};
+use crate::rows::{Rows, RowsMut};
 use rayon::prelude::*;
-use std::ops::Range;
 use velatura_net::Size;
 
 /// An image, a control or a combination of them that cannot be used. The text names the cause and the cure.
@@ -27,13 +27,13 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// The layout, and the bytes that it spans of the `available` ones.
+    /// The layout of rows that lie within `available` bytes. Without a stride, they are packed and fill them.
     pub fn new(
         available: usize,
         (width, height): (u32, u32),
         format: Format,
         stride: Option<usize>,
-    ) -> Result<(Self, usize), InputError> {
+    ) -> Result<Self, InputError> {
         let image = || format!("a {width}x{height} {format:?} image");
         if width == 0 || height == 0 {
             return Err(InputError(format!("{} has no pixels: both sides must be at least 1", image())));
@@ -51,10 +51,10 @@ impl Layout {
             )));
         }
         let size = Size::new(width as usize, height as usize);
-        Ok((Self { size, format, stride: step as usize, address: 0 }, needed as usize))
+        Ok(Self { size, format, stride: step as usize, address: 0 })
     }
 
-    fn crop(self, x: u32, y: u32, width: u32, height: u32) -> Result<(Self, Range<usize>), InputError> {
+    fn crop(self, x: u32, y: u32, width: u32, height: u32) -> Result<Self, InputError> {
         let fits =
             |start: u32, length: u32, all: usize| length > 0 && u64::from(start) + u64::from(length) <= all as u64;
         if !fits(x, width, self.size.width) || !fits(y, height, self.size.height) {
@@ -63,38 +63,31 @@ impl Layout {
                 self.size
             )));
         }
-        let part = Self { size: Size::new(width as usize, height as usize), ..self };
         let start = y as usize * self.stride + x as usize * self.format.bytes_per_pixel();
-        if self.address != 0 {
-            return Ok((Self { address: self.address + start as u64, ..part }, 0..0));
-        }
-        Ok((part, start..start + part.row(part.size.height - 1).end))
+        let address = if self.address == 0 { 0 } else { self.address + start as u64 };
+        Ok(Self { size: Size::new(width as usize, height as usize), address, ..self })
     }
 
     pub fn row_bytes(self) -> usize {
         self.size.width * self.format.bytes_per_pixel()
-    }
-
-    pub fn row(self, y: usize) -> Range<usize> {
-        y * self.stride..y * self.stride + self.row_bytes()
     }
 }
 
 /// Pixels to read, top row first. The memory needs no alignment.
 #[derive(Clone, Copy)]
 pub struct Image<'a> {
-    pub(crate) bytes: &'a [u8],
+    pub(crate) rows: Rows<'a>,
     pub(crate) layout: Layout,
 }
 
 /// Pixels to write, top row first. Bytes between rows are left alone.
 pub struct ImageMut<'a> {
-    pub(crate) bytes: &'a mut [u8],
+    pub(crate) rows: RowsMut<'a>,
     pub(crate) layout: Layout,
 }
 
 macro_rules! view {
-    ($view:ident, $cast:ident $(, $mutable:tt)?) => {
+    ($view:ident, $rows:ident, $cast:ident $(, $mutable:tt)?) => {
         impl<'a> $view<'a> {
             /// A view of packed rows that fill `data` exactly.
             pub fn new<T: Sample>(
@@ -103,8 +96,8 @@ macro_rules! view {
                 height: u32,
                 format: Format,
             ) -> Result<Self, InputError> {
-                let (layout, _) = Layout::new(size_of_val(data), (width, height), format, None)?;
-                Ok(Self { bytes: bytemuck::$cast(data), layout })
+                let layout = Layout::new(size_of_val(data), (width, height), format, None)?;
+                Self::with_stride(data, width, height, format, layout.stride)
             }
 
             /// A view of rows that start `stride_bytes` apart.
@@ -115,14 +108,16 @@ macro_rules! view {
                 format: Format,
                 stride_bytes: usize,
             ) -> Result<Self, InputError> {
-                let (layout, span) = Layout::new(size_of_val(data), (width, height), format, Some(stride_bytes))?;
-                Ok(Self { bytes: & $($mutable)? bytemuck::$cast(data)[..span], layout })
+                let layout = Layout::new(size_of_val(data), (width, height), format, Some(stride_bytes))?;
+                let rows = $rows::new(bytemuck::$cast(data), stride_bytes, layout.row_bytes(), height as usize);
+                Ok(Self { rows, layout })
             }
 
             /// The sub-rectangle whose top left pixel is at `x`, `y`.
             pub fn crop(self, x: u32, y: u32, width: u32, height: u32) -> Result<Self, InputError> {
-                let (layout, span) = self.layout.crop(x, y, width, height)?;
-                Ok(Self { bytes: & $($mutable)? self.bytes[span], layout })
+                let layout = self.layout.crop(x, y, width, height)?;
+                let left = x as usize * layout.format.bytes_per_pixel();
+                Ok(Self { rows: self.rows.crop(left, y as usize, layout.row_bytes(), height as usize), layout })
             }
 
             /// Columns.
@@ -149,8 +144,8 @@ macro_rules! view {
     };
 }
 
-view!(Image, cast_slice);
-view!(ImageMut, cast_slice_mut, mut);
+view!(Image, Rows, cast_slice);
+view!(ImageMut, RowsMut, cast_slice_mut, mut);
 
 /// Bytes that are worth a thread of their own.
 const COPY_GRAIN: usize = 128 << 10;
@@ -161,14 +156,14 @@ impl Image<'_> {
     pub fn has_rows(&self, packed: &[u8]) -> bool {
         let row = self.layout.row_bytes();
         let rows = packed.par_chunks(row).enumerate().with_min_len(COPY_GRAIN.div_ceil(row));
-        rows.all(|(y, packed)| *packed == self.bytes[self.layout.row(y)])
+        rows.all(|(y, packed)| packed == self.rows.row(y))
     }
 
     /// Stands for an image whose pixels are on a device already. It must not be read.
     #[doc(hidden)]
     pub fn elsewhere(width: u32, height: u32, format: Format) -> Self {
         let size = Size::new(width as usize, height as usize);
-        Self { bytes: &[], layout: Layout { size, format, stride: 0, address: 0 } }
+        Self { rows: Rows::NONE, layout: Layout { size, format, stride: 0, address: 0 } }
     }
 
     /// Copies rows from `first` on into `packed`, until that is full.
@@ -176,14 +171,14 @@ impl Image<'_> {
     pub fn pack_rows(&self, first: usize, packed: &mut [u8]) {
         let row = self.layout.row_bytes();
         let rows = packed.par_chunks_mut(row).enumerate().with_min_len(COPY_GRAIN.div_ceil(row));
-        rows.for_each(|(y, to)| to.copy_from_slice(&self.bytes[self.layout.row(first + y)]));
+        rows.for_each(|(y, to)| to.copy_from_slice(self.rows.row(first + y)));
     }
 }
 
 impl ImageMut<'_> {
     /// The same view for a shorter time, so that `crop` leaves this one usable.
     pub fn reborrow(&mut self) -> ImageMut<'_> {
-        ImageMut { bytes: self.bytes, layout: self.layout }
+        ImageMut { rows: self.rows.reborrow(), layout: self.layout }
     }
 
     /// Copies the rows of `packed` to those from `first` on.
@@ -195,7 +190,6 @@ impl ImageMut<'_> {
     }
 
     pub(crate) fn rows(&mut self) -> impl IndexedParallelIterator<Item = &mut [u8]> {
-        let row = self.layout.row_bytes();
-        self.bytes.par_chunks_mut(self.layout.stride).map(move |bytes| &mut bytes[..row])
+        self.rows.each()
     }
 }

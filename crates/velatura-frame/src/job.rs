@@ -1,15 +1,51 @@
 //! From a frame and its controls to a job: the checks, the choice of images, and the rules that drop history.
 
 use crate::controls::{Controls, Noise};
-use crate::format::{Format, Scalar};
+use crate::format::Format;
 use crate::frame::{Alpha, Encoding, Frame};
 use crate::image::{Image, InputError};
+use crate::mirror::{Mirrored, Type};
+use crate::named::{Named, named};
 use crate::params::Params;
 use crate::shape::Shape;
 use velatura_net::Size;
 
 /// The longest side of a mask or any other image that is read at the nearest texel.
 const MAX_GUIDE_SIDE: u32 = 65536;
+
+/// The place of an image among those of a job, here and in GPU code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each is a field of `Images`")]
+pub enum ImageSlot {
+    Color,
+    Base,
+    Mask,
+    Motion,
+    Confidence,
+    Depth,
+    Ui,
+}
+
+named!(ImageSlot {
+    Color: "color",
+    Base: "base",
+    Mask: "mask",
+    Motion: "motion",
+    Confidence: "confidence",
+    Depth: "depth",
+    Ui: "ui"
+});
+
+/// Something for each [`ImageSlot`], in a struct that GPU code shares.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct BySlot<T>(pub [T; Images::COUNT]);
+
+impl<T: Mirrored> Mirrored for BySlot<T> {
+    fn describe() -> Type {
+        Type::Slots(Box::new(T::describe()), ImageSlot::WORDS)
+    }
+}
 
 /// The images that a frame really reads.
 #[derive(Clone, Copy, Debug)]
@@ -26,13 +62,19 @@ pub struct Images<'a> {
 
 impl<'a> Images<'a> {
     /// The length of [`Images::all`].
-    pub const COUNT: usize = 7;
-    /// The mask's place among them.
-    pub const MASK: usize = 2;
+    pub const COUNT: usize = ImageSlot::ALL.len();
 
-    /// Colour, base, mask, motion, confidence, depth and interface.
+    /// The image of each slot.
     pub fn all(&self) -> [Option<Image<'a>>; Images::COUNT] {
-        [Some(self.color), self.base, self.mask, self.motion, self.confidence, self.depth, self.ui]
+        std::array::from_fn(|index| match ImageSlot::ALL[index] {
+            ImageSlot::Color => Some(self.color),
+            ImageSlot::Base => self.base,
+            ImageSlot::Mask => self.mask,
+            ImageSlot::Motion => self.motion,
+            ImageSlot::Confidence => self.confidence,
+            ImageSlot::Depth => self.depth,
+            ImageSlot::Ui => self.ui,
+        })
     }
 
     fn choose(frame: &Frame<'a>, controls: &Controls, history: bool) -> Self {
@@ -52,7 +94,7 @@ impl<'a> Images<'a> {
 
 /// One frame, checked and ready for a pipeline.
 #[derive(Clone, Copy, Debug)]
-pub struct Job<'a> {
+pub struct FrameJob<'a> {
     /// The numbers.
     pub params: Params,
     /// The pixels.
@@ -67,7 +109,7 @@ pub struct Job<'a> {
     pub side: usize,
 }
 
-impl Job<'_> {
+impl FrameJob<'_> {
     /// The image that the network runs on, before any enlargement.
     pub fn color(&self) -> Image<'_> {
         self.images.color
@@ -88,6 +130,9 @@ impl Job<'_> {
         let sizes = [shape.size, shape.working, shape.field.size()].map(|size| [size.width as u32, size.height as u32]);
         sizes == [self.params.size, self.params.working, self.params.field]
             && self.images.color.layout.size == shape.source
+            && self.images.base.is_none_or(|base| base.layout.size == shape.size)
+            && self.format.channels() >= 3
+            && self.side < 2
     }
 
     /// Whether only CUDA can run it.
@@ -127,7 +172,7 @@ struct Past {
 
 impl Past {
     fn leads_to(&self, frame: &Frame, params: &Params) -> bool {
-        let inputs = |p: &Params| [p.tone[0], p.tone[1], p.structure, p.skin];
+        let inputs = |p: &Params| [p.tone, p.later_tone, p.structure, p.skin];
         let steady = inputs(&self.params).iter().zip(inputs(params)).all(|(old, new)| (old - new).abs() <= 1e-5);
         let skipped = self.index.zip(frame.index).is_some_and(|(old, new)| old.checked_add(1) != Some(new));
         (self.params.style, self.params.auto_mask) == (params.style, params.auto_mask)
@@ -150,7 +195,7 @@ impl Sequence {
         frame: &Frame<'a>,
         controls: &Controls,
         format: Format,
-    ) -> Result<(Job<'a>, Self), InputError> {
+    ) -> Result<(FrameJob<'a>, Self), InputError> {
         controls.check()?;
         self.check(frame, format)?;
         let mut params = Params::new(&self.shape, frame, controls, format, self.blend_scale);
@@ -162,7 +207,8 @@ impl Sequence {
             params.seed = params.seed.wrapping_add(frame.index.unwrap_or(age) as u32);
         }
         let images = Images::choose(frame, controls, params.history);
-        let job = Job { params, images, format, ungraded: false, enabled: controls.enabled, side: (age % 2) as usize };
+        let job =
+            FrameJob { params, images, format, ungraded: false, enabled: controls.enabled, side: (age % 2) as usize };
         let (origin, had_depth) = ((frame.source, frame.revision), frame.depth.is_some());
         let last = controls.enabled.then_some(Past { params, index: frame.index, origin, had_depth, age });
         Ok((job, Self { last, ..*self }))
@@ -186,7 +232,7 @@ impl Sequence {
         needs_color("output", output)?;
         let motion = frame.motion.and_then(|motion| motion.image);
         if let Some(format) = motion.map(|image| image.format())
-            && (format.channels() < 2 || matches!(format.scalar(), Scalar::U8 | Scalar::U16))
+            && (format.channels() < 2 || !format.is_float())
         {
             return refuse(format!("motion is {format:?}: give two or more channels of halves or floats"));
         }

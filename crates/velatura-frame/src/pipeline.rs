@@ -1,7 +1,7 @@
 //! What every back end offers the renderer: jobs in, pixels out.
 
 use crate::image::ImageMut;
-use crate::job::Job;
+use crate::job::FrameJob;
 use crate::video::{Clip, HostVideo, VideoPipeline};
 use std::time::Duration;
 use velatura_net::{EngineError, f16};
@@ -34,13 +34,13 @@ pub struct Memory {
 /// The whole frame, built for one shape on one back end.
 pub trait Pipeline: Send {
     /// Starts a job. Its images are not read after this returns.
-    fn submit(&mut self, job: &Job) -> Result<(), EngineError>;
+    fn submit(&mut self, job: &FrameJob) -> Result<(), EngineError>;
 
     /// Waits for the oldest job that was submitted.
     fn finish(&mut self, outputs: &mut Outputs) -> Result<(), EngineError>;
 
     /// Runs a job while no other is in flight.
-    fn render(&mut self, job: &Job, outputs: &mut Outputs) -> Result<(), EngineError> {
+    fn render(&mut self, job: &FrameJob, outputs: &mut Outputs) -> Result<(), EngineError> {
         self.submit(job)?;
         self.finish(outputs)
     }
@@ -50,15 +50,20 @@ pub trait Pipeline: Send {
     /// # Safety
     /// `stream` must be a live `CUstream` of the pipeline's context.
     #[expect(unsafe_code, reason = "this only states the contract")]
-    unsafe fn render_on_stream(&mut self, _: &Job, _output: &mut ImageMut, _stream: usize) -> Result<(), EngineError> {
+    unsafe fn render_on_stream(
+        &mut self,
+        _: &FrameJob,
+        _output: &mut ImageMut,
+        _stream: usize,
+    ) -> Result<(), EngineError> {
         Err("this back end has no streams".into())
     }
 
     /// As `render`, with a clock.
-    fn time(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Timings, EngineError>;
+    fn time(&mut self, job: &FrameJob, outputs: &mut Outputs) -> Result<Timings, EngineError>;
 
     /// As `render`, with the name and the time of each launch.
-    fn profile(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError>;
+    fn profile(&mut self, job: &FrameJob, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError>;
 
     /// This pipeline at work on the planes of a clip of its sizes. No job may be in flight.
     fn video(&mut self, clip: Clip) -> Result<Box<dyn VideoPipeline + '_>, EngineError> {
@@ -66,7 +71,7 @@ pub trait Pipeline: Send {
     }
 
     /// As `render`, with the lanes of the first pass. Only a device that has hardware noise needs to offer them.
-    fn lanes(&mut self, _job: &Job, _outputs: &mut Outputs) -> Result<Vec<f16>, EngineError> {
+    fn lanes(&mut self, _job: &FrameJob, _outputs: &mut Outputs) -> Result<Vec<f16>, EngineError> {
         Err("this back end does not hand out its lanes".into())
     }
 

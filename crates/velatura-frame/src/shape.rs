@@ -6,8 +6,22 @@ use crate::upscale::Upscale;
 use velatura_net::{Field, Size};
 
 /// The sizes and the number of passes, which decide what memory a pipeline holds and what it launches.
+///
+/// Kernels rely on these agreeing with each other, so they can be read as fields, but not set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
+pub struct Shape(Sizes);
+
+impl std::ops::Deref for Shape {
+    type Target = Sizes;
+
+    fn deref(&self) -> &Sizes {
+        &self.0
+    }
+}
+
+/// What a [`Shape`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sizes {
     /// The size of the user's colour images.
     pub source: Size,
     /// The size of the output, to which the source is enlarged first.
@@ -70,13 +84,25 @@ impl Shape {
         }
         let scaled = |side: usize| ((side as f32 * scale + 0.5) as usize).clamp(1, side);
         let working = Size::new(scaled(size.width), scaled(size.height));
-        Ok(Self { source: size, size, working, field: Field::of_image(working), passes })
+        Ok(Self(Sizes { source: size, size, working, field: Field::of_image(working), passes }))
     }
 
     /// As `new`, for sources of this width and height that are enlarged first. `scale` is a fraction of the output.
     pub fn upscaled(source: (u32, u32), upscale: Upscale, scale: f32, passes: usize) -> Result<Self, InputError> {
         let size = |(width, height): (u32, u32)| Size::new(width as usize, height as usize);
-        Ok(Self { source: size(source), ..Self::new(size(upscale.output_size(source)?), scale, passes)? })
+        Ok(Self::new(size(upscale.output_size(source)?), scale, passes)?.with_source(size(source)))
+    }
+
+    fn with_source(self, source: Size) -> Self {
+        Self(Sizes { source, ..self.0 })
+    }
+
+    /// The same shape on another field, for tests that want a small one. It must cover the working size.
+    #[must_use]
+    pub fn with_field(self, field: Field) -> Self {
+        let covers = field.size().width >= self.working.width && field.size().height >= self.working.height;
+        assert!(covers, "a field of {} does not cover {}", field.size(), self.working);
+        Self(Sizes { field, ..self.0 })
     }
 
     /// Whether some working scale can render frames of this size.
@@ -93,7 +119,7 @@ impl Shape {
     /// The largest working scale below `scale`, in hundredths, whose shape of this size and these passes `fits`.
     pub fn smaller_scale(&self, scale: f32, fits: impl Fn(&Self) -> bool) -> Option<f32> {
         let mut smaller = (1..100).rev().map(|hundredths| hundredths as f32 / 100.0).filter(|&smaller| smaller < scale);
-        let at = |scale| Self::new(self.size, scale, self.passes).map(|shape| Self { source: self.source, ..shape });
+        let at = |scale| Self::new(self.size, scale, self.passes).map(|shape| shape.with_source(self.source));
         smaller.find(|&scale| at(scale).is_ok_and(|shape| fits(&shape)))
     }
 

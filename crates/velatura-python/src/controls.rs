@@ -4,8 +4,10 @@ use crate::errors::InputError;
 use pyo3::conversion::FromPyObjectOwned;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use velatura::{Alpha, Controls, Encoding, MaskBlend, Noise, OffScreen, Style, Transfer};
+use pyo3::types::{PyDict, PyString};
+use velatura::control::{Control, Kind, Value};
+use velatura::tools::Named;
+use velatura::{Alpha, Controls, Encoding};
 
 /// Everything about a call but its images.
 #[derive(Default)]
@@ -34,6 +36,31 @@ pub fn extract<'py, T: FromPyObjectOwned<'py>>(name: &str, value: &Bound<'py, Py
     })
 }
 
+fn choose_variant<T: Named>(name: &str, value: &Bound<PyAny>) -> PyResult<T> {
+    let options: Vec<_> = T::ALL.iter().map(|&variant| (variant.word(), variant)).collect();
+    choose(name, value, &options)
+}
+
+/// Sets a control from a Python object.
+pub fn set_control(controls: &mut Controls, control: &Control, object: &Bound<PyAny>) -> PyResult<()> {
+    let name = control.name;
+    let refused = |error: velatura::InputError| InputError::new_err(error.to_string());
+    let value = match control.kind {
+        Kind::Switch => Value::Switch(extract(name, object)?),
+        Kind::Whole { .. } if !object.is_instance_of::<PyString>() => Value::Whole(extract(name, object)?),
+        Kind::Number => Value::Number(extract(name, object)?),
+        // Anything that has items will do, such as an array.
+        Kind::Numbers { .. } => {
+            let items = object.try_iter().and_then(Iterator::collect::<PyResult<Vec<_>>>);
+            let items =
+                items.map_err(|_| InputError::new_err(format!("{name} cannot be {object:?}: give a sequence")))?;
+            Value::Numbers(items.iter().map(|item| extract(name, item)).collect::<PyResult<_>>()?)
+        }
+        _ => control.parse(&object.str()?.to_string()).map_err(refused)?,
+    };
+    control.set(controls, &value).map_err(refused)
+}
+
 impl Options {
     pub fn new(keywords: &Bound<PyDict>) -> PyResult<Self> {
         let mut options = Self::default();
@@ -42,33 +69,16 @@ impl Options {
     }
 
     fn set(&mut self, name: &str, value: &Bound<PyAny>) -> PyResult<()> {
-        /// Sets the field that has the keyword's name, if there is one.
-        macro_rules! fields {
-            ($owner:expr; $($field:ident),+) => {
-                $(if name == stringify!($field) {
-                    return extract(name, value).map(|value| $owner.$field = value);
-                })+
-            };
-        }
-        fields!(self; motion_scale, reset, index);
-        let c = &mut self.controls;
-        fields!(c; enabled, tone, structure, auto_mask, skin, intensity, color_strength, seed, advance_seed);
-        fields!(c; depth_tolerance, ui_correction, gain, paper_white, hdr_exposure, later_tone);
-        fields!(c.grade; black, white, temperature, tint, exposure, contrast, zones, gamma, saturation, vibrance);
-        macro_rules! choice {
-            ($place:expr, $kind:ident: $($word:literal $variant:ident),+) => {
-                $place = choose(name, value, &[$(($word, $kind::$variant)),+])?
-            };
-        }
         match name {
-            "style" => choice!(c.style, Style: "0" Zero, "1" One, "2" Two),
-            "mask_blend" => choice!(c.mask_blend, MaskBlend: "none" None, "mean" Mean, "min" Min, "max" Max),
-            "noise" => choice!(c.noise, Noise: "portable" Portable, "hardware" Hardware),
-            "off_screen" => choice!(c.off_screen, OffScreen: "reject" Reject, "clamp" Clamp),
-            "transfer" => choice!(c.transfer, Transfer: "guided" Guided, "oklab" Oklab),
-            "encoding" => choice!(self.encoding, Encoding: "srgb" Srgb, "linear" Linear, "hdr" Hdr),
-            "alpha" => choice!(self.alpha, Alpha: "straight" Straight, "premultiplied" Premultiplied),
-            _ => return Err(PyTypeError::new_err(format!("render() got an unexpected keyword argument '{name}'"))),
+            "encoding" => self.encoding = choose_variant(name, value)?,
+            "alpha" => self.alpha = choose_variant(name, value)?,
+            "motion_scale" => self.motion_scale = extract(name, value)?,
+            "reset" => self.reset = extract(name, value)?,
+            "index" => self.index = extract(name, value)?,
+            _ => {
+                let unknown = |_| PyTypeError::new_err(format!("render() got an unexpected keyword argument '{name}'"));
+                set_control(&mut self.controls, Control::named(name).map_err(unknown)?, value)?;
+            }
         }
         Ok(())
     }

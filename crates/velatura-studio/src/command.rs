@@ -1,27 +1,32 @@
 //! The `velatura render` line for the studio's settings.
 
 use crate::options::Settings;
-use std::fmt::Debug;
+use std::fmt::Display;
 use std::path::Path;
 use velatura::Controls;
-
-/// Adds a flag for each of these fields that is not at its default.
-macro_rules! flags {
-    ($line:ident, $own:expr, $usual:expr; $($field:ident),+) => {
-        $($line.flag(stringify!($field), &$own.$field, &$usual.$field);)+
-    };
-}
+use velatura::control::{Control, Value};
 
 struct Line(Vec<String>);
 
 impl Line {
-    /// A value's `Debug` form is what the command reads, once it is in lower case and lists are bare.
-    fn flag<T: Debug + PartialEq>(&mut self, name: &str, value: &T, usual: &T) {
+    /// Adds a setting that is not at its default.
+    fn setting<T: Display + PartialEq>(&mut self, flag: &str, value: T, usual: T) {
         if value != usual {
-            let text = format!("{value:?}").to_lowercase().replace(['[', ']', ' '], "");
-            let numbers: Vec<_> = text.split(',').map(|number| number.trim_end_matches(".0")).collect();
-            self.0.push(format!("--{}", name.replace('_', "-")));
-            self.0.extend((text != "true").then(|| numbers.join(",")));
+            self.0.push(format!("{flag} {value}"));
+        }
+    }
+
+    /// Adds the controls that are not at their defaults.
+    fn controls(&mut self, controls: &Controls) {
+        for control in Control::all().iter().filter(|control| !control.is_default(controls)) {
+            let flag = format!("--{}", control.name.replace('_', "-"));
+            match (control.name, control.get(controls)) {
+                ("enabled", _) => self.0.push("--disabled".into()),
+                // The command turns it on when it is given an interface, which the studio never has.
+                ("ui_correction", _) => {}
+                (_, Value::Switch(_)) => self.0.push(flag),
+                (_, value) => self.0.push(format!("{flag} {value}")),
+            }
         }
     }
 
@@ -53,25 +58,30 @@ fn quoted_for_powershell(word: &str) -> String {
 impl Settings {
     /// The command that renders `input` with these settings, quoted for a shell.
     pub fn command(&self, input: &Path, mask: Option<&Path>) -> String {
-        let (mut line, usual) = (Line(vec!["velatura render".into()]), Self::default());
+        let usual = Self::default();
+        let mut line = Line(vec!["velatura render".into()]);
         let stem = input.file_stem().unwrap_or_default().to_string_lossy();
         let is_exr = input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr"));
         line.path(None, input);
         line.path(Some("-o"), format!("{stem}-nr.{}", if is_exr { "exr" } else { "png" }).as_ref());
-        self.model.iter().for_each(|model| line.path(Some("--model"), &model.path));
-        self.variant.iter().for_each(|variant| line.0.push(format!("--variant {variant:?}").to_lowercase()));
-        self.device.iter().for_each(|device| line.0.push(format!("--device {device}")));
-        flags!(line, self, usual; backend, precision, upscale, scale, passes);
-        mask.iter().for_each(|mask| line.path(Some("--mask"), mask));
-
-        let (own, usual) = (&self.controls, Controls::default());
-        line.flag("style", &(own.style as u8), &0);
-        line.flag("disabled", &!own.enabled, &false);
-        flags!(line, own, usual; tone, structure, auto_mask, skin, intensity, color_strength, seed, advance_seed, noise);
-        flags!(line, own, usual; mask_blend, paper_white, hdr_exposure, transfer, later_tone, off_screen, depth_tolerance);
-        flags!(line, own.grade, usual.grade; black, white, temperature, tint, exposure, contrast, zones, gamma);
-        flags!(line, own.grade, usual.grade; saturation, vibrance);
-        flags!(line, own, usual; gain);
+        if let Some(model) = &self.model {
+            line.path(Some("--model"), &model.path);
+        }
+        if let Some(variant) = self.variant {
+            line.0.push(format!("--variant {variant:?}").to_lowercase());
+        }
+        if let Some(device) = self.device {
+            line.0.push(format!("--device {device}"));
+        }
+        line.setting("--backend", self.backend, usual.backend);
+        line.setting("--precision", self.precision, usual.precision);
+        line.setting("--upscale", self.upscale, usual.upscale);
+        line.setting("--scale", self.scale, usual.scale);
+        line.setting("--passes", self.passes, usual.passes);
+        if let Some(mask) = mask {
+            line.path(Some("--mask"), mask);
+        }
+        line.controls(&self.controls);
         line.0.join(" ")
     }
 }

@@ -1,6 +1,6 @@
 //! One frame from the source to the panels. The window and recordings share this.
 
-use crate::engine::{Engine, Job, Output};
+use crate::engine::{Engine, FrameRequest, Output};
 use crate::gpu::{Gpu, size_of};
 use crate::mask::Painted;
 use crate::picture::Look;
@@ -99,7 +99,7 @@ impl Rig {
             (inputs.motion, inputs.depth) = (None, None);
         }
         self.progress.set(None);
-        let job = Job { inputs: &inputs, controls, mask: mask.as_ref(), reset, progress: &self.progress };
+        let job = FrameRequest { inputs: &inputs, controls, mask: mask.as_ref(), reset, progress: &self.progress };
         let outputs = engine.run(&self.gpu, job).await?;
 
         let (old, look) = (self.shown.borrow().clone(), Look::new(inputs.encoding, controls));

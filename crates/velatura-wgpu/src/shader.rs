@@ -20,6 +20,7 @@ macro_rules! frame {
                 "numbers",
                 "soft",
                 "frame/math",
+                "frame/uniforms",
                 "frame/job",
                 $images,
                 "frame/encoding",

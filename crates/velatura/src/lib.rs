@@ -25,8 +25,12 @@ mod error;
 #[cfg(not(target_family = "wasm"))]
 mod limits;
 mod model;
+#[cfg(not(target_family = "wasm"))]
+mod motion;
 #[cfg(feature = "wgpu")]
 pub mod pass;
+#[cfg(not(target_family = "wasm"))]
+pub mod planar;
 #[cfg(not(target_family = "wasm"))]
 mod raw;
 #[cfg(not(target_family = "wasm"))]
@@ -49,7 +53,11 @@ pub use error::Error;
 pub use model::ModelSource;
 pub use model::{Model, ModelError, Variant};
 #[cfg(not(target_family = "wasm"))]
+pub use motion::MotionEstimator;
+#[cfg(not(target_family = "wasm"))]
 pub use renderer::Renderer;
+#[cfg(not(target_family = "wasm"))]
+pub use target::{Device, devices};
 pub use velatura_frame::{
     Alpha, Controls, Encoding, Format, Frame, Grade, Idle, Image, ImageMut, InputError, MaskBlend, Motion, Noise,
     OffScreen, Sample, Style, Transfer,

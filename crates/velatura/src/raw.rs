@@ -1,6 +1,7 @@
 //! Images that another language describes by their addresses.
 
 use crate::cuda::Stream;
+use crate::planar::{PlanarFrame, PlanarRenderer};
 use crate::{Controls, Error, Format, Frame, Image, ImageMut, InputError, Renderer};
 use std::ops::Range;
 use std::ptr::with_exposed_provenance_mut as pointer;
@@ -47,13 +48,12 @@ impl RawImage {
     /// The rows must be there, and stay unchanged for `'a`.
     pub unsafe fn view<'a>(&self) -> Result<Image<'a>, InputError> {
         let (span, (width, height)) = (self.span()?, self.size);
-        // SAFETY: the caller vouches for the span.
+        // SAFETY: the caller vouches for the rows.
         unsafe {
             if self.on_cuda {
                 return Image::on_cuda(span.start as u64, width, height, self.format, self.step());
             }
-            let bytes = std::slice::from_raw_parts(pointer::<u8>(span.start), span.len());
-            Image::with_stride(bytes, width, height, self.format, self.step())
+            Image::from_raw_parts(pointer(span.start), width, height, self.format, self.step())
         }
     }
 
@@ -63,13 +63,12 @@ impl RawImage {
     /// The rows must be there, and nothing else may use them for `'a`.
     pub unsafe fn view_mut<'a>(&self) -> Result<ImageMut<'a>, InputError> {
         let (span, (width, height)) = (self.span()?, self.size);
-        // SAFETY: the caller vouches for the span.
+        // SAFETY: the caller vouches for the rows.
         unsafe {
             if self.on_cuda {
                 return ImageMut::on_cuda(span.start as u64, width, height, self.format, self.step());
             }
-            let bytes = std::slice::from_raw_parts_mut(pointer::<u8>(span.start), span.len());
-            ImageMut::with_stride(bytes, width, height, self.format, self.step())
+            ImageMut::from_raw_parts(pointer(span.start), width, height, self.format, self.step())
         }
     }
 
@@ -118,4 +117,20 @@ pub unsafe fn render_raw(
             Ok(())
         }
     }
+}
+
+/// Renders a frame of planes into `output`, which may overlap them.
+///
+/// # Safety
+/// `output` must be there, and used by nothing but the frame during the call.
+pub unsafe fn render_planar_raw(
+    renderer: &mut PlanarRenderer,
+    frame: &PlanarFrame,
+    controls: &Controls,
+    output: &[RawImage],
+) -> Result<(), Error> {
+    // SAFETY: the caller vouches for them. A view makes a slice of a row only to read or write it, and a planar
+    // renderer has read the whole frame before it writes its first plane.
+    let output: Result<Vec<_>, _> = output.iter().map(|plane| unsafe { plane.view_mut() }).collect();
+    renderer.render(frame, controls, &mut output?)
 }

@@ -5,7 +5,7 @@ use crate::target::{Target, failure};
 use crate::{Backend, Builder, Controls, Error, Format, Frame, Idle, ImageMut, InputError, Model, Selection};
 use std::collections::VecDeque;
 use std::fmt;
-use velatura_frame::{DeviceRows, Job, Memory, Outputs, Pipeline, Sequence, Unread, Upscale};
+use velatura_frame::{DeviceRows, FrameJob, Memory, Outputs, Pipeline, Sequence, Unread, Upscale};
 use velatura_net::EngineError;
 
 /// Renders frames of one size, and keeps their history. It may move between threads.
@@ -43,7 +43,8 @@ impl Renderer {
         blend_scale: f32,
         unread: Unread,
     ) -> Result<Self, Error> {
-        let (sequence, in_flight) = (Sequence::new(request.shape, blend_scale), VecDeque::new());
+        let sequence = Sequence::new(request.shape, blend_scale);
+        let in_flight = VecDeque::new();
         let mut renderer =
             Self { target, selection, request, blend_scale, unread, pipeline: None, sequence, in_flight };
         renderer.rebuild(request)?;
@@ -61,7 +62,8 @@ impl Renderer {
             self.pipeline = None;
         }
         self.pipeline = Some(self.target.pipeline(request.shape).map_err(failure)?);
-        (self.request, self.sequence) = (request, Sequence::new(request.shape, self.blend_scale));
+        self.request = request;
+        self.sequence = Sequence::new(request.shape, self.blend_scale);
         Ok(())
     }
 
@@ -157,10 +159,15 @@ impl Renderer {
         self.pipeline.as_ref().map(|pipeline| pipeline.memory()).unwrap_or_default()
     }
 
-    /// The pipeline, for frames of another sequence. This one's history is dropped.
-    pub(crate) fn lend(&mut self) -> Result<(&mut dyn Pipeline, Sequence), Error> {
+    pub(crate) fn drop_history(&mut self) -> Result<(), Error> {
         self.expect_none_in_flight()?;
         self.sequence = Sequence::new(self.request.shape, self.blend_scale);
+        Ok(())
+    }
+
+    /// The pipeline, for frames of another sequence. This one's history is dropped.
+    pub(crate) fn lend(&mut self) -> Result<(&mut dyn Pipeline, Sequence), Error> {
+        self.drop_history()?;
         let pipeline = self.pipeline.as_deref_mut().ok_or_else(|| Error::Device("build a new renderer".into()))?;
         Ok((pipeline, self.sequence))
     }
@@ -171,7 +178,7 @@ impl Renderer {
         frame: &Frame,
         controls: &Controls,
         outputs: &mut Outputs,
-        work: impl FnOnce(&mut dyn Pipeline, &Job, &mut Outputs) -> Result<T, EngineError>,
+        work: impl FnOnce(&mut dyn Pipeline, &FrameJob, &mut Outputs) -> Result<T, EngineError>,
     ) -> Result<T, Error> {
         self.run_where(frame, controls, outputs, on_host, work)
     }
@@ -183,7 +190,7 @@ impl Renderer {
         controls: &Controls,
         outputs: &mut Outputs,
         place: impl Fn(Option<DeviceRows>) -> Result<(), InputError>,
-        work: impl FnOnce(&mut dyn Pipeline, &Job, &mut Outputs) -> Result<T, EngineError>,
+        work: impl FnOnce(&mut dyn Pipeline, &FrameJob, &mut Outputs) -> Result<T, EngineError>,
     ) -> Result<T, Error> {
         self.expect_none_in_flight()?;
         let format = outputs[0].format();
@@ -202,7 +209,7 @@ impl Renderer {
         controls: &Controls,
         format: Format,
         place: impl Fn(Option<DeviceRows>) -> Result<(), InputError>,
-    ) -> Result<(Job<'a>, Sequence), Error> {
+    ) -> Result<(FrameJob<'a>, Sequence), Error> {
         let (job, sequence) = self.sequence.next(frame, controls, format)?;
         job.images.all().iter().flatten().try_for_each(|image| place(image.device_rows()))?;
         if job.needs_hardware_noise() && self.selection.backend != Backend::Cuda {
@@ -234,7 +241,10 @@ impl Renderer {
 }
 
 pub(crate) fn on_host(rows: Option<DeviceRows>) -> Result<(), InputError> {
-    rows.map_or(Ok(()), |_| Err(InputError::new("an image is in CUDA memory: use `render_on_stream`")))
+    match rows {
+        Some(_) => Err(InputError::new("an image is in CUDA memory: use `render_on_stream`")),
+        None => Ok(()),
+    }
 }
 
 pub(crate) fn no_hardware_noise() -> Error {

@@ -59,6 +59,9 @@ impl<'a> Video<'a> {
         if (planes.width as u32, planes.height as u32) != renderer.size() || clip.upscaled != upscaled {
             return Err(InputError::new("the clip does not have the renderer's sizes: resize it first").into());
         }
+        if !planes.is_supported() {
+            return Err(InputError::new(format!("{planes:?} cannot be rendered: convert the frames first")).into());
+        }
         let has_hardware_noise = renderer.selection().backend == crate::Backend::Cuda;
         let (pipeline, sequence) = renderer.lend()?;
         let pipeline = if on_host {

@@ -9,7 +9,7 @@ DEVICE Rgb blend(const Pass& pass, Rgb color, Texel head, u32 x, u32 y) {
   Rgb v = sat((head.rgb() * (1.0f / 32.0f) + (color * 0.125f - 0.0625f)) * 8.0f + 0.5f);
   Fetched old = fetch(pass, x, y);
   if (old.trust == 0.0f) return v;
-  float weight = sat(1.0f / (1.0f + e_to(-head.fourth())) * pass.job.p.blend_scale) * old.trust;
+  float weight = sat(1.0f / (1.0f + e_to(-head.fourth())) * pass.job.params.blend_scale) * old.trust;
   return old.sum.fma(old.norm, v * -1.0f).fma(weight, v);
 }
 
@@ -20,16 +20,16 @@ DEVICE Rgb cut_signed(Rgb v) {
 DEVICE Texel kept_texel(const Job& job, Rgb v, u32 x, u32 y) { return Texel::of(cut_signed(v), depth(job, x, y)); }
 
 DEVICE float factor(const Job& job, u32 x, u32 y) {
-  float mask = job.mask ? finite_or_zero(job.mask.nearest(x, y, job.p.size).rgb.r) : 1.0f, covered = 0.0f;
+  float mask = job.mask ? finite_or_zero(job.mask.nearest(x, y, job.params.size).rgb.r) : 1.0f, covered = 0.0f;
   if (job.ui) {
-    Rgba ui = job.ui.nearest(x, y, job.p.size);
-    covered = sat(job.p.ui_in_alpha ? ui.alpha : ui.rgb.r);
+    Rgba ui = job.ui.nearest(x, y, job.params.size);
+    covered = sat(job.params.ui_in_alpha ? ui.alpha : ui.rgb.r);
   }
-  return limit(job.p.intensity * mask * (1.0f - covered), 0.0f, 1.0f);
+  return limit(job.params.intensity * mask * (1.0f - covered), 0.0f, 1.0f);
 }
 
 DEVICE Rgb mix(const Job& job, bool with_grade, const Source& base, Rgb c, Rgb v, float k) {
-  const Params& p = job.p;
+  const Params& p = job.params;
   auto narrow = [&](Rgb v) { return p.precise ? v : cut_signed(v); };
   bool graded = with_grade && p.graded, recolored = p.color_strength != 1.0f && p.encoding != Encoding::HDR;
   if (!graded && !recolored && !job.ui) return narrow(sat(k == 1.0f && !job.mask ? v : (v - c).fma(k, c)));
@@ -41,7 +41,7 @@ DEVICE Rgb mix(const Job& job, bool with_grade, const Source& base, Rgb c, Rgb v
 
 // Writes a pixel of one output, given the source's colour there and the network's result `v`.
 DEVICE void output(const Job& job, bool with_grade, const Source& color, Rgb v, u32 x, u32 y) {
-  const Params& p = job.p;
+  const Params& p = job.params;
   const Source base = job.base ? source(p, job.base.read(x, y)) : color;
   const Rgb one{1.0f, 1.0f, 1.0f};
   u8* image = with_grade ? job.output : job.ungraded;

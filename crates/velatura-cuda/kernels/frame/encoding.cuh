@@ -19,17 +19,17 @@ PER_CHANNEL(shoulder)
 
 DEVICE Source source(const Params& p, Rgba pixel) {
   bool covered = pixel.alpha > 0.0f && is_finite(pixel.alpha);
-  Rgb scene = p.premultiplied && covered ? pixel.rgb / pixel.alpha : pixel.rgb;
+  Rgb scene = p.alpha == Alpha::PREMULTIPLIED && covered ? pixel.rgb / pixel.alpha : pixel.rgb;
   Rgb proxy = p.encoding == Encoding::HDR ? shoulder(relative(p, scene)) : sat(finite_or_zero(scene));
   if (p.encoding != Encoding::SRGB) proxy = srgb_encode(proxy);
   if (p.encoding == Encoding::HDR) proxy = round_half(proxy);
   bool finite = is_finite(scene.r) && is_finite(scene.g) && is_finite(scene.b);
-  return {scene, pixel.alpha, proxy, finite && (covered || !p.premultiplied)};
+  return {scene, pixel.alpha, proxy, finite && (covered || p.alpha == Alpha::STRAIGHT)};
 }
 
 DEVICE Rgb color_of(const Pass& pass, u32 x, u32 y) {
   const Job& job = pass.job;
-  return pass.color ? pass.color[y * job.p.working.width + x].rgb() : source(job.p, job.color.read(x, y)).proxy;
+  return pass.color ? pass.color[y * job.params.working.width + x].rgb() : source(job.params, job.color.read(x, y)).proxy;
 }
 
 DEVICE Rgb with_color_strength(const Params& p, Rgb original, Rgb edited) {
@@ -57,7 +57,7 @@ DEVICE Rgba restore(const Params& p, const Source& base, Rgb out, Rgb gain) {
       color = p.encoding == Encoding::SRGB ? srgb_encode(light * gain) : sat(light * gain);
     }
   }
-  if (p.premultiplied) color = color * base.alpha;
+  if (p.alpha == Alpha::PREMULTIPLIED) color = color * base.alpha;
   // Nothing else can have overflowed.
   if (p.encoding == Encoding::HDR) color = color.map([](float x) { return limit(x, -FLOAT_MAX, FLOAT_MAX); });
   return {color, base.alpha};

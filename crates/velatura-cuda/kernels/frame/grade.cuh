@@ -17,10 +17,10 @@ DEVICE Lightness lightness_and_chroma(Rgb c) {
   return {(most + least) * 0.5f, most - least, 1.0f - fabsf(most + least - 1.0f)};
 }
 
-DEVICE Rgb cast(Rgb color, const Cast& toward) {
-  if (toward.amount == 0.0f) return color;
+DEVICE Rgb cast(Rgb color, Rgb hue, float amount) {
+  if (amount == 0.0f) return color;
   Lightness own = lightness_and_chroma(color);
-  return sat(mix(color, toward.hue * own.room + own.lightness, toward.amount));
+  return sat(mix(color, hue * own.room + own.lightness, amount));
 }
 
 DEVICE float zones(float x, const float (&k)[5]) {
@@ -40,7 +40,8 @@ DEVICE Rgb saturate_color(Rgb color, const Curves& curves) {
 
 DEVICE Rgb grade(const Curves& curves, Rgb color) {
   if (curves.black != 0.0f || curves.range != 1.0f) color = sat((color - curves.black) / curves.range);
-  color = cast(cast(color, curves.temperature), curves.tint);
+  color = cast(color, curves.temperature_hue, curves.temperature);
+  color = cast(color, curves.tint_hue, curves.tint);
   color = sat(color * curves.exposure).map([&](float x) { return sat(x + curves.contrast * (smoothstep(x) - x)); });
   bool zoned = false;
   for (float zone : curves.zones) zoned |= zone != 0.0f;

@@ -25,7 +25,7 @@ DEVICE Axis axis(float position, u32 size) {
   return {{texel(-1), texel(0), texel(1), texel(2)}, w0, w1 + w2, w3, w2 == 0.0f ? w2 : share};
 }
 
-DEVICE float depth(const Job& job, u32 x, u32 y) { return job.depth ? job.depth.nearest(x, y, job.p.working).rgb.r : 0.0f; }
+DEVICE float depth(const Job& job, u32 x, u32 y) { return job.depth ? job.depth.nearest(x, y, job.params.working).rgb.r : 0.0f; }
 
 DEVICE bool same_surface(float now, float then, float tolerance) {
   return now == then || fabsf(now - then) <= tolerance * fminf(fabsf(now), fabsf(then));
@@ -33,13 +33,14 @@ DEVICE bool same_surface(float now, float then, float tolerance) {
 
 DEVICE Fetched fetch(const Pass& pass, u32 x, u32 y) {
   const Job& job = pass.job;
-  const Params& p = job.p;
+  const Params& p = job.params;
   if (!p.history) return {};
   float trust = job.confidence ? sat(job.confidence.nearest(x, y, p.working).rgb.r) : 1.0f;
   Rgb motion = job.motion ? job.motion.nearest(x, y, p.working).rgb : Rgb{};
-  float px = float(x) + 0.5f + motion.r * p.motion_x, py = float(y) + 0.5f + motion.g * p.motion_y;
+  float px = float(x) + 0.5f + motion.r * p.motion_scale[0];
+  float py = float(y) + 0.5f + motion.g * p.motion_scale[1];
   bool inside = px >= 0.0f && px <= float(p.working.width) && py >= 0.0f && py <= float(p.working.height);
-  if (trust == 0.0f || !(inside || (p.clamps_off_screen && is_finite(px) && is_finite(py)))) return {};
+  if (trust == 0.0f || !(inside || (p.off_screen == OffScreen::CLAMP && is_finite(px) && is_finite(py)))) return {};
 
   Axis h = axis(px, p.working.width), v = axis(py, p.working.height);
   auto at = [&](u32 column, u32 row) { return pass.history[row * p.working.width + column]; };

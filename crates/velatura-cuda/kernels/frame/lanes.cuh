@@ -14,7 +14,7 @@ DEVICE u32 mirror(u32 at, u32 size) {
 DEVICE Rgb centre(Rgb c) { return round_half(round_half(c) - 0.5f) * 0.125f; }
 
 DEVICE float4 strengths(const Pass& pass, u32 x, u32 y) {
-  const Params& p = pass.job.p;
+  const Params& p = pass.job.params;
   float tone = pass.later ? p.later_tone : p.tone;
   if (!pass.job.mask) return p.auto_mask ? float4{tone, 1.0f, p.skin, p.structure} : float4{tone, p.structure, -1.0f, -1.0f};
   Rgb mask = finite_or_zero(pass.job.mask.nearest(x, y, p.working).rgb);
@@ -28,11 +28,11 @@ DEVICE float4 strengths(const Pass& pass, u32 x, u32 y) {
 }
 
 DEVICE void write_lanes(const Pass& pass, const u32* radii, u32 field_x, u32 field_y, uint4* to) {
-  const Params& p = pass.job.p;
+  const Params& p = pass.job.params;
   u32 x = mirror(field_x, p.working.width), y = mirror(field_y, p.working.height);
   Rgb color = color_of(pass, x, y);
   uint4 uniform = units(field_x, field_y, p.seed);
-  Rgb n = p.hardware_noise ? hardware_noise(uniform) : noise(radii, uniform);
+  Rgb n = p.noise == Noise::HARDWARE ? hardware_noise(uniform) : noise(radii, uniform);
   Rgb now = centre(color), then = now;
   if (Fetched old = fetch(pass, x, y); old.trust > 0.0f) {
     Rgb history = old.sum * old.norm;

@@ -14,7 +14,7 @@ template <class F> DEVICE Rgb covered(u32 at, u32 full, u32 small, F value) {
 }
 
 DEVICE Texel shrunk_texel(const Job& job, u32 x, u32 y) {
-  const Params& p = job.p;
+  const Params& p = job.params;
   auto row = [&](u32 y) {
     return covered(x, p.size.width, p.working.width, [&](u32 x) { return source(p, job.color.read(x, y)).proxy; });
   };
@@ -41,7 +41,7 @@ DEVICE Rgb from_oklab(Rgb c) {
 DEVICE Edit fitted(const Params& p, const Texel* shrunk, const Texel* result, u32 x, u32 y) {
   auto [width, height] = p.working;
   u32 own = y * width + x;
-  if (p.oklab) {
+  if (p.transfer == Transfer::OKLAB) {
     Rgb a = to_oklab(shrunk[own].rgb()), b = to_oklab(sat(result[own].rgb()));
     float dl = sat(a.r / 0.1f) * limit(ln(fmaxf(b.r, 0.1f)) - ln(fmaxf(a.r, 0.1f)), -2.0f, 2.0f);
     return {{}, {dl, b.g - a.g, b.b - a.b}};
@@ -77,7 +77,7 @@ DEVICE Rgb enlarged(const Params& p, const Edit* edits, Rgb c, u32 x, u32 y) {
   auto row = [&](u32 y) { return mix(edits[y * p.working.width + h.first], edits[y * p.working.width + h.second], h.weight); };
   auto [slope, offset] = mix(row(v.first), row(v.second), v.weight);
   if (slope.all(0.0f) && offset.all(0.0f)) return c;
-  if (p.oklab) {
+  if (p.transfer == Transfer::OKLAB) {
     Rgb lab = to_oklab(c);
     return sat(from_oklab({lab.r * e_to(offset.r), lab.g + offset.g, lab.b + offset.b}));
   }

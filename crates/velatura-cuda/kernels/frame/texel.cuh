@@ -1,10 +1,7 @@
 // Reading and writing pixels of every format. Rows are packed, and each image starts on a multiple of 16 bytes.
 #pragma once
 
-#include "math.cuh"
-
-// `Format::code`.
-constexpr u32 CHANNELS = 7, SCALAR = 3 << 3, U8 = 0 << 3, U16 = 1 << 3, F16 = 2 << 3, BLUE_FIRST = 1 << 5;
+#include "format_codes.cuh"
 
 struct Size {
   u32 width, height;
@@ -68,7 +65,22 @@ DEVICE u32 integer(float x, float most) { return __float_as_uint(__fadd_rd(most 
 
 DEVICE Rgba in_order(Rgba v, u32 format) { return format & BLUE_FIRST ? Rgba{{v.rgb.b, v.rgb.g, v.rgb.r}, v.alpha} : v; }
 
+// Ten bits for each colour, from the lowest up, and two for alpha.
+DEVICE Rgba unpacked(u32 word) {
+  auto ten = [word](int shift) { return fraction(word >> shift & 1023, 1023.0f); };
+  return {{ten(0), ten(10), ten(20)}, fraction(word >> 30, 3.0f)};
+}
+
+DEVICE u32 packed(Rgba v) {
+  auto ten = [](float x) { return integer(x, 1023.0f) & 1023; };
+  return ten(v.rgb.r) | ten(v.rgb.g) << 10 | ten(v.rgb.b) << 20 | integer(v.alpha, 3.0f) << 30;
+}
+
 DEVICE void write(Rgba v, u32 format, u8* image, u32 pixel) {
+  if (format & PACKED) {
+    reinterpret_cast<u32*>(global(image))[pixel] = packed(in_order(v, format));
+    return;
+  }
   u32 channels = format & CHANNELS;
   auto to_half = [](float x) { return to_halves(is_finite(x) ? limit(x, -HALF_MAX, HALF_MAX) : x, 0.0f); };
   switch (format & SCALAR) {
@@ -86,12 +98,13 @@ struct Image {
 
   DEVICE explicit operator bool() const { return bytes != nullptr; }
 
-  DEVICE u32 pixel_bytes() const { return (format & CHANNELS) << (((format & SCALAR) >> 3) + 1) / 2; }
+  DEVICE u32 pixel_bytes() const { return (format & CHANNELS) << (((format & SCALAR) >> SCALAR_SHIFT) + 1) / 2; }
 
   // An index of samples fits 32 bits, as the host refuses larger images.
   DEVICE Rgba read(u32 x, u32 y) const {
     u32 pixel = y * size.width + x, channels = format & CHANNELS;
-    switch (format & SCALAR) {
+    switch (format & (SCALAR | PACKED)) {
+      case PACKED: return in_order(unpacked(reinterpret_cast<const u32*>(global(bytes))[pixel]), format);
       case U8: return in_order(decode<u8>(bytes, pixel, channels, [](u8 v) { return fraction(v, 255.0f); }), format);
       case U16: return decode<u16>(bytes, pixel, channels, [](u16 v) { return fraction(v, 65535.0f); });
       case F16: return decode<u16>(bytes, pixel, channels, [](u16 v) { return from_half(v); });

@@ -61,7 +61,7 @@ DEVICE Rgba upscaled(const Params& p, const Image& source, u32 x, u32 y) {
     high = zip(inner[i], high, [](float value, float most) { return value > most ? value : most; });
   }
 
-  const bool straight = !p.premultiplied;
+  const bool straight = p.alpha == Alpha::STRAIGHT;
   Rgba base = nearest;
   if (straight && low.alpha != high.alpha) base = visible_color(inner, across.fraction, down.fraction, nearest);
   const float most_alpha = sat(high.alpha);

@@ -30,7 +30,7 @@ template <int SIDE> DEVICE Misses misses(const Grid<Miss>& all, int left, int to
 }
 
 // `counts` holds the bins of the sharp misses, then those of the smooth ones.
-DEVICE void count_block(const Grid<Miss>& all, const Grid<Block>& blocks, u32* counts, int x, int y) {
+DEVICE void count_block(const Grid<Miss>& all, const Grid<BlockMotion>& blocks, u32* counts, int x, int y) {
   int sharp = 0, smooth = 0;
   for (int quarter = 0; quarter < 4; quarter++) {
     Misses part = misses<4>(all, x * STEP + quarter % 2 * 4, y * STEP + quarter / 2 * 4);
@@ -65,7 +65,7 @@ DEVICE Miss miss(const Pair& pair, int x, int y, Vector vector) {
   return {part(0), part(1), part(2), 0};
 }
 
-DEVICE Vector pixel_vector(const Pair& pair, const Grid<Block>& blocks, int x, int y) {
+DEVICE Vector pixel_vector(const Pair& pair, const Grid<BlockMotion>& blocks, int x, int y) {
   const int across = 2 * x + 1 - STEP, below = 2 * y + 1 - STEP;
   const int left = across >> 4, top = below >> 4, right = across & 15, down = below & 15;
   auto near = [&](int index) { return blocks.at(left + index % 2, top + index / 2).vector; };

@@ -1,4 +1,4 @@
-// Block matching. A warp takes one block: each lane holds a column of half of its window.
+// BlockMotion matching. A warp takes one block: each lane holds a column of half of its window.
 #pragma once
 
 #include "yuv.cuh"
@@ -14,7 +14,7 @@ struct Vector {
   DEVICE int distance(Vector other) const { return abs(x - other.x) + abs(y - other.y); }
 };
 
-struct Block {
+struct BlockMotion {
   Vector vector;
   int difference;
 };
@@ -76,7 +76,7 @@ struct Match {
   const Guides& before;
   Vector start, predicted;
   u32 column[LANE_ROWS];
-  Block best{};
+  BlockMotion best{};
   int cost = INT_MAX;
 
   DEVICE Match(const Pair& pair, int x, int y, Vector predicted)
@@ -107,7 +107,7 @@ struct Match {
 
 struct Seeds {
   // Null on the coarsest level's first search.
-  Grid<Block> blocks;
+  Grid<BlockMotion> blocks;
   u32 coarser, unused;
 
   DEVICE Vector near(int x, int y, int dx, int dy) const {
@@ -118,7 +118,7 @@ struct Seeds {
   }
 };
 
-DEVICE Block searched(const Pair& pair, const Seeds& seeds, int x, int y) {
+DEVICE BlockMotion searched(const Pair& pair, const Seeds& seeds, int x, int y) {
   auto seed = [&](int dx, int dy) {
     Vector vector = seeds.near(x, y, dx, dy);
     return Vector{(vector.x + FINE / 2) >> 5, (vector.y + FINE / 2) >> 5};
@@ -154,7 +154,7 @@ DEVICE Moments moments(const Pair& pair, Vector start, Vector vector) {
   return {warp_sum(m.xx), warp_sum(m.xy), warp_sum(m.yy), warp_sum(m.xr), warp_sum(m.yr)};
 }
 
-DEVICE Block refined(const Pair& pair, const Seeds& coarser, Block block, int x, int y) {
+DEVICE BlockMotion refined(const Pair& pair, const Seeds& coarser, BlockMotion block, int x, int y) {
   const Vector start = lane_start(pair.now, x, y), whole = block.vector, inherited = coarser.near(x, y, 0, 0);
   const Vector prior = max(abs(inherited.x - whole.x), abs(inherited.y - whole.y)) <= FINE ? inherited : whole;
   const float damping = DAMPING + float(block.difference) * float(block.difference) / 256.0f;

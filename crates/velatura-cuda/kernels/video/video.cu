@@ -2,22 +2,7 @@
 
 #include <climits>
 
-#include "flow.cuh"
-
-// `MotionArgs` of src/frame/video/launches.rs. Each kernel uses some of them.
-struct Motion {
-  Pair pair;
-  Guides coarser;
-  Seeds seeds;
-  // The level's blocks, and its whole vectors between the second search and refinement.
-  Grid<Block> blocks, whole;
-  Grid<Miss> misses;
-  float2* vectors;
-  u8* confidence;
-  u32* counts;
-  Verdict* verdict;
-};
-static_assert(sizeof(Motion) == 152);
+#include "motion_args.cuh"
 
 #define KERNEL(name, Args) extern "C" __global__ void __launch_bounds__(256) name(const __grid_constant__ Args args)
 
@@ -28,10 +13,10 @@ template <class Extent, class F> DEVICE void each_item(const Extent& extent, F w
 }
 
 // A warp for each block. The eight of a thread block are neighbours in a row, whose windows overlap.
-template <class F> DEVICE void each_block(const Grid<Block>& out, F find) {
+template <class F> DEVICE void each_block(const Grid<BlockMotion>& out, F find) {
   int x = blockIdx.x * 8 + threadIdx.y, y = blockIdx.y;
   if (x >= out.width) return;
-  Block block = find(x, y);
+  BlockMotion block = find(x, y);
   if (threadIdx.x == 0) out.items[y * out.width + x] = block;
 }
 
@@ -67,20 +52,20 @@ KERNEL(pack, Yuv) {
   });
 }
 
-KERNEL(halve, Motion) {
+KERNEL(halve, MotionArgs) {
   each_item(args.coarser, [&](int x, int y, int at) { args.coarser.items[at] = halved(args.pair.now, x, y); });
 }
 
 // From the level above into `blocks`, or from `blocks` into `whole`.
-KERNEL(search, Motion) {
+KERNEL(search, MotionArgs) {
   each_block(args.seeds.coarser ? args.blocks : args.whole, [&](int x, int y) { return searched(args.pair, args.seeds, x, y); });
 }
 
-KERNEL(refine, Motion) {
+KERNEL(refine, MotionArgs) {
   each_block(args.blocks, [&](int x, int y) { return refined(args.pair, args.seeds, args.whole.at(x, y), x, y); });
 }
 
-KERNEL(flow, Motion) {
+KERNEL(flow, MotionArgs) {
   each_item(args.misses, [&](int x, int y, int at) {
     Vector vector = pixel_vector(args.pair, args.blocks, x, y);
     args.vectors[at] = make_float2(float(vector.x) / FINE, float(vector.y) / FINE);
@@ -88,17 +73,17 @@ KERNEL(flow, Motion) {
   });
 }
 
-KERNEL(tally, Motion) {
+KERNEL(tally, MotionArgs) {
   each_item(args.blocks, [&](int x, int y, int) { count_block(args.misses, args.blocks, args.counts, x, y); });
 }
 
 // It leaves the counts at zero for the next frame.
-KERNEL(judge, Motion) {
+KERNEL(judge, MotionArgs) {
   if (threadIdx.x || threadIdx.y) return;
   *args.verdict = judged(args.counts, args.blocks.width * args.blocks.height);
   for (int bin = 0; bin < 2 * BINS; bin++) args.counts[bin] = 0;
 }
 
-KERNEL(confidence, Motion) {
+KERNEL(confidence, MotionArgs) {
   each_item(args.misses, [&](int x, int y, int at) { args.confidence[at] = pixel_confidence(args.misses, *args.verdict, x, y); });
 }

@@ -4,44 +4,17 @@
 // the same bits, provided that these are compiled with -fmad=false.
 #pragma once
 
-#include "../frame/math.cuh"
+#include "yuv_args.cuh"
 
 constexpr float PQ_M1 = 2610.0f / 16384.0f, PQ_M2 = 2523.0f / 32.0f, PQ_PEAK = 10000.0f / 203.0f;
 constexpr float PQ_C1 = 3424.0f / 4096.0f, PQ_C2 = 2413.0f / 128.0f, PQ_C3 = 2392.0f / 128.0f;
 constexpr float HLG_A = 0.17883277f, HLG_B = 0.28466892f, HLG_C = 0.5599107f, HLG_PEAK = 3.774118f;
 
-enum class Curve : u32 { SDR, PQ, HLG };
-
 DEVICE int clamp(int x, int low, int high) { return min(max(x, low), high); }
 
-struct Matrix {
-  Rgb rows[3];
-  DEVICE Rgb operator*(Rgb v) const { return {v.dot(rows[0]), v.dot(rows[1]), v.dot(rows[2])}; }
-};
+DEVICE Rgb apply(const Rgb (&rows)[3], Rgb v) { return {v.dot(rows[0]), v.dot(rows[1]), v.dot(rows[2])}; }
 
-// A plane that the frame lacks has a width of 0.
-struct Plane {
-  u32 offset;
-  int width, height, span[2];
-};
-
-// `YuvArgs` of src/frame/video/launches.rs.
-struct Yuv {
-  // This and `color` are null where a result is converted whole, as an edit of black.
-  const u8* frame;
-  u8* out;
-  float4 *color, *result;
-  // Null where no motion is sought.
-  u32* guide;
-  Plane planes[4];
-  u32 bits;
-  Curve curve;
-  float siting[2];
-  Rgb zero;
-  float legal[3][2];
-  Matrix matrices[2], gamut[2];
-  u32 unused;
-
+struct Yuv : YuvArgs {
   DEVICE u32 code(const Plane& plane, int x, int y) const {
     int index = clamp(y, 0, plane.height - 1) * plane.width + clamp(x, 0, plane.width - 1);
     return bits > 8 ? reinterpret_cast<const u16*>(frame + plane.offset)[index] : frame[plane.offset + index];
@@ -56,7 +29,7 @@ struct Yuv {
     else out[plane.offset + y * plane.width + x] = u8(code);
   }
 };
-static_assert(sizeof(Yuv) == 320);
+static_assert(sizeof(Yuv) == sizeof(YuvArgs));
 
 DEVICE float pq_decode(float signal) {
   float root = power(signal, 1.0f / PQ_M2);
@@ -98,9 +71,9 @@ DEVICE Rgb codes(const Yuv& yuv, int x, int y) {
 }
 
 DEVICE Rgb rgb(const Yuv& yuv, Rgb codes) {
-  Rgb signal = sat(yuv.matrices[0] * (codes - yuv.zero));
+  Rgb signal = sat(apply(yuv.matrices[0], codes - yuv.zero));
   if (yuv.curve == Curve::SDR) return signal;
-  return yuv.gamut[0] * (yuv.curve == Curve::PQ ? pq_decode(signal) : hlg_decode(signal));
+  return apply(yuv.gamut[0], yuv.curve == Curve::PQ ? pq_decode(signal) : hlg_decode(signal));
 }
 
 DEVICE u32 guide(const Yuv& yuv, Rgb codes) {
@@ -112,10 +85,10 @@ DEVICE u32 guide(const Yuv& yuv, Rgb codes) {
 DEVICE Rgb centred_codes(const Yuv& yuv, float4 pixel) {
   Rgb signal{pixel.x, pixel.y, pixel.z};
   if (yuv.curve != Curve::SDR) {
-    Rgb light = yuv.gamut[1] * signal;
+    Rgb light = apply(yuv.gamut[1], signal);
     signal = yuv.curve == Curve::PQ ? pq_encode(light) : hlg_encode(light);
   }
-  return yuv.matrices[1] * signal;
+  return apply(yuv.matrices[1], signal);
 }
 
 // The mean edit of all three planes under the tent around a sample of `plane`.

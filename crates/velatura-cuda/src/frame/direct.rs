@@ -1,11 +1,11 @@
 //! Frames whose images are on the device already. Nothing crosses the bus but the job, as a kernel's parameter.
 
-use super::block::{Block, Layout};
+use super::args::{Header, Layout};
 use super::stages::Stages;
 use crate::driver::{AnyStream, Buffer, CudaStream, Graph};
 use crate::{Error, Gpu, Result};
 use cudarc::driver::{CudaEvent, sys};
-use velatura_frame::{DeviceRows, Job};
+use velatura_frame::{DeviceRows, FrameJob};
 
 /// The kernels need packed rows that start on a multiple of this. Other images go through a copy.
 const ALIGNMENT: u64 = 16;
@@ -14,8 +14,8 @@ const ALIGNMENT: u64 = 16;
 pub struct Direct {
     /// The end of the last frame.
     last: CudaEvent,
-    block: Buffer,
-    /// The whole frame, without and with the network. They hold the address of `block`.
+    header: Buffer,
+    /// The whole frame, without and with the network. They hold the address of `header`.
     graphs: [Option<Graph>; 2],
     /// For the images that the kernels cannot use where they lie.
     staging: Option<Buffer>,
@@ -27,8 +27,8 @@ fn is_packed(rows: &DeviceRows) -> bool {
 
 impl Direct {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let (last, block) = (gpu.context().new_event(None)?, Buffer::new(gpu, size_of::<Block>())?);
-        Ok(Self { last, block, graphs: [None, None], staging: None })
+        let (last, header) = (gpu.context().new_event(None)?, Buffer::new(gpu, size_of::<Header>())?);
+        Ok(Self { last, header, graphs: [None, None], staging: None })
     }
 
     /// Waits for the last frame.
@@ -47,17 +47,17 @@ impl Direct {
         &mut self,
         (gpu, stages, idle): (&Gpu, &Stages, &CudaStream),
         stream: &AnyStream,
-        job: &Job,
+        job: &FrameJob,
         output: DeviceRows,
     ) -> Result<()> {
         stream.wait(&self.last)?;
-        // SAFETY: the graph runs after the delivery of a block whose images the caller vouches for.
+        // SAFETY: the graph runs after the delivery of a header whose images the caller vouches for.
         unsafe {
-            let (block, written) = self.stage(gpu, stages, stream, job, output)?;
-            let launch = |stage| stages.launch(idle, stage, self.block.address(), 0..usize::MAX);
+            let (header, written) = self.stage(gpu, stages, stream, job, output)?;
+            let launch = |stage| stages.launch(idle, stage, self.header.address(), 0..usize::MAX);
             let record = || Graph::record(idle, || stages.shape.stages(job.enabled).try_for_each(launch));
             let graph = self.graphs[usize::from(job.enabled)].take().map_or_else(record, Ok)?;
-            stages.deliver(stream, block, &self.block)?;
+            stages.deliver(stream, header, &self.header)?;
             self.graphs[usize::from(job.enabled)].insert(graph).launch_on(stream.handle())?;
             if written != output {
                 copy(stream, written, output)?;
@@ -66,7 +66,7 @@ impl Direct {
         stream.record(&self.last)
     }
 
-    /// Enqueues the copies of inputs that need one. Gives the job's block, and the rows that it writes.
+    /// Enqueues the copies of inputs that need one. Gives the job's header, and the rows that it writes.
     ///
     /// # Safety
     /// The job's images must be live device memory when `stream` reaches them.
@@ -75,9 +75,9 @@ impl Direct {
         gpu: &Gpu,
         stages: &Stages,
         stream: &AnyStream,
-        job: &Job,
+        job: &FrameJob,
         output: DeviceRows,
-    ) -> Result<(Block, DeviceRows)> {
+    ) -> Result<(Header, DeviceRows)> {
         let on_host = || Error::Unsupported("a frame on a stream has an image in host memory".into());
         let all = job.images.all();
         let inputs = all.map(|image| image.and_then(|image| image.device_rows()));
@@ -106,7 +106,7 @@ impl Direct {
             addresses[index] = to.address;
         }
         let written = if writes_in_place { output } else { staged(output, output_start) };
-        Ok((Block::new(job, addresses, stages.upscaled_address(), [written.address, 0]), written))
+        Ok((Header::new(job, addresses, stages.upscaled_address(), [written.address, 0]), written))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The whole frame on the GPU: only the user's pixels cross the bus.
 
+mod args;
 mod bands;
-mod block;
 mod direct;
 mod pinned;
 mod pipeline;

@@ -1,7 +1,7 @@
 //! Frames through the GPU: up, one graph, down. Frames in flight overlap their copies with each other's graph.
 
+use super::args::row_bytes;
 use super::bands::Bands;
-use super::block::row_bytes;
 use super::direct::Direct;
 use super::slot::Slot;
 use super::stages::{FrameKernels, Stages};
@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use velatura_frame::video::{Clip, VideoPipeline};
-use velatura_frame::{ImageMut, Job, Memory, Outputs, Pipeline, Shape, Stage, Timings};
+use velatura_frame::{FrameJob, ImageMut, Memory, Outputs, Pipeline, Shape, Stage, Timings};
 use velatura_net::{EngineError, LANES, f16};
 
 /// Room for the user's images that a shape is thought to need, in bytes a pixel: floats in and out.
@@ -26,18 +26,20 @@ const ALL_ROWS: Range<usize> = 0..usize::MAX;
 
 /// The whole frame on a GPU, for one shape.
 pub struct CudaPipeline {
-    weights: Arc<CudaWeights>,
+    // Fields are dropped in this order. Dropping a slot waits for the device, and slots and `direct` hold graphs that
+    // refer to the stages. So they come before all that the device may still be using.
+    busy: VecDeque<Slot>,
+    /// Slots that have nothing in flight. More are made as more frames are in flight at once.
+    idle: Vec<Slot>,
+    direct: Direct,
+    /// The network without its ends, where nothing but the lanes and the composition lies between them and the bus.
+    middle: Option<Graph>,
     stages: Stages,
+    weights: Arc<CudaWeights>,
     compute: Arc<CudaStream>,
     upload: Arc<CudaStream>,
     download: Arc<CudaStream>,
     handover: CudaEvent,
-    /// The network without its ends, where nothing but the lanes and the composition lies between them and the bus.
-    middle: Option<Graph>,
-    /// Slots that have nothing in flight. More are made as more frames are in flight at once.
-    idle: Vec<Slot>,
-    busy: VecDeque<Slot>,
-    direct: Direct,
 }
 
 impl CudaPipeline {
@@ -49,14 +51,25 @@ impl CudaPipeline {
 
     /// Allocates for `shape`. Its jobs must come from a sequence of the same shape.
     pub fn new(kernels: Arc<FrameKernels>, weights: Arc<CudaWeights>, shape: Shape) -> Result<Self> {
-        let (gpu, stages) = (weights.gpu().clone(), Stages::new(kernels, weights.clone(), shape)?);
-        let (compute, upload, download) = (gpu.stream()?, gpu.stream()?, gpu.stream()?);
-        let (handover, idle) = (gpu.context().new_event(None)?, vec![Slot::new(&gpu, &stages)?]);
+        let gpu = weights.gpu().clone();
+        let stages = Stages::new(kernels, weights.clone(), shape)?;
+        let compute = gpu.stream()?;
+        let idle = vec![Slot::new(&gpu, &stages)?];
         let middle = (shape.passes == 1 && !shape.is_scaled() && !shape.is_upscaled())
             .then(|| Graph::record(&compute, || stages.engine.enqueue_part(&compute, Part::Middle)))
             .transpose()?;
-        let (busy, direct) = (VecDeque::new(), Direct::new(&gpu)?);
-        Ok(Self { weights, stages, compute, upload, download, handover, middle, idle, busy, direct })
+        Ok(Self {
+            busy: VecDeque::new(),
+            idle,
+            direct: Direct::new(&gpu)?,
+            middle,
+            stages,
+            weights,
+            compute,
+            upload: gpu.stream()?,
+            download: gpu.stream()?,
+            handover: gpu.context().new_event(None)?,
+        })
     }
 
     fn gpu(&self) -> &Gpu {
@@ -69,13 +82,13 @@ impl CudaPipeline {
         Ok(to.wait(&self.handover)?)
     }
 
-    fn launch(&self, block: u64, stage: Stage, rows: Range<usize>) -> Result<()> {
-        // SAFETY: launches and graphs run only after an upload to their block, of a job that `start` checked.
-        unsafe { self.stages.launch(&self.compute, stage, block, rows) }
+    fn launch(&self, header: u64, stage: Stage, rows: Range<usize>) -> Result<()> {
+        // SAFETY: launches and graphs run only after an upload to their header, of a job that `start` checked.
+        unsafe { self.stages.launch(&self.compute, stage, header, rows) }
     }
 
-    fn record(&self, block: u64, mut stages: impl Iterator<Item = Stage>) -> Result<Graph> {
-        Graph::record(&self.compute, || stages.try_for_each(|stage| self.launch(block, stage, ALL_ROWS)))
+    fn record(&self, header: u64, mut stages: impl Iterator<Item = Stage>) -> Result<Graph> {
+        Graph::record(&self.compute, || stages.try_for_each(|stage| self.launch(header, stage, ALL_ROWS)))
     }
 
     fn replay(&self, graph: &Graph) -> Result<()> {
@@ -84,7 +97,7 @@ impl CudaPipeline {
     }
 
     /// Has `enqueue` put the job in an idle slot.
-    fn start(&mut self, job: &Job, enqueue: fn(&Self, &mut Slot, &Job) -> Result<()>) -> Result<Slot> {
+    fn start(&mut self, job: &FrameJob, enqueue: fn(&Self, &mut Slot, &FrameJob) -> Result<()>) -> Result<Slot> {
         assert!(job.is_for(&self.stages.shape), "the job is for another shape");
         self.direct.finish()?;
         let mut slot = self.idle.pop().map_or_else(|| Slot::new(self.gpu(), &self.stages), Ok)?;
@@ -97,52 +110,60 @@ impl CudaPipeline {
     }
 
     /// Launches all of the job's stages, as one graph that is recorded on first use.
-    fn compute(&self, slot: &mut Slot, job: &Job) -> Result<()> {
-        let (block, mut stages) = (slot.block_address(), self.stages.shape.stages(job.enabled));
+    fn compute(&self, slot: &mut Slot, job: &FrameJob) -> Result<()> {
+        let (header, mut stages) = (slot.header_address(), self.stages.shape.stages(job.enabled));
         if !job.enabled {
-            return stages.try_for_each(|stage| self.launch(block, stage, ALL_ROWS));
+            return stages.try_for_each(|stage| self.launch(header, stage, ALL_ROWS));
         }
-        let graph = slot.graph.take().map_or_else(|| self.record(block, stages), Ok)?;
+        let graph = slot.graph.take().map_or_else(|| self.record(header, stages), Ok)?;
         self.replay(slot.graph.insert(graph))
     }
 
     /// The graph between the ends of a lone frame, if it pays to run those ends band by band beside the copies.
-    fn middle_for(&self, job: &Job) -> Option<&Graph> {
+    fn middle_for(&self, job: &FrameJob) -> Option<&Graph> {
         let rows = self.stages.shape.size.height;
         self.middle.as_ref().filter(|_| job.enabled && Bands::new(rows, rows * row_bytes(&job.color())).count > 1)
     }
 
     /// The stream on which a lone frame begins and ends.
-    fn bus(&self, job: &Job) -> &CudaStream {
+    fn bus(&self, job: &FrameJob) -> &CudaStream {
         if self.middle_for(job).is_some() { &self.upload } else { &self.compute }
     }
 
     /// Enqueues a frame that has the GPU to itself. The slot must be idle.
-    fn enqueue_alone(&self, slot: &mut Slot, job: &Job, pack: bool) -> Result<()> {
-        let (shape, block, bus, middle) =
-            (self.stages.shape, slot.block_address(), self.bus(job), self.middle_for(job));
+    fn enqueue_alone(&self, slot: &mut Slot, job: &FrameJob, pack: bool) -> Result<()> {
+        let (header, bus) = (slot.header_address(), self.bus(job));
+        let Some(middle) = self.middle_for(job) else {
+            // SAFETY: an idle slot's copies have ended.
+            unsafe { slot.upload(bus, job, pack, |_| Ok(())) }?;
+            self.compute(slot, job)?;
+            // SAFETY: as above.
+            return unsafe { slot.download(bus, job, |_| Ok(())) };
+        };
+        // Each band runs the frame's first stages as it arrives, and the last ones just before it leaves.
+        let shape = self.stages.shape;
         let network = |part| self.stages.engine.enqueue_part(&self.compute, part);
         let first = |rows: Range<usize>| {
             // The field's rows below the image mirror any of its rows, so they go with the last band.
             let rows = rows.start..if rows.end == shape.size.height { shape.field.size().height } else { rows.end };
             self.hand_over(bus, &self.compute)?;
-            self.launch(block, Stage::Lanes(0), rows.clone())?;
+            self.launch(header, Stage::Lanes(0), rows.clone())?;
             network(Part::First(rows))
         };
         let last = |rows: Range<usize>| {
             network(Part::Last(rows.clone()))?;
-            self.launch(block, Stage::Compose(0), rows)?;
+            self.launch(header, Stage::Compose(0), rows)?;
             self.hand_over(&self.compute, bus)
         };
         // SAFETY: an idle slot's copies have ended.
-        unsafe { slot.upload(bus, job, pack, |rows| middle.map_or(Ok(()), |_| first(rows))) }?;
-        middle.map_or_else(|| self.compute(slot, job), |middle| self.replay(middle))?;
+        unsafe { slot.upload(bus, job, pack, first) }?;
+        self.replay(middle)?;
         // SAFETY: as above.
-        unsafe { slot.download(bus, job, |rows| middle.map_or(Ok(()), |_| last(rows))) }
+        unsafe { slot.download(bus, job, last) }
     }
 
     /// Enqueues a frame whose copies overlap the graphs of its neighbours. The slot must be idle.
-    fn enqueue_among_others(&self, slot: &mut Slot, job: &Job) -> Result<()> {
+    fn enqueue_among_others(&self, slot: &mut Slot, job: &FrameJob) -> Result<()> {
         // SAFETY: an idle slot's copies have ended.
         unsafe { slot.upload(&self.upload, job, true, |_| Ok(())) }?;
         self.hand_over(&self.upload, &self.compute)?;
@@ -155,7 +176,7 @@ impl CudaPipeline {
     /// Renders a frame, and lends its slot to `then`. Running the frame's stages again, in order, changes nothing.
     fn render_then<T>(
         &mut self,
-        job: &Job,
+        job: &FrameJob,
         outputs: &mut Outputs,
         then: impl FnOnce(&mut Self, &mut Slot) -> Result<T>,
     ) -> std::result::Result<T, EngineError> {
@@ -167,16 +188,16 @@ impl CudaPipeline {
     }
 
     /// The network's time within a frame. The frame in front keeps the GPU busy, so no wait for the host is counted.
-    fn time_network(&self, slot: &mut Slot, job: &Job) -> Result<Duration> {
-        let block = slot.block_address();
-        let (network, mut total) = (self.record(block, [Stage::Network].into_iter())?, Duration::ZERO);
+    fn time_network(&self, slot: &mut Slot, job: &FrameJob) -> Result<Duration> {
+        let header = slot.header_address();
+        let (network, mut total) = (self.record(header, [Stage::Network].into_iter())?, Duration::ZERO);
         // A graph's first launch also sends it to the device.
         for counted in [0, 1] {
             self.compute(slot, job)?;
             for stage in self.stages.shape.stages(job.enabled) {
                 match stage {
                     Stage::Network => total += self.gpu().time(&self.compute, || self.replay(&network))? * counted,
-                    _ => self.launch(block, stage, ALL_ROWS)?,
+                    _ => self.launch(header, stage, ALL_ROWS)?,
                 }
             }
         }
@@ -192,9 +213,9 @@ impl CudaPipeline {
         Ok(lanes)
     }
 
-    fn profile_stage(&mut self, block: u64, stage: Stage) -> Result<Vec<(String, Duration)>> {
+    fn profile_stage(&mut self, header: u64, stage: Stage) -> Result<Vec<(String, Duration)>> {
         if stage != Stage::Network {
-            let graph = self.record(block, std::iter::repeat_n(stage, PROFILE_LAUNCHES as usize))?;
+            let graph = self.record(header, std::iter::repeat_n(stage, PROFILE_LAUNCHES as usize))?;
             self.replay(&graph)?;
             let time = self.gpu().time(&self.compute, || self.replay(&graph))?;
             return Ok(vec![(stage.name().to_owned(), time / PROFILE_LAUNCHES)]);
@@ -205,7 +226,7 @@ impl CudaPipeline {
         // SAFETY: as above. The copy is ordered on the stream, which is waited for while `lanes` lives.
         unsafe { result::memcpy_htod_async(self.stages.engine.lanes_address(), &lanes, self.compute.cu_stream()) }?;
         self.compute.synchronize()?;
-        self.launch(block, stage, ALL_ROWS)?;
+        self.launch(header, stage, ALL_ROWS)?;
         let share = |(name, launches, time): (String, usize, Duration)| vec![(name, time / launches as u32); launches];
         Ok(rows.into_iter().flat_map(share).collect())
     }
@@ -219,7 +240,7 @@ impl Drop for CudaPipeline {
 }
 
 impl Pipeline for CudaPipeline {
-    fn submit(&mut self, job: &Job) -> std::result::Result<(), EngineError> {
+    fn submit(&mut self, job: &FrameJob) -> std::result::Result<(), EngineError> {
         let slot = self.start(job, Self::enqueue_among_others)?;
         self.busy.push_back(slot);
         Ok(())
@@ -232,13 +253,13 @@ impl Pipeline for CudaPipeline {
         Ok(())
     }
 
-    fn render(&mut self, job: &Job, outputs: &mut Outputs) -> std::result::Result<(), EngineError> {
+    fn render(&mut self, job: &FrameJob, outputs: &mut Outputs) -> std::result::Result<(), EngineError> {
         self.render_then(job, outputs, |_, _| Ok(()))
     }
 
     unsafe fn render_on_stream(
         &mut self,
-        job: &Job,
+        job: &FrameJob,
         output: &mut ImageMut,
         stream: usize,
     ) -> std::result::Result<(), EngineError> {
@@ -249,7 +270,7 @@ impl Pipeline for CudaPipeline {
         Ok(unsafe { self.direct.enqueue(own, &AnyStream::from_raw(stream), job, output) }?)
     }
 
-    fn time(&mut self, job: &Job, outputs: &mut Outputs) -> std::result::Result<Timings, EngineError> {
+    fn time(&mut self, job: &FrameJob, outputs: &mut Outputs) -> std::result::Result<Timings, EngineError> {
         let start = Instant::now();
         self.render_then(job, outputs, |this, slot| {
             let wall = start.elapsed();
@@ -261,7 +282,7 @@ impl Pipeline for CudaPipeline {
 
     fn profile(
         &mut self,
-        job: &Job,
+        job: &FrameJob,
         outputs: &mut Outputs,
     ) -> std::result::Result<Vec<(String, Duration)>, EngineError> {
         self.render_then(job, outputs, |this, slot| {
@@ -270,7 +291,7 @@ impl Pipeline for CudaPipeline {
                 this.gpu().time(&this.compute, || unsafe { slot.upload(&this.compute, job, false, |_| Ok(())) })?;
             let mut rows = vec![("upload".to_owned(), up)];
             for stage in this.stages.shape.stages(job.enabled) {
-                rows.extend(this.profile_stage(slot.block_address(), stage)?);
+                rows.extend(this.profile_stage(slot.header_address(), stage)?);
             }
             // SAFETY: as above.
             let down = this.gpu().time(&this.compute, || unsafe { slot.download(&this.compute, job, |_| Ok(())) })?;
@@ -281,12 +302,12 @@ impl Pipeline for CudaPipeline {
 
     fn video(&mut self, clip: Clip) -> std::result::Result<Box<dyn VideoPipeline + '_>, EngineError> {
         self.direct.finish()?;
-        Ok(Box::new(CudaVideo::new(self.gpu(), &self.stages, clip)?))
+        Ok(Box::new(CudaVideo::new(self.weights.gpu(), &mut self.stages, clip)?))
     }
 
-    fn lanes(&mut self, job: &Job, outputs: &mut Outputs) -> std::result::Result<Vec<f16>, EngineError> {
+    fn lanes(&mut self, job: &FrameJob, outputs: &mut Outputs) -> std::result::Result<Vec<f16>, EngineError> {
         self.render_then(job, outputs, |this, slot| {
-            this.launch(slot.block_address(), Stage::Lanes(0), ALL_ROWS)?;
+            this.launch(slot.header_address(), Stage::Lanes(0), ALL_ROWS)?;
             this.download_lanes()
         })
     }

@@ -1,6 +1,6 @@
 //! Remembers an image that is on the device, so that one which seldom changes crosses the bus only when it does.
 
-use super::block::row_bytes;
+use super::args::row_bytes;
 use velatura_frame::Image;
 
 #[derive(Default)]

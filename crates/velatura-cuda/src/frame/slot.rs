@@ -1,7 +1,7 @@
 //! What one frame in flight owns: its images on both sides of the bus, and the graph that reads them.
 
+use super::args::{Layout, row_bytes};
 use super::bands::{Bands, MOST_BANDS};
-use super::block::{Layout, row_bytes};
 use super::pinned::Mirror;
 use super::resident::Resident;
 use super::stages::Stages;
@@ -9,8 +9,10 @@ use crate::driver::{CudaStream, Graph};
 use crate::{Gpu, Result};
 use cudarc::driver::CudaEvent;
 use std::ops::Range;
-use velatura_frame::{Image, Images, Job, Outputs, Shape};
+use velatura_frame::{FrameJob, Image, ImageSlot, Outputs, Sizes};
 use velatura_net::Size;
+
+const MASK: usize = ImageSlot::Mask as usize;
 
 /// One use of a slot is `fit`, `upload`, the frame's kernels, `download` and `collect`, each ordered after the last.
 pub struct Slot {
@@ -20,7 +22,7 @@ pub struct Slot {
     up: Mirror,
     down: Mirror,
     mask: Resident,
-    /// The whole frame. It holds the address of the block, so it lasts as long as `up`.
+    /// The whole frame. It holds the address of the header, so it lasts as long as `up`.
     pub graph: Option<Graph>,
     /// For each output and band.
     arrived: Vec<CudaEvent>,
@@ -36,7 +38,7 @@ struct Band {
 
 impl Slot {
     pub fn new(gpu: &Gpu, stages: &Stages) -> Result<Self> {
-        let Shape { source, size, .. } = stages.shape;
+        let Sizes { source, size, .. } = *stages.shape;
         let event = || Ok(gpu.context().new_event(None)?);
         Ok(Self {
             size,
@@ -50,7 +52,7 @@ impl Slot {
         })
     }
 
-    pub fn block_address(&self) -> u64 {
+    pub fn header_address(&self) -> u64 {
         self.up.device.address()
     }
 
@@ -59,7 +61,7 @@ impl Slot {
     }
 
     /// Makes room for the job. This allocates only for more or wider images than the slot has seen.
-    pub fn fit(&mut self, gpu: &Gpu, job: &Job) -> Result<()> {
+    pub fn fit(&mut self, gpu: &Gpu, job: &FrameJob) -> Result<()> {
         let layout = Layout::new(job);
         if layout.upload_bytes > self.up.device.bytes() {
             (self.graph, self.mask) = (None, Resident::default());
@@ -71,7 +73,7 @@ impl Slot {
         Ok(())
     }
 
-    /// Enqueues the block and the images, and tells `sent` of each band of rows that has all it needs.
+    /// Enqueues the header and the images, and tells `sent` of each band of rows that has all it needs.
     ///
     /// Without `pack`, it sends again what the last call packed.
     ///
@@ -80,19 +82,19 @@ impl Slot {
     pub unsafe fn upload(
         &mut self,
         stream: &CudaStream,
-        job: &Job,
+        job: &FrameJob,
         pack: bool,
         mut sent: impl FnMut(Range<usize>) -> Result<()>,
     ) -> Result<()> {
         let layout = Layout::new(job);
-        let block = layout.block(job, self.block_address(), self.upscaled_address, self.down.device.address());
+        let header = layout.header(job, self.header_address(), self.upscaled_address, self.down.device.address());
         // SAFETY: nothing is in flight yet.
-        unsafe { self.up.host(0..size_of_val(&block)) }.copy_from_slice(bytemuck::bytes_of(&block));
+        unsafe { self.up.host(0..size_of_val(&header)) }.copy_from_slice(bytemuck::bytes_of(&header));
         let (height, mut all) = (self.size.height, job.images.all());
         if pack {
-            self.mask.note(all[Images::MASK].as_ref(), layout.images[Images::MASK]);
+            self.mask.note(all[MASK].as_ref(), layout.images[MASK]);
         }
-        all[Images::MASK].take_if(|_| self.mask.was_there);
+        all[MASK].take_if(|_| self.mask.was_there);
         let images = || all.iter().zip(layout.images).filter_map(|(image, start)| Some((image.as_ref()?, start)));
         let mut send = |image: &Image, start: usize, rows: Range<usize>| {
             let bytes = start + rows.start * row_bytes(image)..start + rows.end * row_bytes(image);
@@ -100,7 +102,7 @@ impl Slot {
                 // SAFETY: no two calls have bytes in common, so these are not in flight.
                 image.pack_rows(rows.start, unsafe { self.up.host(bytes.clone()) });
             }
-            // The block lies just before the colour, and goes with its first band.
+            // The header lies just before the colour, and goes with its first band.
             let from = if bytes.start == layout.images[0] { 0 } else { bytes.start };
             // SAFETY: as above, and the slot's next upload waits for this copy.
             unsafe { self.up.upload(stream, from..bytes.end) }
@@ -124,7 +126,7 @@ impl Slot {
     pub unsafe fn download(
         &mut self,
         stream: &CudaStream,
-        job: &Job,
+        job: &FrameJob,
         mut prepare: impl FnMut(Range<usize>) -> Result<()>,
     ) -> Result<()> {
         let (layout, row) = (Layout::new(job), self.size.width * job.format.bytes_per_pixel());

@@ -1,6 +1,6 @@
 //! The launches of a frame, and the images that stay on the device between them.
 
-use super::block::{Args, Block, Delivery};
+use super::args::{Delivery, Header, StageArgs};
 use crate::driver::{AnyStream, Buffer, CudaStream, Function, Geometry, Module};
 use crate::{CudaEngine, CudaWeights, Error, Gpu, Result};
 use std::collections::HashMap;
@@ -60,38 +60,39 @@ impl Stages {
         self.upscaled.as_ref().map_or(0, Buffer::address)
     }
 
-    fn args(&self, stage: Stage, block: u64, rows: &Range<usize>) -> Args {
+    fn args(&self, stage: Stage, header: u64, rows: &Range<usize>) -> StageArgs {
         let image = |index: usize| self.working.address() + (index * self.shape.working.area()) as u64 * TEXEL_BYTES;
         let kept = |pass: usize| [image(2 * pass), image(2 * pass + 1)];
         let (passes, pass) = (self.shape.passes, stage.pass());
         let shrunk = if self.shape.is_scaled() { image(2 * passes) } else { 0 };
-        Args {
-            block,
+        StageArgs {
+            job: header,
             radii: self.kernels.radii.address(),
             lanes: self.engine.lanes_address(),
             head: self.engine.head_address(),
             color: if pass > 0 { kept(pass - 1) } else { [shrunk; 2] },
             kept: kept(if stage == Stage::Fit { passes - 1 } else { pass }),
             edits: image(2 * passes + 1),
-            rows: [rows.start as u32, rows.end as u32],
+            first_row: rows.start as u32,
+            end_row: rows.end as u32,
             later: (pass > 0).into(),
             unused: 0,
         }
     }
 
-    /// Enqueues the writing of `block` to `to`. Unlike a copy, this needs no host memory to stay as it is.
-    pub fn deliver(&self, stream: &AnyStream, block: Block, to: &Buffer) -> Result<()> {
-        assert!(to.bytes() >= size_of::<Block>());
+    /// Enqueues the writing of `header` to `to`. Unlike a copy, this needs no host memory to stay as it is.
+    pub fn deliver(&self, stream: &AnyStream, header: Header, to: &Buffer) -> Result<()> {
+        assert!(to.bytes() >= size_of::<Header>());
         let geometry = Geometry { grid: (1, 1), block: (1, 1), ..Geometry::default() };
-        // SAFETY: the kernel takes a `Delivery`, and writes one block.
-        unsafe { self.kernels.deliver.launch_on(stream.handle(), geometry, Delivery { block, to: to.address() }) }
+        // SAFETY: the kernel takes a `Delivery`, and writes one header.
+        unsafe { self.kernels.deliver.launch_on(stream.handle(), geometry, Delivery { header, to: to.address() }) }
     }
 
     /// Puts one stage of the shape, as far as it has these `rows`, on `stream`, which may be recording.
     ///
     /// # Safety
-    /// When it runs, `block` must hold the block of a job of this shape, whose images are on the device.
-    pub unsafe fn launch(&self, stream: &CudaStream, stage: Stage, block: u64, rows: Range<usize>) -> Result<()> {
+    /// When it runs, `header` must hold the header of a job of this shape, whose images are on the device.
+    pub unsafe fn launch(&self, stream: &CudaStream, stage: Stage, header: u64, rows: Range<usize>) -> Result<()> {
         let size = match stage {
             Stage::Network => return self.engine.enqueue(stream),
             Stage::Lanes(_) => self.shape.field.size(),
@@ -101,7 +102,7 @@ impl Stages {
         let rows = rows.start..rows.end.min(size.height);
         let grid = (size.width.div_ceil(BLOCK_PIXELS.0) as u32, rows.len().div_ceil(BLOCK_PIXELS.1) as u32);
         let geometry = Geometry { grid, block: BLOCK, ..Geometry::default() };
-        // SAFETY: every kernel takes `Args`, whose images have the shape's sizes; the caller vouches for the block.
-        unsafe { self.kernels.functions[stage.name()].launch(stream, geometry, self.args(stage, block, &rows)) }
+        // SAFETY: every kernel takes `StageArgs`, whose images have the shape's sizes; the caller vouches for the header.
+        unsafe { self.kernels.functions[stage.name()].launch(stream, geometry, self.args(stage, header, &rows)) }
     }
 }

@@ -5,7 +5,7 @@ use super::math::{Rgb, cut, exp, finite_or_zero, sat, srgb_decode, srgb_encode};
 use super::texel::{self, Texel};
 use super::{Pass, grade, history};
 use crate::frame::Encoding;
-use crate::job::Job;
+use crate::job::FrameJob;
 use half::f16;
 use velatura_net::HEAD_LANES;
 
@@ -27,13 +27,13 @@ fn cut_signed(v: Rgb) -> Rgb {
 }
 
 #[inline]
-pub fn keep(job: &Job, v: Rgb, x: u32, y: u32) -> Texel {
+pub fn keep(job: &FrameJob, v: Rgb, x: u32, y: u32) -> Texel {
     Texel::new(cut_signed(v), history::depth(job, x, y))
 }
 
 /// How much of the result a pixel gets.
 #[inline]
-fn factor(job: &Job, x: u32, y: u32) -> f32 {
+fn factor(job: &FrameJob, x: u32, y: u32) -> f32 {
     let p = &job.params;
     let mask = job.images.mask.as_ref().map_or(1.0, |mask| finite_or_zero(mask.nearest(x, y, p.size).rgb.0[0]));
     let ui = job.images.ui.as_ref().map(|ui| ui.nearest(x, y, p.size));
@@ -43,7 +43,7 @@ fn factor(job: &Job, x: u32, y: u32) -> f32 {
 
 /// The display-encoded output, from the colour `c` and the network's result `v`.
 #[inline]
-fn mix(job: &Job, with_grade: bool, base: &Source, c: Rgb, v: Rgb, k: f32) -> Rgb {
+fn mix(job: &FrameJob, with_grade: bool, base: &Source, c: Rgb, v: Rgb, k: f32) -> Rgb {
     let p = &job.params;
     let narrow = |v: Rgb| if p.precise { v } else { cut_signed(v) };
     let (graded, recolored) = (with_grade && p.graded, p.color_strength != 1.0 && p.encoding != Encoding::Hdr);
@@ -64,8 +64,8 @@ fn mix(job: &Job, with_grade: bool, base: &Source, c: Rgb, v: Rgb, k: f32) -> Rg
 
 /// Writes a pixel of the output. `result` gives `v` for the pixel's colour.
 #[inline]
-pub fn output(job: &Job, with_grade: bool, result: impl Fn(Rgb) -> Rgb, x: u32, y: u32, to: &mut [u8]) {
-    let Job { params: p, images, .. } = job;
+pub fn output(job: &FrameJob, with_grade: bool, result: impl Fn(Rgb) -> Rgb, x: u32, y: u32, to: &mut [u8]) {
+    let FrameJob { params: p, images, .. } = job;
     let color = encoding::source(p, images.color.read(x, y));
     let base = images.base.as_ref().map_or(color, |base| encoding::source(p, base.read(x, y)));
     let k = factor(job, x, y);

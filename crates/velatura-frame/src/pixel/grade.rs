@@ -18,12 +18,12 @@ fn lightness_and_chroma(color: Rgb) -> (f32, f32, f32) {
 }
 
 #[inline]
-fn cast(color: Rgb, [r, g, b, amount]: [f32; 4]) -> Rgb {
+fn cast(color: Rgb, hue: [f32; 3], amount: f32) -> Rgb {
     if amount == 0.0 {
         return color;
     }
     let (lightness, _, room) = lightness_and_chroma(color);
-    color.lerp(Rgb([r, g, b]) * room + lightness, amount).map(sat)
+    color.lerp(Rgb(hue) * room + lightness, amount).map(sat)
 }
 
 #[inline]
@@ -52,7 +52,8 @@ pub fn grade(curves: &Curves, mut color: Rgb) -> Rgb {
     if curves.black != 0.0 || curves.range != 1.0 {
         color = ((color - curves.black) / curves.range).map(sat);
     }
-    color = cast(cast(color, curves.casts[0]), curves.casts[1]);
+    color = cast(color, curves.temperature_hue, curves.temperature);
+    color = cast(color, curves.tint_hue, curves.tint);
     color = (color * curves.exposure).map(sat).map(|x| sat(x + curves.contrast * (smoothstep(x) - x)));
     if curves.zones != [0.0; 5] {
         color = color.map(|x| zones(x, &curves.zones));

@@ -4,7 +4,7 @@ use super::Pass;
 use super::math::{Rgb, limit, sat};
 use super::texel::Texel;
 use crate::controls::OffScreen;
-use crate::job::Job;
+use crate::job::FrameJob;
 
 /// History is `sum * norm`.
 pub struct Fetched {
@@ -36,7 +36,7 @@ fn axis(position: f32, size: u32) -> Axis {
 
 /// The depth of a working pixel, or 0.
 #[inline]
-pub fn depth(job: &Job, x: u32, y: u32) -> f32 {
+pub fn depth(job: &FrameJob, x: u32, y: u32) -> f32 {
     job.images.depth.as_ref().map_or(0.0, |depth| depth.nearest(x, y, job.params.working).rgb.0[0])
 }
 
@@ -47,7 +47,7 @@ fn same_surface(now: f32, then: f32, tolerance: f32) -> bool {
 
 #[inline]
 pub fn fetch(pass: &Pass, x: u32, y: u32) -> Option<Fetched> {
-    let Job { params: p, images, .. } = pass.job;
+    let FrameJob { params: p, images, .. } = pass.job;
     if !p.history {
         return None;
     }

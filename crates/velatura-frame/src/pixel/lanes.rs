@@ -26,7 +26,7 @@ fn centre(c: f32) -> f32 {
 #[inline]
 fn strengths(pass: &Pass, x: u32, y: u32) -> [f32; 4] {
     let p = &pass.job.params;
-    let tone = p.tone[usize::from(pass.later)];
+    let tone = if pass.later { p.later_tone } else { p.tone };
     let Some(mask) = &pass.job.images.mask else {
         return if p.auto_mask { [tone, 1.0, p.skin, p.structure] } else { [tone, p.structure, -1.0, -1.0] };
     };

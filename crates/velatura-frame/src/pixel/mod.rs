@@ -13,13 +13,13 @@ pub mod scale;
 mod texel;
 pub mod upscale;
 
-use crate::job::Job;
+use crate::job::FrameJob;
 use math::Rgb;
 pub use texel::Texel;
 
 /// What one run of the network reads.
 pub struct Pass<'a> {
-    pub job: &'a Job<'a>,
+    pub job: &'a FrameJob<'a>,
     /// Whether it is not the first.
     pub later: bool,
     /// The shrunk source or the previous pass's kept image; without one, the source itself.

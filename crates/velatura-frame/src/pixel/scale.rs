@@ -4,7 +4,7 @@ use super::encoding;
 use super::math::{Rgb, exp, limit, ln, pow, sat, srgb_decode, srgb_encode};
 use super::texel::Texel;
 use crate::controls::Transfer;
-use crate::job::Job;
+use crate::job::FrameJob;
 use crate::params::Params;
 
 /// The edit at a working pixel. Guided: `slope * luminance + offset`. Oklab: `offset` holds `dL`, `da` and `db`.
@@ -23,7 +23,7 @@ fn covered(at: u32, full: u32, small: u32, value: impl Fn(u32) -> Rgb) -> Rgb {
 }
 
 #[inline]
-pub fn shrink(job: &Job, x: u32, y: u32) -> Texel {
+pub fn shrink(job: &FrameJob, x: u32, y: u32) -> Texel {
     let p = &job.params;
     let proxy = |x, y| encoding::source(p, job.images.color.read(x, y)).proxy;
     let row = |y| covered(x, p.size[0], p.working[0], |x| proxy(x, y));

@@ -1,7 +1,7 @@
 //! The passes of motion estimation, in order, on the CPU.
 
 use super::flow::{self, BINS, Flow, Verdict};
-use super::search::{self, Block, FINE, Grid, Guide, Pair, STEP, Seeds};
+use super::search::{self, BlockMotion, FINE, Grid, Guide, Pair, STEP, Seeds};
 use super::sweep;
 use crate::frame::{Encoding, Frame, Motion};
 use crate::pixel::math::{sat, srgb_encode};
@@ -38,8 +38,8 @@ pub struct Estimator {
     now: Vec<Vec<Guide>>,
     before: Vec<Vec<Guide>>,
     started: bool,
-    whole: Vec<Block>,
-    blocks: Vec<Vec<Block>>,
+    whole: Vec<BlockMotion>,
+    blocks: Vec<Vec<BlockMotion>>,
     flows: Vec<Flow>,
     motion: Vec<[f32; 2]>,
     confidence: Vec<u8>,
@@ -50,7 +50,7 @@ impl Estimator {
     pub fn new(width: usize, height: usize) -> Self {
         let (levels, area) = (levels(width, height), width * height);
         let pyramid: Vec<_> = levels.iter().map(|level| vec![[0; 4]; level.pixels[0] * level.pixels[1]]).collect();
-        let blocks: Vec<_> = levels.iter().map(|l| vec![Block::default(); l.blocks[0] * l.blocks[1]]).collect();
+        let blocks: Vec<_> = levels.iter().map(|l| vec![BlockMotion::default(); l.blocks[0] * l.blocks[1]]).collect();
         Self {
             levels,
             now: pyramid.clone(),

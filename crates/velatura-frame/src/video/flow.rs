@@ -1,6 +1,6 @@
 //! From blocks to a vector and a confidence for every pixel, and the verdict on the frame as a whole.
 
-use super::search::{Block, FINE, Grid, Pair, STEP};
+use super::search::{BlockMotion, FINE, Grid, Pair, STEP};
 use bytemuck::{Pod, Zeroable};
 
 /// Blocks are counted by their mean miss, in whole codes over three channels, up to this.
@@ -17,21 +17,22 @@ fn distance(a: [i32; 2], b: [i32; 2]) -> i32 {
     (a[0] - b[0]).abs() + (a[1] - b[1]).abs()
 }
 
-/// What holds for a whole frame.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Verdict {
-    /// 1 if it does not continue the frame before.
-    pub cut: u32,
-    /// How much of its typical miss is grain, in codes.
-    pub grain: i32,
+crate::mirrored! {
+    /// What holds for a whole frame.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+    pub struct Verdict as "Verdict" {
+        /// 1 if it does not continue the frame before.
+        pub cut: u32,
+        /// How much of its typical miss is grain, in codes.
+        pub grain: i32,
+    }
 }
 
 /// A block's bins: its mean miss, and the same after averaging over 4x4 pixels.
 ///
 /// Across a cut, some place of the old picture often fits a block fairly well, but a different way for each. So the
 /// second counts once more for each of two blocks, the next that it does not overlap, that moves unlike it.
-pub fn tally(flows: &Grid<Flow>, blocks: &Grid<Block>, x: i32, y: i32) -> [usize; 2] {
+pub fn tally(flows: &Grid<Flow>, blocks: &Grid<BlockMotion>, x: i32, y: i32) -> [usize; 2] {
     let (mut sharp, mut smooth) = (0, 0);
     for quarter in 0..4 {
         let (signed, absolute) = misses(flows, x * STEP + quarter % 2 * 4, y * STEP + quarter / 2 * 4, 4);
@@ -86,7 +87,7 @@ fn miss(pair: &Pair, x: i32, y: i32, vector: [i32; 2]) -> [i32; 3] {
 
 /// Between the four nearest blocks if they agree. At the edge of something that moves, the one that fits best here.
 #[inline]
-pub fn flow(pair: &Pair, blocks: &Grid<Block>, x: i32, y: i32) -> Flow {
+pub fn flow(pair: &Pair, blocks: &Grid<BlockMotion>, x: i32, y: i32) -> Flow {
     // In 16ths of a step, from the middle of the first block.
     let (across, down) = (2 * x + 1 - STEP, 2 * y + 1 - STEP);
     let (left, top, right, down) = (across >> 4, down >> 4, across & 15, down & 15);

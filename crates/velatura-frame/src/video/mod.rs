@@ -14,7 +14,7 @@ pub use estimator::{Estimator, Level, levels};
 pub use flow::{BINS, Verdict};
 pub use pipeline::{Clip, HostVideo, Tracking, VideoPipeline};
 pub use planes::Planes;
-pub use search::{Block, Guide};
+pub use search::{BlockMotion, Guide};
 pub use yuv::{Curve, Yuv};
 
 use rayon::prelude::*;

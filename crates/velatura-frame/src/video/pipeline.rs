@@ -1,7 +1,7 @@
 //! Video through a back end: planes in, planes out.
 
 use super::{Estimator, Planes, Yuv};
-use crate::{Format, Image, ImageMut, InputError, Job, Pipeline, upscale};
+use crate::{Format, FrameJob, Image, ImageMut, InputError, Pipeline, upscale};
 use std::collections::VecDeque;
 use velatura_net::{EngineError, Size};
 
@@ -68,9 +68,9 @@ impl Clip {
 ///
 /// A job's colour, motion and confidence are placeholders of the source's size, in the formats that [`Clip`] names. They
 /// are never read: images made from the planes take their places. At a cut, the confidence is zero everywhere.
-pub trait VideoPipeline {
+pub trait VideoPipeline: Send {
     /// Starts a frame.
-    fn submit(&mut self, job: &Job, planes: &[u8]) -> Result<(), EngineError>;
+    fn submit(&mut self, job: &FrameJob, planes: &[u8]) -> Result<(), EngineError>;
 
     /// Waits for the oldest frame, leaves [`Clip::finished_bytes`] in `planes`, and says whether it followed a cut.
     fn finish(&mut self, planes: &mut Vec<u8>) -> Result<bool, EngineError>;
@@ -103,7 +103,7 @@ fn view_mut(pixels: &mut [[f32; 4]], size: Size) -> Result<ImageMut<'_>, InputEr
 }
 
 impl<P: Pipeline + ?Sized> VideoPipeline for HostVideo<'_, P> {
-    fn submit(&mut self, job: &Job, planes: &[u8]) -> Result<(), EngineError> {
+    fn submit(&mut self, job: &FrameJob, planes: &[u8]) -> Result<(), EngineError> {
         let yuv = &self.clip.yuv;
         let (width, height) = (yuv.planes.width as u32, yuv.planes.height as u32);
         yuv.unpack(planes, &mut self.color);

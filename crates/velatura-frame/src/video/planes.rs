@@ -18,6 +18,11 @@ pub struct Planes {
 }
 
 impl Planes {
+    /// Whether its bits are 8 to 16, and chroma is halved at most twice each way. Kernels rely on that.
+    pub fn is_supported(&self) -> bool {
+        (8..=16).contains(&self.bits) && self.chroma.is_none_or(|[x, y]| x <= 2 && y <= 2)
+    }
+
     /// Bytes in a sample.
     pub fn sample_bytes(&self) -> usize {
         self.bits.div_ceil(8) as usize

@@ -1,4 +1,4 @@
-//! Block matching, from the coarsest level of a pyramid to the finest, each to a fraction of a pixel.
+//! BlockMotion matching, from the coarsest level of a pyramid to the finest, each to a fraction of a pixel.
 
 use crate::pixel::math::limit;
 use bytemuck::{Pod, Zeroable};
@@ -26,7 +26,7 @@ const DAMPING: f32 = 600.0;
 /// The way to where a block was, and the sum of differences there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Block {
+pub struct BlockMotion {
     /// In 32nds of a pixel of its level.
     pub vector: [i32; 2],
     /// Over the 256 pixels of its window, in three channels.
@@ -114,7 +114,7 @@ struct Match<'a> {
     corner: [i32; 2],
     window: [[Guide; WINDOW as usize]; WINDOW as usize],
     predicted: [i32; 2],
-    best: Block,
+    best: BlockMotion,
     cost: i32,
 }
 
@@ -122,7 +122,7 @@ impl<'a> Match<'a> {
     fn new(pair: &'a Pair<'a>, x: i32, y: i32, predicted: [i32; 2]) -> Self {
         let corner = [window_start(x, pair.now.width), window_start(y, pair.now.height)];
         let window = std::array::from_fn(|row| pair.now.run(corner[0], corner[1] + row as i32));
-        Self { pair, corner, window, predicted, best: Block::default(), cost: i32::MAX }
+        Self { pair, corner, window, predicted, best: BlockMotion::default(), cost: i32::MAX }
     }
 
     fn consider(&mut self, vector @ [dx, dy]: [i32; 2]) {
@@ -141,7 +141,7 @@ impl<'a> Match<'a> {
         // Noise makes some wrong vector fit a little better, so straying must also win by a proportion.
         let cost = difference + penalty + (difference >> 4) * straying;
         if cost < self.cost {
-            (self.best, self.cost) = (Block { vector, difference }, cost);
+            (self.best, self.cost) = (BlockMotion { vector, difference }, cost);
         }
     }
 
@@ -154,7 +154,7 @@ impl<'a> Match<'a> {
 #[derive(Clone, Copy)]
 pub struct Seeds<'a> {
     /// None on the coarsest level's first search.
-    pub blocks: Option<Grid<'a, Block>>,
+    pub blocks: Option<Grid<'a, BlockMotion>>,
     /// Whether they are of the level above. If they are this level's own, good vectors spread.
     pub coarser: bool,
 }
@@ -170,7 +170,7 @@ impl Seeds<'_> {
 }
 
 /// A block's best whole vector: the best of the seeds around it and of standing still, walked downhill.
-pub fn search(pair: &Pair, seeds: Seeds, x: i32, y: i32) -> Block {
+pub fn search(pair: &Pair, seeds: Seeds, x: i32, y: i32) -> BlockMotion {
     let seed = |dx: i32, dy: i32| seeds.near(x, y, dx, dy).map(|part| (part + FINE / 2) >> 5);
     let mut found = Match::new(pair, x, y, seed(0, 0));
     found.consider(seed(0, 0));
@@ -183,13 +183,13 @@ pub fn search(pair: &Pair, seeds: Seeds, x: i32, y: i32) -> Block {
             break;
         }
     }
-    Block { vector: found.best.vector.map(|part| part * FINE), ..found.best }
+    BlockMotion { vector: found.best.vector.map(|part| part * FINE), ..found.best }
 }
 
 /// A block's vector to a fraction of a pixel, by Lucas and Kanade's steps on luma.
 ///
 /// Where the window has little detail against its noise, it keeps to the vector of the level above, if that is near.
-pub fn refine(pair: &Pair, coarser: Seeds, block: Block, x: i32, y: i32) -> Block {
+pub fn refine(pair: &Pair, coarser: Seeds, block: BlockMotion, x: i32, y: i32) -> BlockMotion {
     let corner = [window_start(x, pair.now.width), window_start(y, pair.now.height)];
     let now = pair.now.luma_around(corner[0], corner[1]);
     let (whole, inherited) = (block.vector, coarser.near(x, y, 0, 0));
@@ -210,7 +210,7 @@ pub fn refine(pair: &Pair, coarser: Seeds, block: Block, x: i32, y: i32) -> Bloc
         }
         vector = [0, 1].map(|axis| (vector[axis] + step[axis]).clamp(whole[axis] - FINE, whole[axis] + FINE));
     }
-    Block { vector, ..block }
+    BlockMotion { vector, ..block }
 }
 
 /// Sums of the products of the two gradients and the miss, over the pixels of a window that were in the picture.

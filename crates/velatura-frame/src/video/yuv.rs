@@ -6,6 +6,8 @@
 
 use super::{Guide, Planes, sweep};
 use crate::frame::Encoding;
+use crate::mirror::mirrored_enums;
+use crate::named::named;
 use crate::pixel::math::{Rgb, exp, limit, ln, pow, sat};
 use rayon::prelude::*;
 
@@ -26,7 +28,7 @@ type Matrix = [[f32; 3]; 3];
 const IDENTITY: Matrix = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
 
 /// How code values stand for light.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::NoUninit)]
 #[repr(u32)]
 pub enum Curve {
     /// Any curve for ordinary displays: the network sees the values as they are.
@@ -36,6 +38,9 @@ pub enum Curve {
     /// Hybrid log-gamma.
     Hlg,
 }
+
+named!(Curve { Sdr: "sdr", Pq: "pq", Hlg: "hlg" });
+mirrored_enums!(Curve);
 
 /// What the samples of some planes mean.
 #[derive(Clone, Copy, Debug, PartialEq)]

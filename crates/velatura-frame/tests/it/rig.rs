@@ -50,8 +50,9 @@ impl Rig {
         passes: usize,
         head: impl Fn(&Lanes) -> [f32; 4] + Send + 'static,
     ) -> Self {
-        let mut shape = Shape::new(source.size, scale, passes).unwrap();
-        shape.field = velatura_net::Field::for_tests(Size::new(shape.working.width + 24, shape.working.height + 24));
+        let shape = Shape::new(source.size, scale, passes).unwrap();
+        let padded = Size::new(shape.working.width + 24, shape.working.height + 24);
+        let shape = shape.with_field(velatura_net::Field::for_tests(padded));
         let runs = Arc::default();
         let pipeline =
             CpuPipeline::new(shape, Box::new(Spy { runs: Arc::clone(&runs), head: Box::new(head) }), Memory::default());

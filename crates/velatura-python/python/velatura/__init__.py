@@ -4,6 +4,7 @@ result = velatura.render(image, intensity=0.8)
 velatura.render_file("in.mp4", "out.mp4")
 """
 
+from ._controls import CONTROLS
 from ._errors import DeviceError, Error, FileError, InputError, ModelError, TooLargeError, UnavailableError
 from ._files import render_file
 from ._native import Model, __version__
@@ -11,6 +12,7 @@ from ._options import Options
 from ._renderer import Renderer, Selection, clear_cache, render
 
 __all__ = [
+    "CONTROLS",
     "DeviceError",
     "Error",
     "FileError",

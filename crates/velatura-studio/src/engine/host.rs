@@ -1,6 +1,6 @@
 //! Frames that go through the host's memory: to CUDA, to the CPU, or to the grade alone.
 
-use super::{Job, Output, Outputs};
+use super::{FrameRequest, Output, Outputs};
 use crate::gpu::Gpu;
 use crate::picture::Picture;
 use crate::platform;
@@ -25,7 +25,11 @@ impl Runner {
         Self { host: host.map(|host| Arc::new(Mutex::new(host))), upscale }
     }
 
-    pub async fn run(&self, gpu: &Gpu, Job { inputs, controls, mask, reset, .. }: Job<'_>) -> Result<Outputs> {
+    pub async fn run(
+        &self,
+        gpu: &Gpu,
+        FrameRequest { inputs, controls, mask, reset, .. }: FrameRequest<'_>,
+    ) -> Result<Outputs> {
         let guide = |texture: &Option<_>| texture.as_ref().filter(|_| self.host.is_some()).map(|it| gpu.download(it));
         let (color, motion, depth) = (gpu.download(&inputs.color), guide(&inputs.motion), guide(&inputs.depth));
         let (color, motion, depth) = (color.await?, arrival(motion).await?, arrival(depth).await?);

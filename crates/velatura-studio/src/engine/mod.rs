@@ -53,7 +53,7 @@ pub struct About {
 }
 
 /// One frame for an engine.
-pub struct Job<'a> {
+pub struct FrameRequest<'a> {
     pub inputs: &'a Inputs,
     pub controls: &'a Controls,
     pub mask: Option<&'a Painted>,
@@ -113,7 +113,7 @@ impl Engine {
         Self { built: None, last_frame: None, runner: Runner::Host(host::Runner::new(None, Upscale::NONE)) }
     }
 
-    pub async fn run(&mut self, gpu: &Gpu, job: Job<'_>) -> Result<Outputs> {
+    pub async fn run(&mut self, gpu: &Gpu, job: FrameRequest<'_>) -> Result<Outputs> {
         match &mut self.runner {
             Runner::Pass(runner) => runner.run(gpu, job).await,
             Runner::Host(runner) => runner.run(gpu, job).await,

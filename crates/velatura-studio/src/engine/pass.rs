@@ -1,6 +1,6 @@
 //! The pass on the window's GPU, in slices short enough to let repaints through between them.
 
-use super::{Job, Output, Outputs, Plan};
+use super::{FrameRequest, Output, Outputs, Plan};
 use crate::gpu::{Clock, Gpu};
 use crate::platform;
 use anyhow::Result;
@@ -38,7 +38,7 @@ impl Runner {
     pub async fn run(
         &mut self,
         gpu: &Gpu,
-        Job { inputs, controls, mask, reset, progress }: Job<'_>,
+        FrameRequest { inputs, controls, mask, reset, progress }: FrameRequest<'_>,
     ) -> Result<Outputs> {
         let mut frame = PassFrame::new(&inputs.color, inputs.encoding);
         (frame.motion, frame.depth) = (inputs.motion.as_ref(), inputs.depth.as_ref());

@@ -1,15 +1,16 @@
 //! The controls, in columns that follow a frame's way from its source to the grade.
 
 use super::Studio;
+use super::controls::{Circumstances, Column};
 use super::dialog::Purpose;
 use super::slider::Slider;
 use super::stage::Tool;
-use super::theme::{BLUE, GREEN, LINE, RED, ROW};
+use super::theme::{LINE, ROW};
 use super::widgets::{choice, heading, menu, quiet, row, sentence, switch};
 use crate::options::{File, Role, Settings};
 use crate::platform;
 use eframe::egui::{Align, Button, DragValue, Layout, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder, vec2};
-use velatura::{Backend, Controls, Encoding, Grade, MaskBlend, Precision, Style, Transfer};
+use velatura::{Backend, Encoding, Precision};
 use velatura_scenes::Orbit;
 
 pub const HEIGHT: f32 = 260.0;
@@ -17,9 +18,10 @@ const LEAST_WIDTH: f32 = 256.0;
 const SIZES: [[u32; 2]; 7] =
     [[480, 360], [960, 720], [1024, 1024], [1440, 1080], [1280, 720], [1920, 1080], [3840, 2160]];
 
-type Column = (&'static str, fn(&mut Studio, &mut Ui), fn(&mut Studio));
+/// A column's title, what fills it, and what its button resets.
+type Contents = (&'static str, fn(&mut Studio, &mut Ui), fn(&mut Studio));
 
-const COLUMNS: [Column; 5] = [
+const COLUMNS: [Contents; 5] = [
     ("SOURCE", Studio::source_controls, Studio::reset_source),
     ("NETWORK", Studio::network_controls, Studio::reset_network),
     ("MASK", Studio::mask_controls, Studio::reset_mask),
@@ -67,10 +69,8 @@ impl Studio {
             let tip = "How near the camera is. Drag a picture to orbit, and hold Shift with the wheel to come nearer.";
             Slider::new("Camera", 0.25..=4.0, 1.0, tip).fine_within(0.5).show(ui, zoom);
         }
-        ui.add_enabled_ui(has(|shown| shown.source.look.encoding == Encoding::Hdr), |ui| {
-            let tip = "Brightens what the network and the screen see of an HDR source, in stops.";
-            Slider::new("HDR stops", -6.0..=6.0, 0.0, tip).show(ui, &mut settings.controls.hdr_exposure);
-        });
+        let is_hdr = has(|shown| shown.source.look.encoding == Encoding::Hdr);
+        Column::Source.show(ui, &mut settings.controls, Circumstances { is_hdr, ..Circumstances::default() });
         ui.add_enabled_ui(has(|shown| shown.has_motion), |ui| {
             let tip = "Blends each frame with the one before, along the source's motion. (H)";
             let on = if has(|shown| shown.has_motion) { &mut settings.history } else { &mut false };
@@ -117,40 +117,18 @@ impl Studio {
 
     fn reset_source(&mut self) {
         let session = &mut self.session;
-        (session.moment.orbit, session.settings.history) = (Orbit::default(), true);
-        (session.settings.upscale, session.settings.controls.hdr_exposure) = (1.0, 0.0);
+        session.moment.orbit = Orbit::default();
+        session.settings.history = true;
+        session.settings.upscale = 1.0;
+        Column::Source.reset(&mut session.settings.controls);
     }
 
     fn network_controls(&mut self, ui: &mut Ui) {
-        let controls = &mut self.session.settings.controls;
-        let styles =
-            [(Style::Zero, "0", "No grade"), (Style::One, "1", "Darker and flatter"), (Style::Two, "2", "Paler")];
-        choice(ui, "Style", "A network input, with a grade of its own.", &mut controls.style, &styles);
-        let strength = |label, neutral, tip| Slider::new(label, -10.0..=30.0, neutral, tip).fine_within(0.7);
-        strength("Tone", 1.0, "How much the network may change light and colour.").show(ui, &mut controls.tone);
-        strength("Structure", 1.0, "How much the network may change detail.").show(ui, &mut controls.structure);
-        switch(ui, "Auto mask", "Lets the network treat skin apart.", &mut controls.auto_mask);
-        ui.add_enabled_ui(controls.auto_mask, |ui| {
-            strength("Skin", -1.0, "Structure for skin. A negative value follows Structure.")
-                .show(ui, &mut controls.skin);
-        });
-        Slider::new("Intensity", 0.0..=1.0, 1.0, "The mix of source (0) and result (1).")
-            .show(ui, &mut controls.intensity);
-        let tip = "At 0 only brightness changes, and the source's colours stay.";
-        Slider::new("Colour", 0.0..=1.0, 1.0, tip).show(ui, &mut controls.color_strength);
-        row(ui, "Seed", "The seed of the noise that the network reads.", |ui| {
-            let width = (ui.available_width() - ui.spacing().item_spacing.x) / 2.0;
-            ui.add_sized([width, ROW], DragValue::new(&mut controls.seed).speed(0.1)).accessible_name("Seed value");
-            let advance = ui.add_sized([width, ROW], Button::new("Advance").selected(controls.advance_seed));
-            controls.advance_seed ^= advance.on_hover_text("New noise for each frame.").clicked();
-        });
+        Column::Network.show(ui, &mut self.session.settings.controls, Circumstances::default());
     }
 
     fn reset_network(&mut self) {
-        let (own, usual) = (&mut self.session.settings.controls, Controls::default());
-        (own.style, own.tone, own.structure, own.skin) = (usual.style, usual.tone, usual.structure, usual.skin);
-        (own.intensity, own.color_strength) = (usual.intensity, usual.color_strength);
-        (own.auto_mask, own.seed, own.advance_seed) = (usual.auto_mask, usual.seed, usual.advance_seed);
+        Column::Network.reset(&mut self.session.settings.controls);
     }
 
     fn mask_controls(&mut self, ui: &mut Ui) {
@@ -177,12 +155,7 @@ impl Studio {
         Slider::new("Brush size", 0.01..=1.0, 0.15, tip).fine_within(0.15).show(ui, &mut brush.size);
         Slider::new("Softness", 0.0..=1.0, 0.5, "How much of the brush is its fading edge.")
             .show(ui, &mut brush.softness);
-        let controls = &mut self.session.settings.controls;
-        let off = (MaskBlend::None, "Off", "A painted mask turns auto mask off");
-        let blends = [off, (MaskBlend::Mean, "Mean", ""), (MaskBlend::Min, "Min", ""), (MaskBlend::Max, "Max", "")];
-        ui.add_enabled_ui(controls.auto_mask, |ui| {
-            choice(ui, "With auto", "How this mask and auto mask combine.", &mut controls.mask_blend, &blends);
-        });
+        Column::Mask.show(ui, &mut self.session.settings.controls, Circumstances::default());
         ui.horizontal(|ui| self.mask_buttons(ui));
     }
 
@@ -216,36 +189,16 @@ impl Studio {
 
     fn reset_mask(&mut self) {
         self.session.mask.replace(None);
-        (self.brush, self.session.settings.controls.mask_blend) = Default::default();
+        self.brush = Default::default();
+        Column::Mask.reset(&mut self.session.settings.controls);
     }
 
     fn grade_controls(&mut self, ui: &mut Ui) {
-        let Controls { grade, gain, .. } = &mut self.session.settings.controls;
-        for ((label, colour), gain) in [("Red", RED), ("Green", GREEN), ("Blue", BLUE)].into_iter().zip(gain) {
-            Slider::new(label, 0.0..=2.0, 1.0, "Multiplies the result in linear light.").colour(colour).show(ui, gain);
-        }
-        let signed = [
-            ("Exposure", &mut grade.exposure, "In stops of the encoded value."),
-            ("Contrast", &mut grade.contrast, "Flatter or steeper."),
-            ("Saturation", &mut grade.saturation, "-1 gives grey."),
-            ("Temperature", &mut grade.temperature, "Toward blue or orange."),
-            ("Tint", &mut grade.tint, "Toward magenta or green."),
-            ("Vibrance", &mut grade.vibrance, "Saturation that acts most on pale colours."),
-            ("Gamma", &mut grade.gamma, "Positive values brighten the middle."),
-        ];
-        let zones = ["Blacks", "Shadows", "Midtones", "Highlights", "Whites"].into_iter().zip(&mut grade.zones);
-        for (label, value, tip) in
-            signed.into_iter().chain(zones.map(|(label, it)| (label, it, "Darkens or brightens this zone.")))
-        {
-            Slider::new(label, -1.0..=1.0, 0.0, tip).show(ui, value);
-        }
-        Slider::new("Black point", -0.45..=0.45, 0.0, "The value that becomes 0.").show(ui, &mut grade.black);
-        Slider::new("White point", 0.55..=1.45, 1.0, "The value that becomes 1.").show(ui, &mut grade.white);
+        Column::Grade.show(ui, &mut self.session.settings.controls, Circumstances::default());
     }
 
     fn reset_grade(&mut self) {
-        let controls = &mut self.session.settings.controls;
-        (controls.grade, controls.gain) = (Grade::default(), [1.0; 3]);
+        Column::Grade.reset(&mut self.session.settings.controls);
     }
 
     fn engine_controls(&mut self, ui: &mut Ui) {
@@ -268,10 +221,8 @@ impl Studio {
         choice(ui, "Precision", "How the network's products are summed.", &mut settings.precision, &precisions);
         let tip = "The working scale: the network runs at this share of the size, and its edit is enlarged.";
         Slider::new("Scale", 0.1..=1.0, 1.0, tip).step(0.05).show(ui, &mut settings.scale);
-        ui.add_enabled_ui(settings.scale < 1.0, |ui| {
-            let ways = [(Transfer::Guided, "Guided", "Follows edges"), (Transfer::Oklab, "Oklab", "Smooth")];
-            choice(ui, "Enlarge", "How the edit is enlarged.", &mut settings.controls.transfer, &ways);
-        });
+        let is_scaled = settings.scale < 1.0;
+        Column::Engine.show(ui, &mut settings.controls, Circumstances { is_scaled, ..Circumstances::default() });
         let counts = [(1, "1", ""), (2, "2", ""), (3, "3", ""), (4, "4", "")];
         choice(ui, "Passes", "Runs of the network, each on the result of the last.", &mut settings.passes, &counts);
         for note in self.session.frames.model.iter().flat_map(|model| model.notes()) {
@@ -302,6 +253,7 @@ impl Studio {
     fn reset_engine(&mut self) {
         let (own, usual) = (&mut self.session.settings, Settings::default());
         (own.backend, own.precision, own.device) = (usual.backend, usual.precision, usual.device);
-        (own.scale, own.passes, own.controls.transfer) = (usual.scale, usual.passes, usual.controls.transfer);
+        (own.scale, own.passes) = (usual.scale, usual.passes);
+        Column::Engine.reset(&mut own.controls);
     }
 }

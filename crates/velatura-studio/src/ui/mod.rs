@@ -2,6 +2,7 @@
 
 mod bars;
 mod camera;
+mod controls;
 mod deck;
 mod dialog;
 mod editor;

@@ -21,16 +21,16 @@ fn factor(at: vec2u) -> vec4f {
     if given(MASK) { k = r(k * finite_or_zero(nearest(MASK, at, job.size)).x); }
     if given(UI) {
         let ui = sat(nearest(UI, at, job.size));
-        k = r(k * r(1.0 - select(ui.xxxx, ui.wwww, on(UI_IN_ALPHA))));
+        k = r(k * r(1.0 - select(ui.xxxx, ui.wwww, job_ui_in_alpha())));
     }
     return sat(k);
 }
 
-fn narrowed(v: vec4f) -> vec4f { return select(cut(v), v, on(PRECISE)); }
+fn narrowed(v: vec4f) -> vec4f { return select(cut(v), v, job_precise()); }
 
 fn mixed(with_grade: bool, base: Source, c: vec4f, v: vec4f, k: vec4f) -> vec4f {
-    let graded = with_grade && on(GRADED);
-    let recolored = job.color_strength != 1.0 && choice(ENCODING) != HDR;
+    let graded = with_grade && job_graded();
+    let recolored = job.color_strength != 1.0 && job_encoding() != ENCODING_HDR;
     if !graded && !recolored && !given(UI) {
         return narrowed(sat(select(fused(r(v - c), k, c), v, k.x == 1.0 && !given(MASK))));
     }
@@ -54,7 +54,7 @@ fn write_outputs(color: Source, v: vec4f, at: vec2u) {
         if k.x == 0.0 || !color.editable || !base.editable {
             pass_through(select(COLOR, BASE, given(BASE)), at, output);
         } else {
-            let gain = select(ONE, lerp(ONE, vec4f(job.gain_r, job.gain_g, job.gain_b, 1.0), k), output == 0u);
+            let gain = select(ONE, lerp(ONE, vec4f(job_gain(), 1.0), k), output == 0u);
             write_pixel(restore(base, mixed(output == 0u, base, color.proxy, v, k), gain), at, output);
         }
     }

@@ -11,12 +11,12 @@ fn shoulder(x: vec4f) -> vec4f {
 fn source(pixel: vec4f) -> Source {
     let covered = pixel.w > 0.0 && finite(pixel).w;
     var scene = pixel;
-    if on(PREMULTIPLIED) && covered { scene = div(pixel, pixel.wwww); }
+    if job_alpha() == ALPHA_PREMULTIPLIED && covered { scene = div(pixel, pixel.wwww); }
     var proxy = sat(finite_or_zero(scene));
-    if choice(ENCODING) == HDR { proxy = shoulder(relative(scene)); }
-    if choice(ENCODING) != SRGB { proxy = srgb_encode(proxy); }
-    if choice(ENCODING) == HDR { proxy = to_half(proxy); }
-    return Source(scene, proxy, pixel.w, all(finite(scene).xyz) && (covered || !on(PREMULTIPLIED)));
+    if job_encoding() == ENCODING_HDR { proxy = shoulder(relative(scene)); }
+    if job_encoding() != ENCODING_SRGB { proxy = srgb_encode(proxy); }
+    if job_encoding() == ENCODING_HDR { proxy = to_half(proxy); }
+    return Source(scene, proxy, pixel.w, all(finite(scene).xyz) && (covered || job_alpha() == ALPHA_STRAIGHT));
 }
 
 fn with_color_strength(original: vec4f, edited: vec4f) -> vec4f {
@@ -35,9 +35,9 @@ fn restore_range(original: vec4f, seen: vec4f, shown: vec4f) -> vec4f {
 
 fn restore(base: Source, out: vec4f, gain: vec4f) -> vec4f {
     var color = out;
-    if choice(ENCODING) != SRGB || any(gain.xyz != ONE.xyz) {
+    if job_encoding() != ENCODING_SRGB || any(gain.xyz != ONE.xyz) {
         color = srgb_decode(out);
-        if choice(ENCODING) == HDR {
+        if job_encoding() == ENCODING_HDR {
             let original = relative(base.scene);
             let seen = srgb_decode(base.proxy);
             let edit = r(restore_range(original, seen, color) - restore_range(original, seen, seen));
@@ -46,9 +46,9 @@ fn restore(base: Source, out: vec4f, gain: vec4f) -> vec4f {
             color = between_lanes(r(base.scene + r(edit * job.white)), least, vec4f(FLOAT_MAX));
         }
         color = r(color * gain);
-        if choice(ENCODING) == SRGB { color = srgb_encode(color); }
-        if choice(ENCODING) == LINEAR { color = sat(color); }
+        if job_encoding() == ENCODING_SRGB { color = srgb_encode(color); }
+        if job_encoding() == ENCODING_LINEAR { color = sat(color); }
     }
-    if on(PREMULTIPLIED) { color = r(color * base.alpha); }
+    if job_alpha() == ALPHA_PREMULTIPLIED { color = r(color * base.alpha); }
     return vec4f(limit(color, -FLOAT_MAX, FLOAT_MAX).xyz, base.alpha);
 }

@@ -23,9 +23,9 @@ fn zone(at: vec4f, i: f32, k: f32) -> vec4f { return r(r(ease(r(r(at - i) + 1.0)
 
 fn zones(x: vec4f) -> vec4f {
     let at = r(4.0 * x);
-    var sum = r(r(ease(r(1.0 - at)) * job.zone_0) + zone(at, 1.0, job.zone_1));
-    sum = r(r(sum + zone(at, 2.0, job.zone_2)) + zone(at, 3.0, job.zone_3));
-    return raise(x, two_to(-r(sum + r(ease(r(at - 3.0)) * job.zone_4))));
+    var sum = r(r(ease(r(1.0 - at)) * job.zones_0) + zone(at, 1.0, job.zones_1));
+    sum = r(r(sum + zone(at, 2.0, job.zones_2)) + zone(at, 3.0, job.zones_3));
+    return raise(x, two_to(-r(sum + r(ease(r(at - 3.0)) * job.zones_4))));
 }
 
 fn saturated(color: vec4f) -> vec4f {
@@ -40,9 +40,11 @@ fn saturated(color: vec4f) -> vec4f {
 fn grade(ungraded: vec4f) -> vec4f {
     var x = ungraded;
     if job.black != 0.0 || job.range != 1.0 { x = sat(div(r(x - job.black), vec4f(job.range))); }
-    x = sat(r(color_cast(color_cast(x, job.temperature), job.tint) * job.exposure));
+    x = color_cast(x, vec4f(job_temperature_hue(), job.temperature));
+    x = color_cast(x, vec4f(job_tint_hue(), job.tint));
+    x = sat(r(x * job.exposure));
     x = sat(lerp(x, ease(x), vec4f(job.contrast)));
-    if job.zone_0 != 0.0 || any(vec4f(job.zone_1, job.zone_2, job.zone_3, job.zone_4) != ZERO) { x = zones(x); }
+    if job.zones_0 != 0.0 || any(vec4f(job.zones_1, job.zones_2, job.zones_3, job.zones_4) != ZERO) { x = zones(x); }
     if job.gamma != 1.0 { x = raise(x, vec4f(job.gamma)); }
     if job.saturation != 1.0 || job.vibrance != 1.0 { x = saturated(x); }
     return x;

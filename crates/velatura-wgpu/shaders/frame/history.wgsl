@@ -24,15 +24,15 @@ fn tap(first: vec2i, x: i32, y: i32, step: vec2i, t: f32) -> vec4f {
 }
 
 fn fetch(at: vec2u) -> Fetched {
-    if !on(HISTORY) { return Fetched(); }
+    if !job_history() { return Fetched(); }
     var trust = 1.0;
     if given(CONFIDENCE) { trust = sat(nearest(CONFIDENCE, at, job.working)).x; }
     var motion = ZERO;
     if given(MOTION) { motion = nearest(MOTION, at, job.working); }
     let size = vec4f(job.working.xyxy);
-    let wanted = r(r(vec4f(at.xyxy) + 0.5) + r(motion * vec2f(job.motion_x, job.motion_y).xyxy)).xyxy;
+    let wanted = r(r(vec4f(at.xyxy) + 0.5) + r(motion * job_motion_scale().xyxy)).xyxy;
     let inside = all(wanted >= ZERO) && all(wanted <= size);
-    if trust == 0.0 || !all(finite(wanted)) || !(inside || on(CLAMPS)) { return Fetched(); }
+    if trust == 0.0 || !all(finite(wanted)) || !(inside || job_off_screen() == OFF_SCREEN_CLAMP) { return Fetched(); }
 
     let position = between_lanes(wanted, vec4f(-2.0), size + 2.0);
     let whole = floor(r(position - 0.5));
@@ -46,7 +46,7 @@ fn fetch(at: vec2u) -> Fetched {
     let outer = r(r(r(1.0 - low) - inner) - high);
     let middle = r(inner + outer);
     let t = div(outer, middle);
-    if on(DEPTH_TEST) && !same_surface(at, old_texel(first, i32(t.x >= 0.5), i32(t.y >= 0.5))) { return Fetched(); }
+    if job_depth_test() && !same_surface(at, old_texel(first, i32(t.x >= 0.5), i32(t.y >= 0.5))) { return Fetched(); }
 
     let k = r(vec4f(low.x, middle.xxx) * vec4f(middle.y, low.y, middle.y, high.y));
     let last = r(high.xxxx * middle.y);

@@ -9,17 +9,17 @@ fn centre(c: vec4f) -> vec4f { return to_half(to_half(c) - 0.5) * 0.125; }
 
 // Lanes 11 to 14.
 fn strengths(at: vec2u) -> vec4f {
-    var pair = vec4f(select(job.first_tone, job.later_tone, stage.later_pass != 0u), job.structure, 0.0, 0.0);
+    var pair = vec4f(select(job.tone, job.later_tone, stage.later_pass != 0u), job.structure, 0.0, 0.0);
     var blended = vec4f(job.skin, job.structure, 0.0, 0.0);
     if given(MASK) {
         pair = limit(r(pair * finite_or_zero(nearest(MASK, at, job.working)).yzzz), -HALF_MAX, HALF_MAX);
-        switch choice(MASK_BLEND) {
-            case 2u: { blended = between_lanes(blended, blended, pair.yyyy); }
-            case 3u: { blended = limit(blended, pair.y, FLOAT_MAX); }
+        switch job_mask_blend() {
+            case MASK_BLEND_MIN: { blended = between_lanes(blended, blended, pair.yyyy); }
+            case MASK_BLEND_MAX: { blended = limit(blended, pair.y, FLOAT_MAX); }
             default: { blended = r(blended + pair.y) * 0.5; }
         }
     }
-    return select(vec4f(pair.xy, -1.0, -1.0), vec4f(pair.x, 1.0, blended.xy), on(AUTO_MASK));
+    return select(vec4f(pair.xy, -1.0, -1.0), vec4f(pair.x, 1.0, blended.xy), job_auto_mask());
 }
 
 fn store_lanes(first_word: u32, four: vec4f) {

@@ -97,7 +97,7 @@ fn enlarged(c: vec4f, at: vec2u) -> vec4f {
     let slope = interpolated(at, 0u);
     let offset = interpolated(at, 1u);
     if all(slope == ZERO) && all(offset == ZERO) { return c; }
-    if on(OKLAB) {
+    if job_transfer() == TRANSFER_OKLAB {
         let lab = to_oklab(c);
         return sat(from_oklab(vec4f(r(lab * e_to(offset)).x, r(lab + offset).yzw)));
     }

@@ -34,7 +34,7 @@ fn compose(@builtin(global_invocation_id) id: vec3u) {
 fn fit(@builtin(global_invocation_id) id: vec3u) {
     let at = pixel_of(id);
     if !within(id, job.working) { return; }
-    if on(OKLAB) { store_edit(oklab_edit(at), at); } else { store_edit(guided_edit(at), at); }
+    if job_transfer() == TRANSFER_OKLAB { store_edit(oklab_edit(at), at); } else { store_edit(guided_edit(at), at); }
 }
 
 @compute @workgroup_size(16, 8)

@@ -19,12 +19,12 @@ fn read_pixel(image: u32, at: vec2u) -> vec4f {
         case UI: { x = textureLoad(ui_texture, at, 0); }
         default: { x = textureLoad(color_texture, at, 0); }
     }
-    return select(x, vec4f(x.xxx, 1.0), (job.images[image].z & 7u) == 1u);
+    return select(x, vec4f(x.xxx, 1.0), (job.images[image].z & CHANNELS) == 1u);
 }
 
 fn write_pixel(pixel: vec4f, at: vec2u, output: u32) {
     var light = pixel;
-    if choice(ENCODING) == SRGB { light = vec4f(srgb_decode(sat(pixel)).xyz, pixel.w); }
+    if job_encoding() == ENCODING_SRGB { light = vec4f(srgb_decode(sat(pixel)).xyz, pixel.w); }
     let stored = storable_half(light);
     if output == 0u { textureStore(output_texture, at, stored); } else { textureStore(ungraded_texture, at, stored); }
 }

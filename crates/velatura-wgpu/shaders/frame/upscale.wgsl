@@ -46,7 +46,7 @@ fn upscaled_pixel(at: vec2u) -> vec4f {
         total = r(total + weight);
     }
 
-    let straight = !on(PREMULTIPLIED);
+    let straight = job_alpha() == ALPHA_STRAIGHT;
     var base = closest;
     if straight && low.w != high.w && total.x > 0.0 { base = vec4f(div(visible, total).xyz, closest.w); }
     let most_alpha = sat(high.wwww);
@@ -69,7 +69,7 @@ fn upscaled_pixel(at: vec2u) -> vec4f {
 
     var color = r(base + sum);
     let held = between_lanes(color, low, high);
-    if choice(ENCODING) != SRGB || !(straight || opaque) { color = held; }
-    if choice(ENCODING) == SRGB { color = sat(color); }
+    if job_encoding() != ENCODING_SRGB || !(straight || opaque) { color = held; }
+    if job_encoding() == ENCODING_SRGB { color = sat(color); }
     return vec4f(color.xyz, held.w);
 }

@@ -1,6 +1,5 @@
 //! The whole frame: its stages around the network, fed from the host's memory or from an engine's textures.
 
-mod block;
 #[cfg(any(target_os = "linux", windows))]
 pub mod bridge;
 mod kernels;
@@ -11,6 +10,7 @@ mod pipeline;
 mod slot;
 mod stages;
 mod textures;
+mod uniforms;
 
 pub use pass::{Pass, Slices};
 #[cfg(not(target_family = "wasm"))]

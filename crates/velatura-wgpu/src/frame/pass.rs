@@ -1,9 +1,9 @@
 //! The frame as a pass in an engine's own command encoder.
 
-use super::block::Block;
 use super::kernels::FrameKernels;
 use super::stages::Stages;
 use super::textures::{self, PassFrame};
+use super::uniforms::JobUniform;
 use crate::dispatch::{self, Dispatch};
 use crate::error::{Error, Result};
 use crate::{Gpu, WgpuWeights, shader};
@@ -13,8 +13,8 @@ use velatura_frame::{Controls, Format, Sequence, Shape, Upscale};
 use velatura_net::Size;
 use wgpu::{BindGroup, BindingResource, Texture, TextureFormat, TextureView};
 
-/// From one frame's block to the next: a multiple of every device's alignment.
-const BLOCK_STRIDE: u32 = 512;
+/// From one frame's uniform to the next: a multiple of every device's alignment.
+const UNIFORM_STRIDE: u32 = (JobUniform::BYTES as u32).next_multiple_of(256);
 /// Sets of textures whose bindings are kept, as many as an engine might rotate through.
 pub(super) const KNOWN_SETS: usize = 8;
 
@@ -26,8 +26,8 @@ pub struct Pass {
     weights: Arc<WgpuWeights>,
     blend_scale: f32,
     upscale: Upscale,
-    blocks: wgpu::Buffer,
-    next_block: u32,
+    uniforms: wgpu::Buffer,
+    next_uniform: u32,
     at_size: AtSize,
 }
 
@@ -61,10 +61,10 @@ impl Pass {
         let (gpu, mut images) = (weights.gpu(), [textures::SAMPLED; 8]);
         images[5..].fill(textures::WRITTEN);
         let kernels = FrameKernels::new(gpu, shader::TEXTURES, &images)?;
-        let bytes = u64::from(Self::MAX_UNSUBMITTED * BLOCK_STRIDE);
-        let blocks = gpu.guarded(|| gpu.buffer("jobs", bytes, wgpu::BufferUsages::UNIFORM))?;
+        let bytes = u64::from(Self::MAX_UNSUBMITTED * UNIFORM_STRIDE);
+        let uniforms = gpu.guarded(|| gpu.buffer("jobs", bytes, wgpu::BufferUsages::UNIFORM))?;
         let at_size = AtSize::new(&kernels, &weights, blend_scale, shape, false)?;
-        Ok(Self { kernels, weights, blend_scale, upscale, blocks, next_block: 0, at_size })
+        Ok(Self { kernels, weights, blend_scale, upscale, uniforms, next_uniform: 0, at_size })
     }
 
     /// The result, to sample, load or copy once a frame has run. It is a new texture after a change of size.
@@ -133,14 +133,14 @@ impl Pass {
         let entry = match found.and_then(|index| known.remove(index)) {
             Some(entry) => entry,
             None => {
-                (frame.textures().map(|texture| texture.cloned()), bind(&self.kernels, &self.blocks, frame, outputs)?)
+                (frame.textures().map(|texture| texture.cloned()), bind(&self.kernels, &self.uniforms, frame, outputs)?)
             }
         };
         known.truncate(KNOWN_SETS - 1);
         known.push_front(entry);
-        let offset = self.next_block * BLOCK_STRIDE;
-        self.kernels.gpu.queue.write_buffer(&self.blocks, offset.into(), bytemuck::bytes_of(&Block::new(&job)));
-        (*sequence, self.next_block) = (next, (self.next_block + 1) % Self::MAX_UNSUBMITTED);
+        let offset = self.next_uniform * UNIFORM_STRIDE;
+        self.kernels.gpu.queue.write_buffer(&self.uniforms, offset.into(), bytemuck::bytes_of(&JobUniform::new(&job)));
+        (*sequence, self.next_uniform) = (next, (self.next_uniform + 1) % Self::MAX_UNSUBMITTED);
         Ok(Slices { rest, images: (&known[0].1, offset) })
     }
 }
@@ -148,14 +148,14 @@ impl Pass {
 /// The colour stands in for the textures that a frame does not have.
 fn bind(
     kernels: &FrameKernels,
-    blocks: &wgpu::Buffer,
+    uniforms: &wgpu::Buffer,
     frame: &PassFrame,
     outputs: &[TextureView],
 ) -> Result<BindGroup> {
     kernels.gpu.guarded(|| {
         let views = frame.textures().map(|texture| textures::view(texture.unwrap_or(frame.color)));
         let views = views.iter().chain(outputs).map(BindingResource::TextureView);
-        Ok(kernels.gpu.bind(&kernels.images_layout, [Block::binding(blocks)].into_iter().chain(views)))
+        Ok(kernels.gpu.bind(&kernels.images_layout, [JobUniform::binding(uniforms)].into_iter().chain(views)))
     })
 }
 

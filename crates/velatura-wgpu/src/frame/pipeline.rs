@@ -9,7 +9,7 @@ use crate::{Kernels, WgpuEngine, WgpuWeights, dispatch, shader, timing};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use velatura_frame::{Job, Memory, Outputs, Pipeline, Shape, Timings};
+use velatura_frame::{FrameJob, Memory, Outputs, Pipeline, Shape, Timings};
 use velatura_net::{EngineError, Network, Precision};
 
 /// Room for the user's images that a shape is thought to need, in bytes a pixel: floats in and out.
@@ -64,7 +64,7 @@ impl WgpuPipeline {
     /// Starts a job, whose dispatches `run` submits.
     fn start(
         &mut self,
-        job: &Job,
+        job: &FrameJob,
         run: impl FnOnce(&Gpu, &[dispatch::Dispatch], &wgpu::BindGroup) -> Result<()>,
     ) -> Result<()> {
         let (gpu, dispatches) = (&self.kernels.gpu, self.stages.of(job)?);
@@ -79,7 +79,7 @@ impl WgpuPipeline {
 }
 
 impl Pipeline for WgpuPipeline {
-    fn submit(&mut self, job: &Job) -> Result<(), EngineError> {
+    fn submit(&mut self, job: &FrameJob) -> Result<(), EngineError> {
         Ok(self.start(job, |gpu, dispatches, images| {
             dispatch::submit(gpu, dispatches, Some((images, 0)));
             Ok(())
@@ -94,7 +94,7 @@ impl Pipeline for WgpuPipeline {
     }
 
     /// Timestamps are an optional feature, so every time here is the host's.
-    fn time(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Timings, EngineError> {
+    fn time(&mut self, job: &FrameJob, outputs: &mut Outputs) -> Result<Timings, EngineError> {
         let start = Instant::now();
         self.render(job, outputs)?;
         let wall = start.elapsed();
@@ -103,7 +103,7 @@ impl Pipeline for WgpuPipeline {
         Ok(Timings { network, with_transfers: wall, wall })
     }
 
-    fn profile(&mut self, job: &Job, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError> {
+    fn profile(&mut self, job: &FrameJob, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError> {
         let mut rows = Vec::new();
         self.start(job, |gpu, dispatches, images| {
             let names = dispatches.iter().map(|dispatch| dispatch.name.clone());

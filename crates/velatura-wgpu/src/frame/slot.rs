@@ -1,15 +1,15 @@
 //! The buffers that carry a frame's images to the device and its outputs back.
 
-use super::block::{Block, Layout, packed_bytes};
 use super::kernels::FrameKernels;
+use super::uniforms::{JobUniform, Layout, packed_bytes};
 use crate::error::Result;
 use crate::gpu::{Gpu, Submission};
-use velatura_frame::{Job, Outputs};
+use velatura_frame::{FrameJob, Outputs};
 use wgpu::{BindGroup, Buffer, BufferUsages};
 
 /// Room for one frame in flight.
 pub struct Slot {
-    block: Buffer,
+    uniform: Buffer,
     images: Buffer,
     outputs: Buffer,
     readable: Buffer,
@@ -22,7 +22,7 @@ pub struct Slot {
 
 impl Slot {
     /// `spare`, if it has room for the job, or a new slot.
-    pub fn for_job(kernels: &FrameKernels, spare: Option<Self>, job: &Job) -> Result<Self> {
+    pub fn for_job(kernels: &FrameKernels, spare: Option<Self>, job: &FrameJob) -> Result<Self> {
         let (gpu, layout) = (&kernels.gpu, Layout::new(job));
         let (mut image_bytes, mut output_bytes) = (layout.image_bytes, layout.output_bytes());
         if let Some(slot) = spare {
@@ -32,24 +32,24 @@ impl Slot {
             (image_bytes, output_bytes) = (image_bytes.max(slot.images.size()), output_bytes.max(slot.outputs.size()));
         }
         gpu.guarded(|| {
-            let block = gpu.buffer("a job", Block::BYTES, BufferUsages::UNIFORM)?;
+            let uniform = gpu.buffer("a job", JobUniform::BYTES, BufferUsages::UNIFORM)?;
             let images = gpu.whole_storage("the frame's images", image_bytes)?;
             let outputs = gpu.whole_storage("the output", output_bytes)?;
             let readable = gpu.buffer("the output", output_bytes, BufferUsages::MAP_READ)?;
-            let resources = [Block::binding(&block), images.as_entire_binding(), outputs.as_entire_binding()];
+            let resources = [JobUniform::binding(&uniform), images.as_entire_binding(), outputs.as_entire_binding()];
             let (bindings, packed) = (gpu.bind(&kernels.images_layout, resources), vec![0; image_bytes as usize]);
-            Ok(Self { block, images, outputs, readable, bindings, packed, layout, downloaded: None })
+            Ok(Self { uniform, images, outputs, readable, bindings, packed, layout, downloaded: None })
         })
     }
 
-    pub fn upload(&mut self, gpu: &Gpu, job: &Job) {
+    pub fn upload(&mut self, gpu: &Gpu, job: &FrameJob) {
         for (image, start) in job.images.all().iter().zip(self.layout.starts) {
             if let Some(image) = image {
                 image.pack_rows(0, &mut self.packed[start as usize..][..packed_bytes(image) as usize]);
             }
         }
         gpu.queue.write_buffer(&self.images, 0, &self.packed[..self.layout.image_bytes as usize]);
-        gpu.queue.write_buffer(&self.block, 0, bytemuck::bytes_of(&Block::new(job)));
+        gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&JobUniform::new(job)));
         gpu.submit(|encoder| encoder.clear_buffer(&self.outputs, 0, Some(self.layout.output_bytes())));
     }
 

@@ -1,12 +1,13 @@
 //! Every dispatch of a frame, prepared once for a shape.
 
 use super::kernels::FrameKernels;
+use super::uniforms::StageUniform;
 use crate::dispatch::{self, Dispatch};
 use crate::error::{Error, Result};
 use crate::{WgpuEngine, WgpuWeights};
 use std::ops::Range;
 use std::sync::Arc;
-use velatura_frame::{InputError, Job, Shape, Stage};
+use velatura_frame::{FrameJob, InputError, Shape, Sizes, Stage};
 use velatura_net::{HEAD_LANES, LANES};
 use wgpu::{Buffer, BufferUsages};
 
@@ -67,7 +68,7 @@ impl Stages {
     }
 
     /// The dispatches of a job, if it can run here.
-    pub fn of(&self, job: &Job) -> Result<&[Dispatch]> {
+    pub fn of(&self, job: &FrameJob) -> Result<&[Dispatch]> {
         if job.needs_hardware_noise() {
             return Err(Error::Unavailable("hardware noise exists on CUDA only: use portable noise".into()));
         }
@@ -98,7 +99,8 @@ impl Builder<'_> {
 
     /// One dispatch for each band of the stage's rows. The lanes and the head are bound band by band.
     fn stage(&self, stage: Stage, side: usize) -> Result<Vec<Dispatch>> {
-        let (gpu, Shape { size, working, field, .. }) = (&self.kernels.gpu, self.shape);
+        let gpu = &self.kernels.gpu;
+        let Sizes { size, working, field, .. } = *self.shape;
         let (swept, tensor) = match stage {
             Stage::Lanes(_) => (field.size(), Some((self.engine.lanes(), LANES))),
             Stage::Keep(_) | Stage::Compose(_) => (working, Some((self.engine.head(), HEAD_LANES))),
@@ -115,9 +117,15 @@ impl Builder<'_> {
                 Some((buffer, _)) => dispatch::window(buffer, rows.start * row_bytes..rows.end * row_bytes),
                 None => (self.edits.as_entire_binding(), 0),
             };
-            let words =
-                [0, rows.start as u32, rows.end as u32, base, (stage.pass() > 0).into(), earlier.is_some().into()];
-            let uniform = gpu.constant("a stage", bytemuck::cast_slice(&words), BufferUsages::UNIFORM)?;
+            let band = StageUniform {
+                zero: 0,
+                top: rows.start as u32,
+                bottom: rows.end as u32,
+                base,
+                later_pass: (stage.pass() > 0).into(),
+                has_earlier: earlier.is_some().into(),
+            };
+            let uniform = gpu.constant("a stage", bytemuck::bytes_of(&band), BufferUsages::UNIFORM)?;
             let texels = [kept.unwrap_or(writing), history.unwrap_or(reading), earlier.unwrap_or(reading)];
             let whole = texels.into_iter().chain([&self.kernels.radii, &self.upscaled]);
             let resources = [uniform.as_entire_binding(), work].into_iter().chain(whole.map(Buffer::as_entire_binding));

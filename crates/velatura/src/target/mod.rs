@@ -79,6 +79,7 @@ pub(crate) fn lose_wgpu_devices(model: &Model) {
 
 /// A device, and whether it can be used.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Device {
     /// Its back end.
     pub backend: Backend,

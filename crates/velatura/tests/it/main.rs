@@ -2,7 +2,9 @@
 
 mod checks;
 mod cuda;
+mod hosts;
 mod pixels;
+mod planar;
 mod renderer;
 mod scene;
 mod streams;

@@ -1,17 +1,15 @@
 //! Seeded pictures, frames and controls.
 
 use std::sync::LazyLock;
-use velatura::{
-    Alpha, Builder, Controls, Encoding, Format, Frame, Image, ImageMut, MaskBlend, Model, Motion, OffScreen, Renderer,
-    Style, Transfer, tools,
-};
+use velatura::control::{Control, Group, Kind, Value};
+use velatura::{Alpha, Builder, Controls, Encoding, Format, Frame, Image, ImageMut, Model, Motion, Renderer, tools};
 use velatura_net::f16;
 
 pub static MODEL: LazyLock<Model> = LazyLock::new(|| Model::open("test-small").unwrap());
 
-pub const COLOR_FORMATS: [Format; 9] = {
+pub const COLOR_FORMATS: [Format; 11] = {
     use Format::*;
-    [Rgb8, Rgba8, Bgra8, Rgb16, Rgba16, RgbF16, RgbaF16, RgbF32, RgbaF32]
+    [Rgb8, Rgba8, Bgra8, Rgb16, Rgba16, RgbF16, RgbaF16, RgbF32, RgbaF32, Rgb10A2, Bgr10A2]
 };
 pub const ENCODINGS: [Encoding; 3] = [Encoding::Srgb, Encoding::Linear, Encoding::Hdr];
 
@@ -35,9 +33,23 @@ impl Random {
         choices[self.below(choices.len())]
     }
 
-    /// `usual` half of the time.
-    fn or(&mut self, usual: f32, low: f32, high: f32) -> f32 {
-        if self.below(2) == 0 { usual } else { self.between(low, high) }
+    /// A value of a control. A number is at its default half of the time, and otherwise in its range or a little
+    /// above it. A network input may be a little below it too, where being negative has a meaning.
+    fn value(&mut self, control: &Control) -> Value {
+        let mut number = |usual: f32| {
+            let (low, high) = control.range.clone().expect("a number has a range").into_inner();
+            let past = 0.1 * (high - low);
+            let below = if NETWORK_INPUTS.contains(&control.name) { past } else { 0.0 };
+            if self.below(2) == 0 { usual } else { self.between(low - below, high + past) }
+        };
+        match (control.kind, control.default_value()) {
+            (_, Value::Number(usual)) => Value::Number(number(usual)),
+            (_, Value::Numbers(usual)) => Value::Numbers(usual.into_iter().map(number).collect()),
+            (Kind::Switch, _) => Value::Switch(self.below(2) == 0),
+            (Kind::Whole { max }, _) => Value::Whole(self.below(max.min(1 << 30) as usize + 1) as u32),
+            (Kind::Choice(words), _) => Value::Choice(self.pick(words).into()),
+            (kind, _) => panic!("no random value for {kind:?}"),
+        }
     }
 }
 
@@ -152,23 +164,24 @@ impl Scene {
     }
 }
 
+/// The controls whose change drops history.
+const NETWORK_INPUTS: [&str; 7] = ["style", "tone", "structure", "auto_mask", "skin", "mask_blend", "later_tone"];
+
 fn controls(steady: &mut Random, random: &mut Random) -> Controls {
-    let mut c = Controls::default();
-    (c.style, c.auto_mask) = (Style::from_index(steady.below(3) as u32), steady.below(2) == 0);
-    [c.tone, c.structure, c.skin, c.later_tone] = [1.0, 1.0, -1.0, 0.0].map(|usual| steady.or(usual, -0.5, 2.0));
-    c.mask_blend = steady.pick(&[MaskBlend::None, MaskBlend::Mean, MaskBlend::Min, MaskBlend::Max]);
-    (c.enabled, c.ui_correction, c.seed) = (random.below(16) > 0, random.below(3) == 0, random.below(1 << 30) as u32);
-    [c.intensity, c.color_strength, c.paper_white] = [(); 3].map(|()| random.or(1.0, 0.0, 1.2));
-    c.off_screen = random.pick(&[OffScreen::Reject, OffScreen::Clamp]);
-    c.transfer = random.pick(&[Transfer::Guided, Transfer::Oklab]);
-    if random.below(2) == 0 {
-        let g = &mut c.grade;
-        [g.black, g.temperature, g.tint, g.exposure, g.contrast, g.gamma, g.saturation, g.vibrance, c.hdr_exposure] =
-            [(); 9].map(|()| random.or(0.0, -0.4, 0.4));
-        (g.white, g.zones) = (random.or(1.0, 0.7, 1.3), [(); 5].map(|()| random.or(0.0, -0.5, 0.5)));
-        c.gain = [(); 3].map(|()| random.or(1.0, 0.5, 1.5));
+    let mut controls = Controls::default();
+    let is_graded = random.below(2) == 0;
+    for control in Control::all() {
+        let value = match control.name {
+            // Hardware noise is CUDA's alone.
+            "noise" => continue,
+            "enabled" => Value::Switch(random.below(16) > 0),
+            name if NETWORK_INPUTS.contains(&name) => steady.value(control),
+            _ if control.group == Group::Grade && !is_graded => continue,
+            _ => random.value(control),
+        };
+        control.set(&mut controls, &value).unwrap();
     }
-    c
+    controls
 }
 
 /// Renders with as many frames in flight as there can be.

@@ -46,7 +46,7 @@ fn tight_shape(size: (u32, u32), scale: f32, passes: usize) -> Shape {
 
 fn tight_upscaled_shape(source: (u32, u32), (width, height): (u32, u32), scale: f32, passes: usize) -> Shape {
     let shape = Shape::upscaled(source, Upscale::To(width, height), scale, passes).unwrap();
-    Shape { field: Field::for_tests(shape.working), ..shape }
+    shape.with_field(Field::for_tests(shape.working))
 }
 
 fn twin(shape: Shape) -> CpuPipeline {

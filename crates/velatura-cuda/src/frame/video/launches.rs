@@ -1,68 +1,12 @@
 //! The launches around a frame of video, as data, and where their images lie in one arena.
 
-use bytemuck::{Pod, Zeroable};
-use velatura_frame::video::{BINS, Block, Clip, Guide, Level, Tracking, Yuv, levels};
+use super::args::{Grid, MISS_BYTES, MotionArgs, Pair, Plane, Seeds, YuvArgs};
+use velatura_frame::video::{BINS, BlockMotion, Clip, Guide, Level, Tracking, Yuv, levels};
 
 /// Threads of a block; as in kernels/video/video.cu.
 pub const THREADS: (u32, u32) = (32, 8);
 pub const KERNELS: [&str; 10] =
     ["unpack", "edit", "pack", "halve", "search", "refine", "flow", "tally", "judge", "confidence"];
-const MISS_BYTES: usize = 8;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Plane {
-    offset: u32,
-    size: [u32; 2],
-    span: [u32; 2],
-}
-
-/// `Yuv` of kernels/video/yuv.cuh.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct YuvArgs {
-    frame: u64,
-    out: u64,
-    color: u64,
-    result: u64,
-    guide: u64,
-    planes: [Plane; 4],
-    bits: u32,
-    curve: u32,
-    siting: [f32; 2],
-    zero: [f32; 3],
-    legal: [[f32; 2]; 3],
-    matrices: [[[f32; 3]; 3]; 2],
-    gamut: [[[f32; 3]; 3]; 2],
-    unused: u32,
-}
-
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct Grid {
-    address: u64,
-    size: [u32; 2],
-}
-
-/// `Motion` of kernels/video/video.cu.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct MotionArgs {
-    now: Grid,
-    before: Grid,
-    coarser: Grid,
-    seeds: Grid,
-    seeds_are_coarser: u64,
-    blocks: Grid,
-    whole: Grid,
-    misses: Grid,
-    vectors: u64,
-    confidence: u64,
-    counts: u64,
-    verdict: u64,
-}
-
-const _: () = assert!(size_of::<YuvArgs>() == 320 && size_of::<MotionArgs>() == 152);
 
 pub struct Launch<A> {
     pub kernel: &'static str,
@@ -75,7 +19,7 @@ fn by_items<A>(kernel: &'static str, [width, height]: [u32; 2], args: A) -> Laun
 }
 
 fn by_warps(kernel: &'static str, args: MotionArgs) -> Launch<MotionArgs> {
-    Launch { kernel, grid: (args.blocks.size[0].div_ceil(THREADS.1), args.blocks.size[1]), args }
+    Launch { kernel, grid: (args.blocks.width.div_ceil(THREADS.1), args.blocks.height), args }
 }
 
 /// One level's pixels, for even and for odd frames, and its blocks.
@@ -103,24 +47,24 @@ impl Arena {
         let mut take = |[across, down]: [usize; 2], item_bytes: usize| {
             let address = end;
             end += (across * down * item_bytes).next_multiple_of(256) as u64;
-            Grid { address, size: [across as u32, down as u32] }
+            Grid { items: address, width: across as u32, height: down as u32 }
         };
         let (size, color_bytes) = ([width, height], Clip::COLOR.bytes_per_pixel());
-        let color = take(size, color_bytes).address;
+        let color = take(size, color_bytes).items;
         let result_bytes = clip.result_size().area() * color_bytes;
-        let results = take([clip.outputs(), 1], result_bytes).address;
+        let results = take([clip.outputs(), 1], result_bytes).items;
         let levels = if clip.tracking == Tracking::Estimate { levels(width, height) } else { Vec::new() };
         let storey = |level: &Level| Storey {
             pixels: [(); 2].map(|()| take(level.pixels, size_of::<Guide>())),
-            blocks: take(level.blocks, size_of::<Block>()),
+            blocks: take(level.blocks, size_of::<BlockMotion>()),
         };
         let storeys = levels.iter().map(storey).collect();
         let shared = levels.first().map_or(MotionArgs::default(), |finest| MotionArgs {
-            whole: take(finest.blocks, size_of::<Block>()),
+            whole: take(finest.blocks, size_of::<BlockMotion>()),
             misses: take(size, MISS_BYTES),
-            vectors: take(size, Clip::MOTION.bytes_per_pixel()).address,
-            confidence: take(size, Clip::CONFIDENCE.bytes_per_pixel()).address,
-            counts: take([BINS, 2], size_of::<u32>()).address,
+            vectors: take(size, Clip::MOTION.bytes_per_pixel()).items,
+            confidence: take(size, Clip::CONFIDENCE.bytes_per_pixel()).items,
+            counts: take([BINS, 2], size_of::<u32>()).items,
             ..MotionArgs::default()
         });
         Self { clip, color, results, result_bytes, storeys, shared, end }
@@ -132,13 +76,17 @@ impl Arena {
     }
 
     fn yuv(kernel: &'static str, yuv: &Yuv, [frame, out, color, result, guide]: [u64; 5]) -> Launch<YuvArgs> {
-        let planes = [0, 1, 2, 3].map(|index| Plane {
-            offset: yuv.planes.range(index).start as u32,
-            size: yuv.planes.size(index).map(|side| side as u32),
-            span: yuv.planes.chroma.filter(|_| matches!(index, 1 | 2)).unwrap_or([0, 0]).map(|shift| 1 << shift),
+        let planes = [0, 1, 2, 3].map(|index| {
+            let [width, height] = yuv.planes.size(index).map(|side| side as i32);
+            let halvings = yuv.planes.chroma.filter(|_| matches!(index, 1 | 2)).unwrap_or([0, 0]);
+            Plane {
+                offset: yuv.planes.range(index).start as u32,
+                width,
+                height,
+                span: halvings.map(|shift| 1 << shift),
+            }
         });
-        let (bits, curve) = (yuv.planes.bits, yuv.curve as u32);
-        let Yuv { siting, zero, legal, matrices, gamut, .. } = *yuv;
+        let Yuv { curve, siting, zero, legal, matrices, gamut, .. } = *yuv;
         let args = YuvArgs {
             frame,
             out,
@@ -146,7 +94,7 @@ impl Arena {
             result,
             guide,
             planes,
-            bits,
+            bits: yuv.planes.bits,
             curve,
             siting,
             zero,
@@ -155,12 +103,12 @@ impl Arena {
             gamut,
             unused: 0,
         };
-        by_items(kernel, planes[0].size, args)
+        by_items(kernel, yuv.planes.size(0).map(|side| side as u32), args)
     }
 
     /// From the planes at `frame` to the colour and the guide of frame `number`.
     pub fn unpack(&self, frame: u64, number: usize) -> Launch<YuvArgs> {
-        let guide = self.storeys.first().map_or(0, |finest| finest.pixels[number % 2].address);
+        let guide = self.storeys.first().map_or(0, |finest| finest.pixels[number % 2].items);
         Self::yuv("unpack", &self.clip.yuv, [frame, 0, self.color, 0, guide])
     }
 
@@ -189,28 +137,26 @@ impl Arena {
         let level = |index: usize| {
             let (Storey { pixels, blocks }, above) = (&self.storeys[index], self.storeys.get(index + 1));
             MotionArgs {
-                now: pixels[number % 2],
-                before: pixels[1 - number % 2],
+                pair: Pair { now: pixels[number % 2], before: pixels[1 - number % 2] },
                 coarser: above.map_or(Grid::default(), |above| above.pixels[number % 2]),
-                seeds: above.map_or(Grid::default(), |above| above.blocks),
-                seeds_are_coarser: 1,
+                seeds: Seeds { blocks: above.map_or(Grid::default(), |above| above.blocks), coarser: 1, unused: 0 },
                 blocks: *blocks,
-                whole: Grid { size: blocks.size, ..self.shared.whole },
+                whole: Grid { items: self.shared.whole.items, ..*blocks },
                 verdict,
                 ..self.shared
             }
         };
         let halvings = (1..self.storeys.len()).map(|index| level(index - 1));
-        let mut launches: Vec<_> = halvings.map(|args| by_items("halve", args.coarser.size, args)).collect();
+        let mut launches: Vec<_> = halvings.map(|args| by_items("halve", args.coarser.size(), args)).collect();
         if !self.judges(number) {
             return launches;
         }
         for args in (0..self.storeys.len()).rev().map(level) {
-            let among_neighbours = MotionArgs { seeds: args.blocks, seeds_are_coarser: 0, ..args };
+            let among_neighbours = MotionArgs { seeds: Seeds { blocks: args.blocks, coarser: 0, unused: 0 }, ..args };
             launches.extend([by_warps("search", args), by_warps("search", among_neighbours), by_warps("refine", args)]);
         }
         let finest = level(0);
-        let (pixels, blocks) = (finest.now.size, finest.blocks.size);
+        let (pixels, blocks) = (finest.pair.now.size(), finest.blocks.size());
         let last = [("flow", pixels), ("tally", blocks), ("judge", [1, 1]), ("confidence", pixels)];
         launches.extend(last.map(|(kernel, size)| by_items(kernel, size, finest)));
         launches

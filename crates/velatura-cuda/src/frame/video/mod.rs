@@ -1,33 +1,34 @@
 //! Video through the GPU: only planes cross the bus, and conversion and motion run around the frame's graph.
 
+mod args;
 mod launches;
 
-use super::block::{Block, Layout, row_bytes};
+use super::args::{Header, Layout, row_bytes};
 use super::pinned::Mirror;
 use super::stages::Stages;
 use crate::driver::{Buffer, CudaStream, Function, Geometry, Graph, Module};
 use crate::{Gpu, Result};
-use bytemuck::Pod;
+use bytemuck::NoUninit;
 use cudarc::driver::CudaEvent;
 use launches::{Arena, KERNELS, Launch, THREADS};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use velatura_frame::video::{Clip, Verdict, VideoPipeline};
-use velatura_frame::{Images, Job};
+use velatura_frame::{FrameJob, ImageSlot, Images};
 use velatura_net::EngineError;
 
 const ALIGNMENT: usize = 256;
-/// An upload is the job's block, the planes, and then any images. A download is the verdict, and then planes.
-const UP_PLANES: usize = size_of::<Block>().next_multiple_of(ALIGNMENT);
+/// An upload is the job's header, the planes, and then any images. A download is the verdict, and then planes.
+const UP_PLANES: usize = size_of::<Header>().next_multiple_of(ALIGNMENT);
 const DOWN_PLANES: usize = ALIGNMENT;
-/// The places of colour, motion and confidence among a job's images.
-const MADE_HERE: [usize; 3] = [0, 3, 4];
+/// The images of a job that kernels make from the planes.
+const MADE_HERE: [usize; 3] = [ImageSlot::Color as usize, ImageSlot::Motion as usize, ImageSlot::Confidence as usize];
 
 /// What one frame in flight owns.
 struct Slot {
     up: Mirror,
     down: Mirror,
-    /// The frame's stages. It holds the address of the block.
+    /// The frame's stages. It holds the address of the header.
     graph: Option<Graph>,
     arrived: CudaEvent,
     judged: bool,
@@ -36,7 +37,7 @@ struct Slot {
 /// A clip on the stages of a pipeline that has nothing in flight.
 pub struct CudaVideo<'a> {
     gpu: Gpu,
-    stages: &'a Stages,
+    stages: &'a mut Stages,
     clip: Clip,
     /// Dropping a slot waits for the device, so these come before what the device uses.
     busy: VecDeque<Slot>,
@@ -52,10 +53,11 @@ pub struct CudaVideo<'a> {
 }
 
 impl<'a> CudaVideo<'a> {
-    pub fn new(gpu: &Gpu, stages: &'a Stages, clip: Clip) -> Result<Self> {
+    pub fn new(gpu: &Gpu, stages: &'a mut Stages, clip: Clip) -> Result<Self> {
         let shape = stages.shape;
         let suits = (clip.source_size(), clip.result_size()) == (shape.source, shape.size);
         assert!(suits && clip.upscaled.is_some() == shape.is_upscaled(), "the clip is for another shape");
+        assert!(clip.yuv.planes.is_supported(), "the kernels do not take such planes");
         // SAFETY: the embedded image is a whole build of kernels/video.
         let module = unsafe { Module::load(gpu, include_bytes!("../../../kernels/built/video.fatbin")) }?;
         let (memory, compute) = (Buffer::new(gpu, Arena::new(clip, 0).end as usize)?, gpu.stream()?);
@@ -82,7 +84,7 @@ impl<'a> CudaVideo<'a> {
     }
 
     /// Where the images that the host holds go in an upload, and its length.
-    fn places(&self, job: &Job) -> ([Option<usize>; Images::COUNT], usize) {
+    fn places(&self, job: &FrameJob) -> ([Option<usize>; Images::COUNT], usize) {
         let (images, mut end) = (job.images.all(), UP_PLANES + self.clip.yuv.planes.bytes());
         let places = std::array::from_fn(|index| {
             let image = images[index].filter(|_| !MADE_HERE.contains(&index))?;
@@ -94,7 +96,7 @@ impl<'a> CudaVideo<'a> {
     }
 
     /// An idle slot with the job's upload in it, and the length of that.
-    fn filled_slot(&mut self, job: &Job, planes: &[u8]) -> Result<(Slot, usize)> {
+    fn filled_slot(&mut self, job: &FrameJob, planes: &[u8]) -> Result<(Slot, usize)> {
         let (places, bytes) = self.places(job);
         let mut slot = match self.idle.pop().filter(|slot| slot.up.device.bytes() >= bytes) {
             Some(slot) => slot,
@@ -113,10 +115,10 @@ impl<'a> CudaVideo<'a> {
         }
         let output_bytes = self.arena.result_bytes;
         let layout = Layout { images: addresses, output_bytes, ..Layout::new(job) };
-        let block = layout.block(job, 0, self.stages.upscaled_address(), self.arena.results);
+        let header = layout.header(job, 0, self.stages.upscaled_address(), self.arena.results);
         // SAFETY: an idle slot's copies have ended.
         let host = unsafe { slot.up.host(0..bytes) };
-        host[..size_of::<Block>()].copy_from_slice(bytemuck::bytes_of(&block));
+        host[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
         host[UP_PLANES..][..planes.len()].copy_from_slice(planes);
         for (image, place) in job.images.all().into_iter().zip(places).filter_map(|(image, place)| image.zip(place)) {
             image.pack_rows(0, &mut host[place..][..row_bytes(&image) * image.height() as usize]);
@@ -124,17 +126,17 @@ impl<'a> CudaVideo<'a> {
         Ok((slot, bytes))
     }
 
-    fn launch<A: Pod>(&self, Launch { kernel, grid, args }: Launch<A>) -> Result<()> {
+    fn launch<A: NoUninit>(&self, Launch { kernel, grid, args }: Launch<A>) -> Result<()> {
         let geometry = Geometry { grid, block: THREADS, ..Geometry::default() };
         // SAFETY: the arena made these arguments for this kernel, for this clip, from its own memory, a slot's and the
         // stages' enlarged source.
         unsafe { self.kernels[kernel].launch(&self.compute, geometry, args) }
     }
 
-    fn render(&self, slot: &mut Slot, job: &Job) -> Result<()> {
-        let block = slot.up.device.address();
-        // SAFETY: these run after the upload of the block, whose job `submit` checked against the shape and the clip.
-        let launch = |stage| unsafe { self.stages.launch(&self.compute, stage, block, 0..usize::MAX) };
+    fn render(&self, slot: &mut Slot, job: &FrameJob) -> Result<()> {
+        let header = slot.up.device.address();
+        // SAFETY: these run after the upload of the header, whose job `submit` checked against the shape and the clip.
+        let launch = |stage| unsafe { self.stages.launch(&self.compute, stage, header, 0..usize::MAX) };
         let enqueue = || self.stages.shape.stages(job.enabled).try_for_each(launch);
         if !job.enabled {
             return enqueue();
@@ -151,7 +153,7 @@ impl<'a> CudaVideo<'a> {
     }
 
     /// Whether the placeholders of a job are what the arena holds.
-    fn suits(&self, job: &Job, planes: &[u8]) -> bool {
+    fn suits(&self, job: &FrameJob, planes: &[u8]) -> bool {
         let (size, images) = (self.stages.shape.source, job.images.all());
         let held = [self.arena.color].into_iter().chain(self.arena.estimates()).map(|address| address != 0);
         let mut made = MADE_HERE.into_iter().zip([Clip::COLOR, Clip::MOTION, Clip::CONFIDENCE]).zip(held);
@@ -165,7 +167,7 @@ impl<'a> CudaVideo<'a> {
 }
 
 impl VideoPipeline for CudaVideo<'_> {
-    fn submit(&mut self, job: &Job, planes: &[u8]) -> std::result::Result<(), EngineError> {
+    fn submit(&mut self, job: &FrameJob, planes: &[u8]) -> std::result::Result<(), EngineError> {
         assert!(self.suits(job, planes), "the job is for another clip");
         self.gpu.context().bind_to_thread()?;
         let (mut slot, bytes) = self.filled_slot(job, planes)?;

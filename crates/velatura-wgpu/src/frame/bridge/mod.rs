@@ -1,6 +1,7 @@
 //! An engine's textures as packed rows in memory that Vulkan exports, for a guest that renders them.
 
 mod vulkan;
+mod watchdog;
 
 pub use vulkan::{Handle, open};
 
@@ -47,6 +48,7 @@ struct Rows<M> {
 
 /// The Vulkan side of frames that a guest renders.
 pub struct Bridge<M> {
+    // Dropping the guest's mappings waits for its work, which may need the timeline's watchdog. So they come first.
     inputs: [Option<Rows<M>>; 5],
     result: Option<Rows<M>>,
     timeline: Timeline,
@@ -97,6 +99,7 @@ impl<M> Bridge<M> {
     /// Submits the copies of the textures, and that of the result to `output`, and has the guest render between them.
     pub fn run<G: Guest<Memory = M>>(&mut self, frame: &PassFrame, output: &TextureView, guest: &mut G) -> Result<()> {
         self.gpu.check()?;
+        self.timeline.watchdog().check()?;
         frame.outline(std::slice::from_ref(output))?;
         let mut gathers = Vec::new();
         for (slot, texture) in frame.textures().into_iter().enumerate() {
@@ -120,12 +123,15 @@ impl<M> Bridge<M> {
         self.frames += 1;
         let (ready, done) = (2 * self.frames - 1, 2 * self.frames);
         self.gpu.submit(|encoder| dispatch::record(encoder, &gathers, None));
+        let turn = self.timeline.watchdog().turn(done);
         self.timeline.signal(ready);
         // The wait goes first. One that arrived during the guest's work would have the GPU switch away from that.
         self.timeline.wait(done);
         self.gpu.submit(|encoder| dispatch::record(encoder, &[scatter], None));
         let result = &self.result.as_ref().expect("the result was given rows").memory;
-        guest.render(&images, result, ready, done).inspect_err(|_| self.timeline.release(done))
+        guest.render(&images, result, ready, done)?;
+        turn.hand_over();
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Buffers and a timeline semaphore that Vulkan exports, and devices that can.
 
+use super::watchdog::{Counter, Watchdog};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use ash::{khr, vk};
@@ -179,6 +180,28 @@ unsafe fn allocate(
 pub struct Timeline {
     gpu: Gpu,
     raw: vk::Semaphore,
+    /// It is there from the end of `export` until the semaphore is destroyed.
+    watchdog: Option<Watchdog>,
+}
+
+/// The semaphore, for the watchdog's thread. The timeline ends that before it lets go of the semaphore and the device.
+struct HostSide {
+    device: ash::Device,
+    raw: vk::Semaphore,
+}
+
+impl Counter for HostSide {
+    fn value(&self) -> Option<u64> {
+        // SAFETY: the semaphore is a live timeline of this device, and any thread may ask.
+        unsafe { self.device.get_semaphore_counter_value(self.raw) }.ok()
+    }
+
+    fn set(&self, value: u64) {
+        let signal = vk::SemaphoreSignalInfo::default().semaphore(self.raw).value(value);
+        // SAFETY: as above. The value is the next one, which no signal of the queue's has. A failure means that the
+        // device is lost, and waits for nothing.
+        let _ = unsafe { self.device.signal_semaphore(&signal) };
+    }
 }
 
 impl Timeline {
@@ -188,11 +211,16 @@ impl Timeline {
         let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(system::SEMAPHORE);
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind).push_next(&mut export);
         // SAFETY: wgpu enables timeline semaphores wherever a driver has them, and all that run CUDA 12 do.
-        unsafe {
-            let timeline =
-                Self { gpu: gpu.clone(), raw: device.raw_device().create_semaphore(&info, None).map_err(failed)? };
-            system::of_semaphore(&device, timeline.raw).map(|handle| (timeline, handle)).map_err(failed)
-        }
+        let raw = unsafe { device.raw_device().create_semaphore(&info, None) }.map_err(failed)?;
+        let mut timeline = Self { gpu: gpu.clone(), raw, watchdog: None };
+        // SAFETY: `exporter` checked the extensions, and the semaphore was made for export.
+        let handle = unsafe { system::of_semaphore(&device, raw) }.map_err(failed)?;
+        timeline.watchdog = Some(Watchdog::start(HostSide { device: device.raw_device().clone(), raw })?);
+        Ok((timeline, handle))
+    }
+
+    pub fn watchdog(&self) -> &Watchdog {
+        self.watchdog.as_ref().expect("`export` started it")
     }
 
     fn with_queue(&self, work: impl FnOnce(&hal::Queue)) {
@@ -207,20 +235,6 @@ impl Timeline {
         self.gpu.queue.submit([]);
     }
 
-    /// Sets it to `value` from the host, in place of a guest that has failed, so that the queue does not wait for ever.
-    pub fn release(&self, value: u64) {
-        let Ok(device) = exporter(&self.gpu) else { return };
-        let (semaphores, before) = ([self.raw], [value - 1]);
-        let earlier = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&before);
-        // SAFETY: the semaphore is a timeline, and the signals before this one have a second in which to end.
-        unsafe {
-            let _ = device.raw_device().wait_semaphores(&earlier, 1_000_000_000);
-            let _ = device
-                .raw_device()
-                .signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(self.raw).value(value));
-        }
-    }
-
     /// Makes all later submissions wait until it reaches `value`.
     pub fn wait(&self, value: u64) {
         self.with_queue(|queue| queue.add_wait_semaphore(self.raw, Some(value), vk::PipelineStageFlags::ALL_COMMANDS));
@@ -232,6 +246,7 @@ impl Drop for Timeline {
         self.with_queue(|queue| _ = queue.remove_signal_semaphore(self.raw) | queue.remove_wait_semaphore(self.raw));
         // A failure means that the device is lost, and runs nothing.
         let _ = self.gpu.wait(None);
+        self.watchdog = None;
         if let Ok(device) = exporter(&self.gpu) {
             // SAFETY: the semaphore is ours, and no submission uses it now.
             unsafe { device.raw_device().destroy_semaphore(self.raw, None) };
