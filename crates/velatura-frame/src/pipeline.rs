@@ -2,7 +2,7 @@
 
 use crate::image::ImageMut;
 use crate::job::FrameJob;
-use crate::video::{Clip, HostVideo, VideoPipeline};
+use crate::video::{ClipSpec, HostVideo, VideoPipeline};
 use std::time::Duration;
 use velatura_net::{EngineError, f16};
 
@@ -66,7 +66,7 @@ pub trait Pipeline: Send {
     fn profile(&mut self, job: &FrameJob, outputs: &mut Outputs) -> Result<Vec<(String, Duration)>, EngineError>;
 
     /// This pipeline at work on the planes of a clip of its sizes. No job may be in flight.
-    fn video(&mut self, clip: Clip) -> Result<Box<dyn VideoPipeline + '_>, EngineError> {
+    fn video(&mut self, clip: ClipSpec) -> Result<Box<dyn VideoPipeline + '_>, EngineError> {
         Ok(Box::new(HostVideo::new(self, clip)))
     }
 

@@ -78,7 +78,7 @@ pub async fn clip(
     (export, frames): (&Export, u32),
     mut done: impl FnMut(u32) -> ControlFlow<()>,
 ) -> Result<u32> {
-    let mut clip = platform::Clip::create(export.clone(), frames).await?;
+    let mut clip = platform::ClipWriter::create(export.clone(), frames).await?;
     let (start, mut count) = (request.moment.time, 0);
     rig.cut();
     while count < frames {

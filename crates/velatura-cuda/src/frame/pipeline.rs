@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use velatura_frame::video::{Clip, VideoPipeline};
+use velatura_frame::video::{ClipSpec, VideoPipeline};
 use velatura_frame::{FrameJob, ImageMut, Memory, Outputs, Pipeline, Shape, Stage, Timings};
 use velatura_net::{EngineError, LANES, f16};
 
@@ -300,7 +300,7 @@ impl Pipeline for CudaPipeline {
         })
     }
 
-    fn video(&mut self, clip: Clip) -> std::result::Result<Box<dyn VideoPipeline + '_>, EngineError> {
+    fn video(&mut self, clip: ClipSpec) -> std::result::Result<Box<dyn VideoPipeline + '_>, EngineError> {
         self.direct.finish()?;
         Ok(Box::new(CudaVideo::new(self.weights.gpu(), &mut self.stages, clip)?))
     }

@@ -18,7 +18,7 @@ pub enum Tracking {
 
 /// What stays the same for all frames of a video.
 #[derive(Clone, Copy, Debug)]
-pub struct Clip {
+pub struct ClipSpec {
     /// What its samples mean.
     pub yuv: Yuv,
     /// The width and height of its results, if they are larger than its frames.
@@ -29,7 +29,7 @@ pub struct Clip {
     pub ungraded: bool,
 }
 
-impl Clip {
+impl ClipSpec {
     /// The format in which a frame's colour and result pass through the pipeline.
     pub const COLOR: Format = Format::RgbaF32;
     /// That of estimated motion.
@@ -66,20 +66,20 @@ impl Clip {
 
 /// A pipeline that works on planes.
 ///
-/// A job's colour, motion and confidence are placeholders of the source's size, in the formats that [`Clip`] names. They
+/// A job's colour, motion and confidence are placeholders of the source's size, in the formats that [`ClipSpec`] names. They
 /// are never read: images made from the planes take their places. At a cut, the confidence is zero everywhere.
 pub trait VideoPipeline: Send {
     /// Starts a frame.
     fn submit(&mut self, job: &FrameJob, planes: &[u8]) -> Result<(), EngineError>;
 
-    /// Waits for the oldest frame, leaves [`Clip::finished_bytes`] in `planes`, and says whether it followed a cut.
+    /// Waits for the oldest frame, leaves [`ClipSpec::finished_bytes`] in `planes`, and says whether it followed a cut.
     fn finish(&mut self, planes: &mut Vec<u8>) -> Result<bool, EngineError>;
 }
 
 /// Conversion and motion on the CPU, around any pipeline. It is the twin of the GPU's.
 pub struct HostVideo<'a, P: ?Sized> {
     pipeline: &'a mut P,
-    clip: Clip,
+    clip: ClipSpec,
     estimator: Option<Estimator>,
     color: Vec<[f32; 4]>,
     results: Vec<Vec<[f32; 4]>>,
@@ -89,7 +89,7 @@ pub struct HostVideo<'a, P: ?Sized> {
 
 impl<'a, P: Pipeline + ?Sized> HostVideo<'a, P> {
     /// Sets memory aside for a clip of the pipeline's sizes.
-    pub fn new(pipeline: &'a mut P, clip: Clip) -> Self {
+    pub fn new(pipeline: &'a mut P, clip: ClipSpec) -> Self {
         let (width, height) = (clip.yuv.planes.width, clip.yuv.planes.height);
         let estimator = (clip.tracking == Tracking::Estimate).then(|| Estimator::new(width, height));
         let color = vec![[0.0; 4]; width * height];
@@ -99,7 +99,7 @@ impl<'a, P: Pipeline + ?Sized> HostVideo<'a, P> {
 }
 
 fn view_mut(pixels: &mut [[f32; 4]], size: Size) -> Result<ImageMut<'_>, InputError> {
-    ImageMut::new(pixels.as_flattened_mut(), size.width as u32, size.height as u32, Clip::COLOR)
+    ImageMut::new(pixels.as_flattened_mut(), size.width as u32, size.height as u32, ClipSpec::COLOR)
 }
 
 impl<P: Pipeline + ?Sized> VideoPipeline for HostVideo<'_, P> {
@@ -109,10 +109,10 @@ impl<P: Pipeline + ?Sized> VideoPipeline for HostVideo<'_, P> {
         yuv.unpack(planes, &mut self.color);
         let verdict = self.estimator.as_mut().and_then(|estimator| estimator.next(|guide| yuv.guide(planes, guide)));
         let mut job = *job;
-        job.images.color = Image::new(self.color.as_flattened(), width, height, Clip::COLOR)?;
+        job.images.color = Image::new(self.color.as_flattened(), width, height, ClipSpec::COLOR)?;
         if let Some(estimator) = self.estimator.as_ref().filter(|_| job.images.motion.is_some()) {
-            job.images.motion = Some(Image::new(estimator.motion().as_flattened(), width, height, Clip::MOTION)?);
-            job.images.confidence = Some(Image::new(estimator.confidence(), width, height, Clip::CONFIDENCE)?);
+            job.images.motion = Some(Image::new(estimator.motion().as_flattened(), width, height, ClipSpec::MOTION)?);
+            job.images.confidence = Some(Image::new(estimator.confidence(), width, height, ClipSpec::CONFIDENCE)?);
         }
         let size = self.clip.result_size();
         let outputs = self.results.iter_mut().map(|result| view_mut(result, size));

@@ -9,7 +9,7 @@
 //! | `build_pass`, `host` | builds the pass, or a renderer for another back end |
 //! | `pick`, `pick_target`, `dropped` | asks the user for a file to read or to write, or takes a dropped one |
 //! | `open_model`, `open_image`, `open_gltf`, `next_text` | reads files; the last waits until one differs from a text |
-//! | `save_still`, `save_text`, `Clip` | writes files |
+//! | `save_still`, `save_text`, `ClipWriter` | writes files |
 
 #[cfg(target_arch = "wasm32")]
 mod browser;

@@ -4,7 +4,7 @@ use super::format::{PlanarFormat, Samples};
 use crate::video::{Placeholder, Video};
 use crate::{Controls, Encoding, Error, Format, Frame, Image, ImageMut, Motion, MotionEstimator, Renderer};
 use self_cell::{MutBorrow, self_cell};
-use velatura_frame::video::{self, Clip};
+use velatura_frame::video::{self, ClipSpec};
 
 /// Where the history of a video comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,7 +66,7 @@ self_cell!(
 
 pub enum Route {
     /// Integers, through the back end's own conversion and search for motion.
-    Video(Playing, Placeholder),
+    Video(Playing, Box<Placeholder>),
     Converted(Box<Converted>),
     Interleaved(Box<Interleaved>),
 }
@@ -74,7 +74,7 @@ pub enum Route {
 /// Integers with the caller's motion, converted on the host.
 pub struct Converted {
     renderer: Renderer,
-    clip: Clip,
+    clip: ClipSpec,
     color: Vec<[f32; 4]>,
     result: Vec<[f32; 4]>,
 }
@@ -102,7 +102,7 @@ impl Route {
             return Ok(Self::Interleaved(Box::new(Interleaved::new(renderer, format, tracking)?)));
         };
         let upscaled = (size != output_size).then_some([output_size.0 as usize, output_size.1 as usize]);
-        let clip = |tracking| Clip { yuv, upscaled, tracking, ungraded: false };
+        let clip = |tracking| ClipSpec { yuv, upscaled, tracking, ungraded: false };
         let clip = match tracking {
             Tracking::None => clip(video::Tracking::None),
             Tracking::Still => clip(video::Tracking::Still),
@@ -114,7 +114,7 @@ impl Route {
             }
         };
         let playing = Playing::try_new(MutBorrow::new(renderer), |renderer| Video::new(renderer.borrow_mut(), clip))?;
-        Ok(Self::Video(playing, Placeholder::new(clip)))
+        Ok(Self::Video(playing, Box::new(Placeholder::new(clip))))
     }
 
     pub fn into_renderer(self) -> Renderer {
@@ -155,10 +155,11 @@ impl Converted {
         let (yuv, result_yuv) = (self.clip.yuv, self.clip.result_yuv());
         yuv.unpack(source, &mut self.color);
         let (width, height) = self.renderer.size();
-        let mut frame = planar.complete(Frame::new(Image::new(self.color.as_flattened(), width, height, Clip::COLOR)?));
+        let mut frame =
+            planar.complete(Frame::new(Image::new(self.color.as_flattened(), width, height, ClipSpec::COLOR)?));
         frame.encoding = yuv.encoding();
         let (width, height) = self.renderer.output_size();
-        let mut output = ImageMut::new(self.result.as_flattened_mut(), width, height, Clip::COLOR)?;
+        let mut output = ImageMut::new(self.result.as_flattened_mut(), width, height, ClipSpec::COLOR)?;
         self.renderer.render(&frame, controls, &mut output)?;
         out.resize(result_yuv.planes.bytes(), 0);
         match self.clip.upscaled {

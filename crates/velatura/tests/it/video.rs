@@ -1,7 +1,7 @@
 //! Video on CUDA against its twin on the CPU, around the same network. Without a GPU it says that it was skipped.
 
 use crate::cuda::on_gpu;
-use velatura::tools::video::{Clip, Curve, Planes, Tracking, Yuv};
+use velatura::tools::video::{ClipSpec, Curve, Planes, Tracking, Yuv};
 use velatura::tools::{Placeholder, Video};
 use velatura::{Controls, Format, Image, Renderer};
 
@@ -27,7 +27,7 @@ fn frame(planes: Planes, number: usize) -> Vec<u8> {
     bytes
 }
 
-fn play(mut video: Video, clip: Clip, controls: &Controls) -> Vec<(bool, Vec<u8>)> {
+fn play(mut video: Video, clip: ClipSpec, controls: &Controls) -> Vec<(bool, Vec<u8>)> {
     let (placeholder, mask, mut results) = (Placeholder::new(clip), [255_u8, 90, 0], Vec::new());
     for number in 0..FRAMES + Renderer::MAX_IN_FLIGHT {
         if number >= Renderer::MAX_IN_FLIGHT {
@@ -71,7 +71,7 @@ fn compare_with_twin(largest: (usize, usize), upscale: f32) {
         (yuv.curve, yuv.siting) = (curve, [[0.0, 0.5], [0.5, 0.0]][case % 2]);
         yuv.gamut[0][0] = [1.25, -0.25, 0.0];
         yuv.gamut[1][0] = [0.8, 0.2, 0.0];
-        let (clip, mut controls) = (Clip { yuv, upscaled, tracking, ungraded: case % 2 == 1 }, Controls::default());
+        let (clip, mut controls) = (ClipSpec { yuv, upscaled, tracking, ungraded: case % 2 == 1 }, Controls::default());
         controls.grade.contrast = 0.3;
         for enabled in [true, false] {
             controls.enabled = enabled;

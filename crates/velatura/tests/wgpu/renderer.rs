@@ -4,7 +4,7 @@ use crate::adapter;
 use crate::checks::assert_same;
 use crate::scene::{Picture, Random, render};
 use std::sync::LazyLock;
-use velatura::tools::video::{Clip, Planes, Tracking, Yuv};
+use velatura::tools::video::{ClipSpec, Planes, Tracking, Yuv};
 use velatura::tools::{self, Placeholder, Video};
 use velatura::{Backend, Builder, Controls, Error, Format, Frame, Image, Model, Motion, Precision, Renderer};
 
@@ -62,7 +62,7 @@ fn a_refused_resize_or_image_leaves_the_renderer_and_its_history() {
 fn video_gives_the_bytes_of_the_cpu() {
     let Some(_) = adapter() else { return };
     let planes = Planes { width: 24, height: 16, bits: 8, chroma: Some([1, 1]), alpha: false };
-    let clip = Clip {
+    let clip = ClipSpec {
         yuv: Yuv::new(planes, Some([0.2126, 0.0722]), false),
         upscaled: None,
         tracking: Tracking::Estimate,

@@ -1,7 +1,7 @@
 //! The launches around a frame of video, as data, and where their images lie in one arena.
 
 use super::args::{Grid, MISS_BYTES, MotionArgs, Pair, Plane, Seeds, YuvArgs};
-use velatura_frame::video::{BINS, BlockMotion, Clip, Guide, Level, Tracking, Yuv, levels};
+use velatura_frame::video::{BINS, BlockMotion, ClipSpec, Guide, Level, Tracking, Yuv, levels};
 
 /// Threads of a block; as in kernels/video/video.cu.
 pub const THREADS: (u32, u32) = (32, 8);
@@ -30,7 +30,7 @@ struct Storey {
 
 /// The device addresses of a clip's images. The memory must start as zeros.
 pub struct Arena {
-    clip: Clip,
+    clip: ClipSpec,
     pub color: u64,
     /// The results follow each other, [`Self::result_bytes`] apart.
     pub results: u64,
@@ -42,14 +42,14 @@ pub struct Arena {
 }
 
 impl Arena {
-    pub fn new(clip: Clip, start: u64) -> Self {
+    pub fn new(clip: ClipSpec, start: u64) -> Self {
         let (width, height, mut end) = (clip.yuv.planes.width, clip.yuv.planes.height, start);
         let mut take = |[across, down]: [usize; 2], item_bytes: usize| {
             let address = end;
             end += (across * down * item_bytes).next_multiple_of(256) as u64;
             Grid { items: address, width: across as u32, height: down as u32 }
         };
-        let (size, color_bytes) = ([width, height], Clip::COLOR.bytes_per_pixel());
+        let (size, color_bytes) = ([width, height], ClipSpec::COLOR.bytes_per_pixel());
         let color = take(size, color_bytes).items;
         let result_bytes = clip.result_size().area() * color_bytes;
         let results = take([clip.outputs(), 1], result_bytes).items;
@@ -62,8 +62,8 @@ impl Arena {
         let shared = levels.first().map_or(MotionArgs::default(), |finest| MotionArgs {
             whole: take(finest.blocks, size_of::<BlockMotion>()),
             misses: take(size, MISS_BYTES),
-            vectors: take(size, Clip::MOTION.bytes_per_pixel()).items,
-            confidence: take(size, Clip::CONFIDENCE.bytes_per_pixel()).items,
+            vectors: take(size, ClipSpec::MOTION.bytes_per_pixel()).items,
+            confidence: take(size, ClipSpec::CONFIDENCE.bytes_per_pixel()).items,
             counts: take([BINS, 2], size_of::<u32>()).items,
             ..MotionArgs::default()
         });

@@ -13,7 +13,7 @@ use cudarc::driver::CudaEvent;
 use launches::{Arena, KERNELS, Launch, THREADS};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
-use velatura_frame::video::{Clip, Verdict, VideoPipeline};
+use velatura_frame::video::{ClipSpec, Verdict, VideoPipeline};
 use velatura_frame::{FrameJob, ImageSlot, Images};
 use velatura_net::EngineError;
 
@@ -38,7 +38,7 @@ struct Slot {
 pub struct CudaVideo<'a> {
     gpu: Gpu,
     stages: &'a mut Stages,
-    clip: Clip,
+    clip: ClipSpec,
     /// Dropping a slot waits for the device, so these come before what the device uses.
     busy: VecDeque<Slot>,
     idle: Vec<Slot>,
@@ -53,7 +53,7 @@ pub struct CudaVideo<'a> {
 }
 
 impl<'a> CudaVideo<'a> {
-    pub fn new(gpu: &Gpu, stages: &'a mut Stages, clip: Clip) -> Result<Self> {
+    pub fn new(gpu: &Gpu, stages: &'a mut Stages, clip: ClipSpec) -> Result<Self> {
         let shape = stages.shape;
         let suits = (clip.source_size(), clip.result_size()) == (shape.source, shape.size);
         assert!(suits && clip.upscaled.is_some() == shape.is_upscaled(), "the clip is for another shape");
@@ -156,12 +156,12 @@ impl<'a> CudaVideo<'a> {
     fn suits(&self, job: &FrameJob, planes: &[u8]) -> bool {
         let (size, images) = (self.stages.shape.source, job.images.all());
         let held = [self.arena.color].into_iter().chain(self.arena.estimates()).map(|address| address != 0);
-        let mut made = MADE_HERE.into_iter().zip([Clip::COLOR, Clip::MOTION, Clip::CONFIDENCE]).zip(held);
+        let mut made = MADE_HERE.into_iter().zip([ClipSpec::COLOR, ClipSpec::MOTION, ClipSpec::CONFIDENCE]).zip(held);
         let all_fit = made.all(|((index, format), held)| {
             let whole = (size.width as u32, size.height as u32, format);
             images[index].is_none_or(|image| held && (image.width(), image.height(), image.format()) == whole)
         });
-        let outputs_fit = (job.format, job.ungraded) == (Clip::COLOR, self.clip.ungraded);
+        let outputs_fit = (job.format, job.ungraded) == (ClipSpec::COLOR, self.clip.ungraded);
         all_fit && outputs_fit && job.is_for(&self.stages.shape) && planes.len() == self.clip.yuv.planes.bytes()
     }
 }

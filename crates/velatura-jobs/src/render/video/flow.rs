@@ -13,7 +13,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::Duration;
 use velatura::tools::Video;
-use velatura::tools::video::Clip;
+use velatura::tools::video::ClipSpec;
 use velatura::{Controls, Frame, Renderer};
 use velatura_media::video::Source;
 
@@ -42,7 +42,7 @@ pub struct Writing<'a> {
     pub context: &'a Context<'a>,
     pub output: &'a mut Output,
     pub comparer: Option<Comparer>,
-    pub clip: Clip,
+    pub clip: ClipSpec,
     pub totals: &'a mut Totals,
 }
 

@@ -6,12 +6,12 @@ use crate::error::refuse;
 use crate::render::context::Context;
 use crate::render::plan::PlannedFile;
 use crate::settings::{Curve, Matrix, MotionSource, Settings};
-use velatura::tools::video::{Clip, Tracking};
+use velatura::tools::video::{ClipSpec, Tracking};
 use velatura_media::video::{Scan, Source, Stream, Tags};
 
 pub struct OpenedVideo {
     pub source: Source,
-    pub clip: Clip,
+    pub clip: ClipSpec,
     /// What makes a comparison, if one is wanted.
     pub comparer: Option<Comparer>,
     /// The stream that is written.
@@ -39,7 +39,7 @@ impl OpenedVideo {
             );
         }
         let upscaled = (size != source_size).then_some(size);
-        let clip = Clip { yuv: source.stream.yuv(), upscaled, tracking, ungraded: context.wants_ungraded() };
+        let clip = ClipSpec { yuv: source.stream.yuv(), upscaled, tracking, ungraded: context.wants_ungraded() };
 
         let mut notes = std::mem::take(&mut source.notes);
         let mut shown = match upscaled {
@@ -55,7 +55,7 @@ impl OpenedVideo {
 }
 
 /// The width and height of a clip's frames, and those of its results.
-pub fn sizes(clip: &Clip) -> ([usize; 2], [usize; 2]) {
+pub fn sizes(clip: &ClipSpec) -> ([usize; 2], [usize; 2]) {
     let source = [clip.yuv.planes.width, clip.yuv.planes.height];
     (source, clip.upscaled.unwrap_or(source))
 }

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::path::PathBuf;
-use velatura::tools::video::{Clip, Tracking};
+use velatura::tools::video::{ClipSpec, Tracking};
 use velatura_media::Staged;
 use velatura_media::video::{Mux, Span};
 
@@ -58,7 +58,7 @@ impl Receipt {
     }
 
     /// What to report of the output. Damage to the source makes it a failure, although it was written.
-    pub fn written(self, file: &PlannedFile, clip: &Clip, notes: Vec<String>) -> Result<Written> {
+    pub fn written(self, file: &PlannedFile, clip: &ClipSpec, notes: Vec<String>) -> Result<Written> {
         let Totals { frames, cuts, change } = self.totals;
         if let Some(damage) = self.end.damage {
             refuse!("is damaged ({damage}); the {frames} frames that decode were written to {}", file.output.display());

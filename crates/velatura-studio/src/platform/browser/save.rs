@@ -50,7 +50,7 @@ pub async fn save_text(export: Export, text: String) -> Result<()> {
 }
 
 /// Numbered PNGs in ZIP archives: `clip.zip`, then `clip-2.zip` and so on.
-pub struct Clip {
+pub struct ClipWriter {
     name: PathBuf,
     count: u32,
     archives: u32,
@@ -58,7 +58,7 @@ pub struct Clip {
     open: Option<(ZipWriter<Cursor<Vec<u8>>>, usize)>,
 }
 
-impl Clip {
+impl ClipWriter {
     pub async fn create(Export { path, .. }: Export, _frames: u32) -> Result<Self> {
         let is_zip = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
         ensure!(is_zip, "{}: a browser saves a clip as PNGs in an archive, so end the name with .zip", path.display());

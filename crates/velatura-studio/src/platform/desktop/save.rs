@@ -31,14 +31,14 @@ pub async fn save_text(export: Export, text: String) -> Result<()> {
 }
 
 /// A video, or a folder of numbered PNGs. Frames are written beside the making of the next ones.
-pub struct Clip {
+pub struct ClipWriter {
     export: Export,
     video: Option<Arc<Mutex<video::Recording>>>,
     count: u32,
     writing: VecDeque<Pin<Box<dyn Future<Output = Result<()>>>>>,
 }
 
-impl Clip {
+impl ClipWriter {
     /// Refuses at once what would be refused at the end.
     pub async fn create(export: Export, frames: u32) -> Result<Self> {
         let Export { path, overwrite, .. } = export.clone();
