@@ -4,10 +4,11 @@ use crate::flags::with_flags;
 use crate::{interrupt, options, say};
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use velatura::{Model, Selection};
-use velatura_jobs::{FileReport, Observer, Outcome, Report, Unit, Written};
+use velatura_jobs::{ErrorKind, FileReport, Observer, Outcome, Report, Unit, Written};
 
 /// Says what a file became.
 pub type Describe = fn(&Written) -> String;
@@ -54,6 +55,8 @@ impl Console {
         }
         match report.failures().next() {
             None => Ok(()),
+            // A player that quits has seen enough, and the command ends without a message.
+            Some((_, error)) if error.kind == ErrorKind::Closed => bail!(io::Error::from(io::ErrorKind::BrokenPipe)),
             Some(_) if self.has_many_files() => bail!("{} of {total} {files} failed", report.failures().count()),
             Some((file, error)) => bail!("{}: {}", file.input.display(), with_flags(&error.message)),
         }

@@ -13,7 +13,7 @@ pub fn watch() {
             if REQUESTED.swap(true, Ordering::Relaxed) {
                 std::process::exit(1);
             }
-            let note = b"\nnote: stopping after this frame; interrupt again to stop at once\n";
+            let note = b"\nnote: finishing what is under way; interrupt again to stop at once\n";
             let _ = std::io::Write::write_all(&mut std::io::stderr(), note);
         });
     });

@@ -118,6 +118,9 @@ fn imported_path() -> Result<PathBuf> {
 fn import(file: &Path, variant: Option<VariantChoice>) -> Result<()> {
     let (source, path) = (options::open_model(Some(file), variant)?, imported_path()?);
     let origin = file.file_name().unwrap_or(file.as_os_str()).to_string_lossy();
+    // Ctrl-C lets the copy finish, so that no part of one is left.
+    crate::interrupt::watch();
+    remove_leftovers(&path);
     files::imported::write(&source.records, &origin, &path)?;
     eprintln!("imported {} to {}", source.name, path.display());
     eprintln!("the weights are {}", Identity::of(&source.records));
@@ -131,8 +134,18 @@ fn import(file: &Path, variant: Option<VariantChoice>) -> Result<()> {
     Ok(())
 }
 
+/// Removes the temporary files of imports that were killed.
+fn remove_leftovers(imported: &Path) {
+    let Some(Ok(entries)) = imported.parent().map(Path::read_dir) else { return };
+    for entry in entries.flatten().filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b".tmp")) {
+        // One that cannot be removed is no reason to fail.
+        let _ = std::fs::remove_file(entry.path());
+    }
+}
+
 fn remove() -> Result<()> {
     let path = imported_path()?;
+    remove_leftovers(&path);
     match std::fs::remove_file(&path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => eprintln!("no model is imported"),
         result => {

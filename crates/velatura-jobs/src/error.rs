@@ -39,6 +39,8 @@ pub enum ErrorKind {
     Died,
     /// The observer asked for a stop.
     Interrupted,
+    /// Whatever read standard output, such as a player, has quit.
+    Closed,
     /// Anything else about one file, such as damage or a full disk.
     File,
 }
@@ -124,6 +126,7 @@ impl From<velatura_media::Error> for Error {
         let (kind, settings) = match error.kind {
             Media::Died => (ErrorKind::Died, ""),
             Media::Interrupted => (ErrorKind::Interrupted, ""),
+            Media::Closed => (ErrorKind::Closed, ""),
             Media::MissingProgram => (ErrorKind::MissingProgram, ""),
             Media::Exists | Media::UnfinishedOther => (ErrorKind::Exists, " (`overwrite`)"),
             Media::Unfinished => (ErrorKind::Exists, " (`resume` or `overwrite`)"),

@@ -23,6 +23,8 @@ pub enum ErrorKind {
     Died,
     /// The caller asked to stop.
     Interrupted,
+    /// Whatever read the pipe, such as a player, has quit.
+    Closed,
     /// A program that the file needs is not installed, or is too old.
     MissingProgram,
     /// The output exists. The cure is to allow overwriting.

@@ -23,6 +23,8 @@ mod choice;
 pub mod cuda;
 mod error;
 #[cfg(not(target_family = "wasm"))]
+mod host_memory;
+#[cfg(not(target_family = "wasm"))]
 mod limits;
 mod model;
 #[cfg(not(target_family = "wasm"))]

@@ -1,5 +1,6 @@
 //! What `parity`, `bench`, `doctor`, the C and Python fronts and tests need. This is not part of the stable interface.
 
+pub use crate::host_memory::free_host_bytes;
 pub use crate::raw::{RawImage, render_planar_raw, render_raw};
 pub use crate::target::{Device, devices};
 pub use crate::video::{Placeholder, Video};

@@ -27,7 +27,9 @@ fn import_survives_a_failure_and_comes_second_to_the_variable() {
     fs::write(user.path("data/velatura/imported.model"), "VELATURA").unwrap();
     user.run(1, "model info").says(&["imported.model", "velatura model import"]);
     user.run(1, "doctor").says(&["cannot be used", "imported.model"]);
+    fs::write(user.path("data/velatura/.tmpKi11ed"), "VELATURA").unwrap();
     user.run(0, "model remove");
+    assert!(user.names("data/velatura").is_empty());
     assert_eq!(digest(""), built_in);
 }
 

@@ -6,14 +6,18 @@
 //! | --- | --- |
 //! | `request` | what is asked for |
 //! | `context` | that and the observer, for every thread |
+//! | `memory` | whether a large picture fits |
 //! | `session` | the model and the renderer |
 //! | `inputs`, `overlays`, `passes` | what is read |
 //! | `plan` | each input's output |
-//! | `picture`, `stills`, `video` | the rendering |
+//! | `picture`, `stills` | one picture through the renderer, and many |
+//! | `folder`, `video` | rendering into files |
 //! | `run`, `share` | a whole job, in one process or in many |
 
 mod context;
+mod folder;
 mod inputs;
+mod memory;
 mod overlays;
 mod passes;
 mod picture;

@@ -1,6 +1,7 @@
 //! One decoded picture through the renderer, and its result into a file.
 
 use super::context::{Context, STAGES};
+use super::memory::{self, COPIES_IN_ENCODING};
 use super::overlays::{Overlays, rect_within};
 use super::passes::{Guides, PassFiles, Timeline};
 use super::plan::PlannedFile;
@@ -16,6 +17,7 @@ use velatura_media::Samples;
 use velatura_media::compare::{self, Layout, Stage};
 use velatura_media::image::{Alpha, Choice, Format, Image, Save};
 
+pub const MAX_PIXELS: u64 = velatura_media::image::MAX_PIXELS as u64;
 const JPEG_QUALITY: u8 = 95;
 
 /// A picture that is ready to render.
@@ -77,7 +79,9 @@ impl<'a> PictureRenderer<'a> {
         Self { context, overlays, timeline: Timeline::default(), follower: MotionFollower::default() }
     }
 
-    pub fn render(&mut self, session: &mut Session, Loaded { mut image, guides }: Loaded) -> Result<Rendered> {
+    /// `is_large` says that the picture may not fit in memory, and that no other is under way.
+    pub fn render(&mut self, session: &mut Session, loaded: Loaded, is_large: bool) -> Result<Rendered> {
+        let Loaded { mut image, guides } = loaded;
         let context = self.context;
         let (settings, controls) = (context.settings, &context.controls);
         image.grey &= !tints(controls);
@@ -94,9 +98,30 @@ impl<'a> PictureRenderer<'a> {
         }
         let source_size = [across as usize, down as usize];
         let output_size = enlarged_size.unwrap_or(source_size);
+        let result_size = enlarged_size.unwrap_or(size);
+        if memory::pixels(result_size) > MAX_PIXELS {
+            // It names the limit.
+            session.renderer(source_size, output_size)?;
+        }
+
+        // The results take their memory first, so that a renderer that does not fit can name a scale that does.
+        let source = image.working();
+        let result_bytes = memory::pixels(result_size) * source.format().bytes_per_pixel() as u64;
+        let results = 1 + u64::from(context.wants_ungraded());
+        // A comparison is as large as all its stages, and is made of copies of them.
+        let stages = if settings.compare.is_some() { 2 * (1 + results) } else { 1 };
+        let saving_bytes = COPIES_IN_ENCODING * stages * result_bytes;
+        if is_large {
+            session.make_room("saving its result", results * result_bytes + saving_bytes)?;
+        }
+        let mut result = match enlarged_size {
+            // Memory that is merely zeroed would still count as free.
+            Some([width, height]) => Samples::from_fn(source.depth(), width * height, &|_| [0.0; 4]),
+            None => Samples::clone(&source),
+        };
+        let mut ungraded = context.wants_ungraded().then(|| result.clone());
         session.renderer(source_size, output_size)?;
 
-        let source = image.working();
         let mut frame = Frame::new(source.view(size)?.crop(x, y, across, down)?);
         frame.encoding = settings.encoding.unwrap_or(image.encoding());
         frame.alpha = settings.alpha.unwrap_or(image.frame_alpha());
@@ -114,13 +139,8 @@ impl<'a> PictureRenderer<'a> {
             write_fixture(&frame, controls)?;
         }
 
-        let mut result = match enlarged_size {
-            Some([width, height]) => Samples::zeroed(source.depth(), width * height),
-            None => Samples::clone(&source),
-        };
-        let mut ungraded = context.wants_ungraded().then(|| result.clone());
         let rendered_part = |samples| {
-            let whole = Samples::view_mut(samples, enlarged_size.unwrap_or(size))?;
+            let whole = Samples::view_mut(samples, result_size)?;
             whole.crop(x, y, output_size[0] as u32, output_size[1] as u32)
         };
         let renderer = session.renderer(source_size, output_size)?;
@@ -130,6 +150,9 @@ impl<'a> PictureRenderer<'a> {
             None => renderer.render(&frame, controls, output)?,
         }
 
+        if is_large {
+            session.make_room("saving its result", saving_bytes)?;
+        }
         let Frame { encoding, alpha, reset, .. } = frame;
         let enlargement = enlarged_size.map(|size| Enlargement { frame_size, size, encoding, alpha });
         drop(source);

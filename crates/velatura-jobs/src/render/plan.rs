@@ -5,7 +5,7 @@ use super::inputs::{self, Input};
 use super::passes::PassFiles;
 use crate::error::refuse;
 use crate::names::guard::{Protected, check_absent, entry};
-use crate::names::listing::is_many;
+use crate::names::listing::{is_many, matching};
 use crate::names::numbered::{Pattern, SequenceName};
 use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
@@ -146,6 +146,14 @@ fn destination<'a>(context: &Context<'a>) -> Result<Destination<'a>> {
 }
 
 impl Destination<'_> {
+    /// The names of the frames, if a lone input turns out to be a video.
+    fn frames_pattern(&self) -> Option<Pattern> {
+        match self {
+            Self::File(path) if Format::from_name(path).is_some() => Pattern::parse(path),
+            _ => None,
+        }
+    }
+
     fn file(&self, context: &Context, input: Input) -> PlannedFile {
         let format = context.settings.format.as_deref();
         let content = if input.path.is_file() { Format::of_file(&input.path).ok() } else { None };
@@ -154,8 +162,8 @@ impl Destination<'_> {
             _ => format.and_then(Container::from_extension).is_some(),
         };
         let is_video = match content {
-            // An animated PNG is a video if one is asked for.
-            Some(_) => wants_video && is_animated_png(&input.path),
+            // An animated PNG is a video if one is asked for, or if its frames are.
+            Some(_) => (wants_video || self.frames_pattern().is_some()) && is_animated_png(&input.path),
             None => wants_video || has_video_name(&input.path),
         };
         let output = match self {
@@ -174,7 +182,8 @@ impl Destination<'_> {
             file.reject(Error::file("has no frame number in its name, which a sequence needs"));
         }
         match (is_video, Container::from_name(&file.output)) {
-            (true, None) => {
+            // Named by itself, a video may become one picture, or numbered ones.
+            (true, None) if !matches!(self, Self::File(_)) => {
                 file.reject(Error::file("is a video, so its output must end in mp4, mov, mkv, webm or y4m"))
             }
             (false, Some(_)) => {
@@ -224,6 +233,12 @@ fn guard_file(context: &Context, protected: &Protected, rival: Option<&PathBuf>,
         return Ok(());
     }
     protected.check(&file.output)?;
+    if file.is_video && Format::from_name(&file.output).is_some() {
+        // A name that is no pattern, or a folder that is yet to be made, has no frames to replace.
+        for (_, frame) in matching(&file.output).unwrap_or_default() {
+            protected.check(&frame)?;
+        }
+    }
     if let Some(rival) = rival {
         refuse!("its output {} is also that of {}; render the two apart", file.output.display(), rival.display());
     }

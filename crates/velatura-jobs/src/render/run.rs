@@ -6,7 +6,7 @@ use super::passes::PassFiles;
 use super::plan::{PlannedFile, plan};
 use super::request::Render;
 use super::session::Session;
-use super::{stills, video};
+use super::{folder, video};
 use crate::observer::Observer;
 use crate::report::Report;
 use crate::{Error, Result};
@@ -35,7 +35,7 @@ pub fn render_files(
     let (videos, pictures): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.is_video);
     context.observer.planned(pictures.len(), videos.len());
     let outcome = video::prepare_model(context, &mut session, &videos)
-        .and_then(|()| stills::run(context, &mut session, passes, &overlays, &pictures))
+        .and_then(|()| folder::run(context, &mut session, passes, &overlays, &pictures))
         .and_then(|()| video::run(context, &mut session, &overlays, &videos));
     Ok(session.finish(outcome))
 }

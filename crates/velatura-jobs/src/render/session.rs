@@ -1,6 +1,7 @@
 //! The model and the renderer, made when first needed and kept from file to file.
 
 use super::context::Context;
+use super::memory;
 use crate::report::Report;
 use crate::settings::Settings;
 use crate::{Error, ErrorKind, LazyRenderer, Result};
@@ -113,6 +114,19 @@ impl<'a> Session<'a> {
                 self.context.idle(idle.name, idle.reason);
             }
         }
+    }
+
+    /// Frees a renderer that holds no history, if the host has not this much memory beside it.
+    pub fn give_way(&mut self, bytes: u64) {
+        if !self.settings.wants_history() && !memory::has_room(bytes) {
+            self.renderer.release();
+        }
+    }
+
+    /// Refuses a step that the host lacks the memory for, even then.
+    pub fn make_room(&mut self, step: &str, bytes: u64) -> Result<()> {
+        self.give_way(bytes);
+        memory::check_room(step, bytes)
     }
 
     /// Drops a renderer whose device failed, so that the next file gets a new one.

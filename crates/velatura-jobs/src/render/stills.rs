@@ -1,120 +1,162 @@
 //! Many pictures: later ones are decoded, and earlier ones encoded, while one is rendered.
 
 use super::context::Context;
+use super::memory::{self, Footprint};
 use super::overlays::Overlays;
 use super::passes::PassFiles;
-use super::picture::{self, PictureRenderer, Rendered};
+use super::picture::{self, Loaded, PictureRenderer, Rendered};
 use super::plan::PlannedFile;
 use super::session::Session;
 use crate::Result;
-use crate::observer::Unit;
-use crate::report::{Outcome, Written};
-use std::collections::{HashSet, VecDeque};
-use std::thread::{self, ScopedJoinHandle};
+use std::collections::VecDeque;
+use std::thread::{self, Scope, ScopedJoinHandle};
 
-/// The most pictures, and the most pixels, that wait on either side of the renderer. One always may.
+/// The most pictures that wait on either side of the renderer. One always may.
 const MAX_WAITING: usize = 8;
-const MAX_WAITING_PIXELS: usize = 64 << 20;
+
+/// Where rendered pictures go.
+pub trait Sink {
+    type Prepared: Send + 'static;
+
+    /// The slow part, which runs for several pictures at once.
+    fn prepare(context: &Context, file: &PlannedFile, rendered: Rendered) -> Result<Self::Prepared>;
+
+    /// Gets what came of each picture, in order. An error ends the job.
+    fn take(&mut self, file: &PlannedFile, prepared: Result<Self::Prepared>) -> Result<()>;
+}
+
+/// Renders `files` into `sink`. One that is finished already is rendered for its history alone.
+pub fn render_all(
+    context: &Context,
+    session: &mut Session,
+    passes: &PassFiles,
+    overlays: &Overlays,
+    files: &[&PlannedFile],
+    sink: &mut impl Sink,
+) -> Result<()> {
+    if files.iter().any(|file| file.is_due()) {
+        session.model()?;
+    }
+    thread::scope(|scope| {
+        let mut line = Line {
+            scope,
+            context,
+            passes,
+            renderer: PictureRenderer::new(context, overlays),
+            ample_pixels: memory::ample_pixels(),
+            waiting_pixels: memory::waiting_pixels(),
+            loading: VecDeque::new(),
+            saving: VecDeque::new(),
+        };
+        let outcome = (0..files.len()).try_for_each(|index| {
+            context.check_not_cancelled()?;
+            line.step(session, sink, files[index], &files[index + 1..])
+        });
+        let drained = line.save_until_fewer_than(1, sink);
+        outcome.and(drained)
+    })
+}
 
 fn join<T>(worker: ScopedJoinHandle<'_, T>) -> T {
     worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-pub fn run(
-    context: &Context,
-    session: &mut Session,
-    passes: &PassFiles,
-    overlays: &Overlays,
-    all: &[PlannedFile],
-) -> Result<()> {
-    let mut files = Vec::new();
-    for (index, file) in all.iter().enumerate() {
-        if file.is_finished {
-            context.record(&file.input.path, &file.output, Outcome::Skipped);
-        }
-        if !file.is_finished || warms_up(context, file, &all[index + 1..]) {
-            files.push(file);
-        }
-    }
-    if files.is_empty() {
-        return Ok(());
-    }
-    context.observer.begin(Unit::Files, Some(files.len() as u64));
-    let workers = thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2)).min(MAX_WAITING);
-    let mut renderer = PictureRenderer::new(context, overlays);
-    thread::scope(|scope| {
-        let load = |file| scope.spawn(move || context.on_file_threads(|| picture::load(context, passes, file)));
-        let mut upcoming = files.iter().copied().map(load);
-        let mut loading: VecDeque<_> = upcoming.by_ref().take(1).collect();
-        let mut saving = Saving { context, workers: VecDeque::new(), noted: HashSet::new() };
-        if files.iter().any(|file| file.is_due()) {
-            session.model()?;
-        }
-        let outcome = files.iter().try_for_each(|&file| {
-            context.check_not_cancelled()?;
-            let loaded = join(loading.pop_front().expect("every file is started before its turn"));
-            let pixels = loaded.as_ref().map_or(MAX_WAITING_PIXELS, |loaded| loaded.image.samples.count());
-            let room = (MAX_WAITING_PIXELS / pixels).clamp(1, workers);
-            loading.extend(upcoming.by_ref().take(room.saturating_sub(loading.len())));
-
-            let rendered = loaded.and_then(|loaded| renderer.render(session, loaded));
-            match &rendered {
-                Err(error) if error.is_fatal() => return Err(error.clone()),
-                Err(error) => session.recover(error),
-                Ok(_) => {}
-            }
-            if file.is_finished {
-                context.observer.advance();
-                return Ok(());
-            }
-            saving.wait_for_fewer_than(room);
-            let worker = scope.spawn(move || context.on_file_threads(|| save(context, file, rendered?)));
-            saving.workers.push_back((file, worker));
-            Ok(())
-        });
-        saving.wait_for_fewer_than(1);
-        outcome
-    })
+/// The pictures that are under way, oldest first.
+struct Line<'scope, 'env, S: Sink> {
+    scope: &'scope Scope<'scope, 'env>,
+    context: &'env Context<'env>,
+    passes: &'env PassFiles<'env>,
+    renderer: PictureRenderer<'env>,
+    /// A picture with more than these is rendered alone.
+    ample_pixels: u64,
+    waiting_pixels: u64,
+    loading: VecDeque<(u64, ScopedJoinHandle<'scope, Result<Loaded>>)>,
+    saving: VecDeque<(&'env PlannedFile, ScopedJoinHandle<'scope, Result<S::Prepared>>)>,
 }
 
-/// Whether a finished frame is rendered again, only to build up history for one that soon follows it.
-fn warms_up(context: &Context, file: &PlannedFile, following: &[PlannedFile]) -> bool {
-    let mut soon = following.iter().take(context.settings.warm_up.into());
-    context.settings.wants_history() && soon.any(|later| later.is_due() && later.sequence() == file.sequence())
-}
-
-fn save(context: &Context, file: &PlannedFile, rendered: Rendered) -> Result<Written> {
-    let (image, mut written) = rendered.finish(context)?;
-    written.notes.extend(picture::save(context, image, &file.output)?);
-    Ok(written)
-}
-
-/// The files that are being written, oldest first.
-struct Saving<'a> {
-    context: &'a Context<'a>,
-    workers: VecDeque<(&'a PlannedFile, ScopedJoinHandle<'a, Result<Written>>)>,
-    noted: HashSet<String>,
-}
-
-impl Saving<'_> {
-    /// Also reports those that are done already.
-    fn wait_for_fewer_than(&mut self, count: usize) {
-        while self.workers.front().is_some_and(|(_, worker)| self.workers.len() >= count || worker.is_finished())
-            && let Some((file, worker)) = self.workers.pop_front()
-        {
-            self.report(file, join(worker));
-        }
-    }
-
-    fn report(&mut self, file: &PlannedFile, result: Result<Written>) {
+impl<'env, S: Sink> Line<'_, 'env, S> {
+    /// Renders one file, and starts on some of those that follow it.
+    fn step(
+        &mut self,
+        session: &mut Session,
+        sink: &mut S,
+        file: &'env PlannedFile,
+        following: &[&'env PlannedFile],
+    ) -> Result<()> {
         let context = self.context;
-        context.observer.advance();
-        for note in result.iter().flat_map(|written| &written.notes) {
-            // The frames of a sequence would all say the same.
-            if !context.settings.wants_history() || self.noted.insert(note.clone()) {
-                context.note_about(&file.input.path, note);
+        let workers = thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2)).min(MAX_WAITING);
+        let (pixels, loaded) = match self.loading.pop_front() {
+            Some((pixels, worker)) => (pixels, join(worker)),
+            None => {
+                self.save_until_fewer_than(1, sink)?;
+                self.load_now(session, file)
             }
+        };
+        let is_alone = pixels > self.ample_pixels;
+        if !is_alone {
+            self.load_ahead(following, workers);
         }
-        context.record(&file.input.path, &file.output, result.into());
+
+        let rendered = loaded.and_then(|loaded| self.renderer.render(session, loaded, is_alone));
+        match &rendered {
+            Err(error) if error.is_fatal() => return Err(error.clone()),
+            Err(error) => session.recover(error),
+            Ok(_) => {}
+        }
+        if file.is_finished {
+            context.observer.advance();
+            return Ok(());
+        }
+        let room = (self.waiting_pixels / pixels.max(1)).clamp(1, workers as u64);
+        self.save_until_fewer_than(room as usize, sink)?;
+        let worker = self.scope.spawn(move || context.on_file_threads(|| S::prepare(context, file, rendered?)));
+        self.saving.push_back((file, worker));
+        Ok(())
+    }
+
+    /// The pixels of a file's result.
+    fn pixels(&self, footprint: Footprint) -> u64 {
+        memory::pixels(self.context.output_size(footprint.size).unwrap_or(footprint.size))
+    }
+
+    fn load_now(&self, session: &mut Session, file: &PlannedFile) -> (u64, Result<Loaded>) {
+        let (context, passes) = (self.context, self.passes);
+        let footprint = Footprint::of(&file.input.path);
+        let pixels = self.pixels(footprint);
+        let mut room = file.check();
+        if pixels <= self.ample_pixels {
+            // The picture before may have left a large renderer.
+            session.give_way(self.ample_pixels * memory::AMPLE_BYTES_PER_PIXEL / 2);
+        } else if room.is_ok() && memory::pixels(footprint.size) <= picture::MAX_PIXELS {
+            // A size past the limits is left to the decoder, which names them.
+            room = session.make_room("decoding it", footprint.decoding_bytes);
+        }
+        (pixels, room.and_then(|()| context.on_file_threads(|| picture::load(context, passes, file))))
+    }
+
+    /// Starts to decode the next files, up to one that must be alone.
+    fn load_ahead(&mut self, following: &[&'env PlannedFile], workers: usize) {
+        let (context, passes) = (self.context, self.passes);
+        for &file in following.iter().take(workers).skip(self.loading.len()) {
+            let pixels = self.pixels(Footprint::of(&file.input.path));
+            let waiting: u64 = self.loading.iter().map(|(pixels, _)| pixels).sum();
+            if pixels > self.ample_pixels || (waiting > 0 && waiting + pixels > self.waiting_pixels) {
+                return;
+            }
+            let worker = self.scope.spawn(move || context.on_file_threads(|| picture::load(context, passes, file)));
+            self.loading.push_back((pixels, worker));
+        }
+    }
+
+    /// Also hands on those that are done already.
+    fn save_until_fewer_than(&mut self, count: usize, sink: &mut S) -> Result<()> {
+        while self.saving.front().is_some_and(|(_, worker)| self.saving.len() >= count || worker.is_finished())
+            && let Some((file, worker)) = self.saving.pop_front()
+        {
+            self.context.observer.advance();
+            // After a failure the sink takes no more.
+            sink.take(file, join(worker)).inspect_err(|_| self.saving.clear())?;
+        }
+        Ok(())
     }
 }

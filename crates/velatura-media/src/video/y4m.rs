@@ -103,7 +103,7 @@ impl Y4mWriter {
         let staged = (path != Path::new(STANDARD)).then(|| Staged::new(path, overwrite)).transpose()?;
         let out = staged.as_ref().map_or_else(|| unbuffered(std::io::stdout()), |staged| File::create(staged.path()));
         let mut out = out.at(path)?;
-        out.write_all(header.as_bytes()).at(path)?;
+        out.write_all(header.as_bytes()).map_err(write_failure).at(path)?;
         let (time_base, rate) = (stream.time_base, stream.rate);
         Ok(Self { out, staged, path: path.to_owned(), time_base, rate, first: None, frames: 0, uneven: false })
     }
@@ -113,7 +113,7 @@ impl Y4mWriter {
         let elapsed = (timestamp - *self.first.get_or_insert(timestamp)) as f64 * self.time_base.value();
         self.uneven |= (elapsed * self.rate.value() - self.frames as f64).abs() > 0.5;
         self.frames += 1;
-        self.out.write_all(b"FRAME\n").and_then(|()| self.out.write_all(frame)).at(&self.path)
+        self.out.write_all(b"FRAME\n").and_then(|()| self.out.write_all(frame)).map_err(write_failure).at(&self.path)
     }
 
     /// Gives a file its name.
@@ -121,6 +121,13 @@ impl Y4mWriter {
         notes.extend(self.uneven.then(|| "Y4M cannot hold a variable frame rate, so the timing changes".to_owned()));
         drop(self.out);
         self.staged.map_or(Ok(()), Staged::commit)
+    }
+}
+
+fn write_failure(error: std::io::Error) -> crate::error::Failure {
+    match error.kind() {
+        std::io::ErrorKind::BrokenPipe => crate::ErrorKind::Closed.because("whatever read it has quit"),
+        _ => error.into(),
     }
 }
 

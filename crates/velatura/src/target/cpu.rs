@@ -2,7 +2,6 @@
 
 use super::{Device, Target};
 use crate::{Backend, Model, Precision, Selection};
-use sysinfo::System;
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
 use velatura_frame::{CpuPipeline, Memory, Pipeline, Shape, StandIn};
 use velatura_net::{self as net, DEPTHS, Engine, EngineError, Field, channels};
@@ -50,14 +49,7 @@ impl Cpu {
 
 impl Target for Cpu {
     fn free_bytes(&self) -> Result<u64, EngineError> {
-        let mut system = System::new();
-        system.refresh_memory();
-        if system.total_memory() == 0 {
-            return Ok(u64::MAX);
-        }
-        // A control group counts the file cache as used, although it gives way.
-        let group = system.cgroup_limits().map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
-        Ok(system.available_memory().min(group) + system.free_swap())
+        Ok(crate::host_memory::free_host_bytes())
     }
 
     fn needed_bytes(&self, shape: &Shape) -> u64 {

@@ -120,3 +120,29 @@ fn a_closed_standard_error_stops_nothing() {
     }
     assert_eq!(user.names("."), ["a.png", "out.png"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_picture_that_does_not_fit_under_a_memory_limit_is_refused_and_the_folder_goes_on() {
+    let user = User::new();
+    user.put_photo("in/a.png");
+    user.put_photo("in/z.png");
+    user.put("in/large.png", painted(4000, 4000, Depth::U8, |_, _| [0.5; 4]));
+    // Its header alone claims more than the limit.
+    let mut huge = png::Encoder::new(std::fs::File::create(user.path("in/vast.png")).unwrap(), 16000, 16000);
+    huge.set_color(png::ColorType::Rgba);
+    huge.write_header().unwrap().write_chunk(png::chunk::IDAT, &[0x78, 1]).unwrap();
+    for limit in ["-v 1200000", "-d 700000"] {
+        let script = format!(
+            "ulimit {limit} && exec \"$0\" render in -o out --overwrite --json --backend cpu --model built-in-1"
+        );
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_velatura")]).current_dir(user.path("."));
+        let json = crate::user::run(1, command.env("RAYON_NUM_THREADS", "2")).json();
+        assert_eq!(user.names("out"), ["a.png", "z.png"]);
+        for (index, cure) in [(1, "would fit (--scale 0."), (2, "decoding it needs")] {
+            let file = &json["files"][index];
+            assert!(file["error_kind"] == "too_large" && file["error"].as_str().unwrap().contains(cure), "{file}");
+        }
+    }
+}

@@ -16,13 +16,13 @@ pub fn texture(x: f32, y: f32) -> [f32; 4] {
     [wave(0.31, 0.17), wave(0.13, 0.41), wave(0.23, -0.29), 1.0]
 }
 
-fn painted(width: usize, height: usize, depth: Depth, paint: impl Fn(f32, f32) -> [f32; 4] + Sync) -> Image {
+pub fn painted(width: usize, height: usize, depth: Depth, paint: impl Fn(f32, f32) -> [f32; 4] + Sync) -> Image {
     let pixel = |index: usize| paint((index % width) as f32, (index / width) as f32);
     Image::new(width, height, Samples::from_fn(depth, width * height, &pixel))
 }
 
 impl User {
-    fn put(&self, name: &str, image: Image) {
+    pub fn put(&self, name: &str, image: Image) {
         let format = Format::from_name(name.as_ref()).unwrap();
         image.save(&self.path(name), Save { format, quality: 95, overwrite: true }).unwrap();
     }
@@ -31,7 +31,7 @@ impl User {
         self.put(name, painted(48, 32, Depth::U8, texture));
     }
 
-    fn image(&self, name: &str) -> Image {
+    pub fn image(&self, name: &str) -> Image {
         Image::open(&self.path(name), &Choice::default()).unwrap()
     }
 

@@ -44,7 +44,7 @@ fn each_codec_goes_into_its_containers() {
     user.render(1, "in.mkv -o e.webm --codec h264").says(&["webm cannot hold h264"]);
     user.render(1, "in.mkv -o e.mov --codec prores --lossless").says(&["never lossless"]);
     user.render(1, "in.mkv -o e.mp4 --encoder-args -nonsense").says(&["encoding failed"]);
-    user.render(1, "in.mkv -o e.png").says(&["is a video, so its output"]);
+    user.render(1, "in.mkv in.mkv -o e_#.png").says(&["in.mkv: has no frame number"]);
     user.render(1, "in.mkv -o e.mp4 --from 9").says(&["has no frames in the time"]);
     assert!(user.names(".").iter().all(|name| !name.starts_with(['e', '.'])), "{:?}", user.names("."));
 }

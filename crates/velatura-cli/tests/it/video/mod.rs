@@ -13,6 +13,7 @@ macro_rules! user_or_skip {
 mod formats;
 mod hard_cases;
 mod interruptions;
+mod pictures;
 mod shares;
 mod upscale;
 mod y4m;

@@ -117,3 +117,13 @@ fn history_halves_the_flicker_of_the_first_built_in_model() {
     let (with, without) = (flicker("estimate"), flicker("none"));
     assert!(2 * with <= without, "{with} against {without}");
 }
+
+#[test]
+fn a_player_that_quits_ends_the_render_quietly() {
+    let user = User::new();
+    std::fs::write(user.path("in.y4m"), clip(3)).unwrap();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let seen = run(1, user.command("render --stand-in in.y4m -o -").stdout(writer));
+    assert!(!seen.err.contains("error"), "{}", seen.err);
+}

@@ -25,6 +25,8 @@ pub struct TimeWindow {
     pub warm_up: usize,
     /// Whether the frames past its end are rendered too, so that damage found there counts.
     pub is_segment: bool,
+    /// Whether it ends after its first frame.
+    pub is_one_frame: bool,
 }
 
 /// How the frames came to an end.
@@ -45,7 +47,10 @@ pub fn feed(
     let rate = source.stream.rate.value();
     // Twice the time, in case the rate varies.
     source.skip_toward(window.from - 2.0 * window.warm_up as f64 / rate);
-    let (mut held, mut next_index, mut planes) = (VecDeque::new(), None, Vec::new());
+    // The frames before the window, of which the last few are kept.
+    let mut held = VecDeque::new();
+    let mut next_index = None;
+    let mut planes = Vec::new();
     while let Some(timestamp) = source.read(&mut planes)? {
         let seconds = source.stream.seconds(timestamp);
         if seconds > window.to - SAME_TIME {
@@ -55,8 +60,11 @@ pub fn feed(
         next_index = Some(index + 1);
         let wanted = seconds > window.from - SAME_TIME;
         held.push_back(Decoded { timestamp, index, wanted, planes });
-        if wanted && held.drain(..).any(|frame| frames.send(frame).is_err()) {
-            return Ok(End::default());
+        if wanted {
+            let is_heard = held.drain(..).all(|frame| frames.send(frame).is_ok());
+            if !is_heard || window.is_one_frame {
+                return Ok(End::default());
+            }
         }
         let surplus = if held.len() > window.warm_up { held.pop_front() } else { None };
         planes = surplus.map(|frame| frame.planes).or_else(|| spare.try_recv().ok()).unwrap_or_default();

@@ -72,7 +72,7 @@ impl Writing<'_> {
             Some(comparer) => comparer.compose(before, rendered),
             None => result,
         };
-        self.output.write(source.timestamp, shown)?;
+        self.output.write(self.context, source, shown)?;
         self.totals.change += mean_change(&planes, before, result);
         self.totals.cuts += u64::from(*cut);
         self.totals.frames += 1;

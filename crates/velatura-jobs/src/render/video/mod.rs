@@ -5,7 +5,7 @@
 //! | `compare`, `feed` | comparisons of planes, and the reading thread |
 //! | `opened` | a source, and what will be made of it |
 //! | `first_release`, `fingerprint` | which unfinished render a job may continue |
-//! | `output` | where frames go |
+//! | `pictures`, `output` | where frames go |
 //! | `flow` | the three threads |
 //! | `segments` | cutting a video for other processes, and joining what they leave |
 //! | `render` | one video from start to end |
@@ -17,6 +17,7 @@ mod first_release;
 mod flow;
 mod opened;
 mod output;
+mod pictures;
 mod render;
 mod segments;
 

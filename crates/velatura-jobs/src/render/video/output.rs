@@ -1,7 +1,9 @@
-//! Where rendered frames go: Y4M, or an encoder and at last a container.
+//! Where rendered frames go: pictures, Y4M, or an encoder and at last a container.
 
+use super::feed::Decoded;
 use super::fingerprint::{differences, job_text};
 use super::opened::OpenedVideo;
+use super::pictures::PictureWriter;
 use crate::error::refuse;
 use crate::render::context::Context;
 use crate::render::plan::PlannedFile;
@@ -13,6 +15,7 @@ use std::path::PathBuf;
 use velatura_media::video::{Codec, Container, Encoder, Mux, Parts, Quality, Span, Y4mWriter};
 
 pub enum Output {
+    Pictures(Box<PictureWriter>),
     Y4m(Y4mWriter),
     Encoded { encoder: Box<Encoder>, mux: Box<Mux>, parts: Parts },
     Segment { encoder: Box<Encoder>, parts: Parts, destination: PathBuf },
@@ -51,7 +54,9 @@ impl Output {
     /// Finds out what the output cannot hold, before any frame is rendered.
     pub fn open(context: &Context, session: &mut Session, file: &PlannedFile, video: &mut OpenedVideo) -> Result<Self> {
         let (path, settings) = (&file.output, context.settings);
-        let container = container(file)?;
+        let Some(container) = Container::from_name(path) else {
+            return Ok(Self::Pictures(Box::new(PictureWriter::new(context, path, video))));
+        };
         if container == Container::Y4m {
             if video.source.has_more_than_video() {
                 video.notes.push("Y4M cannot hold sound, subtitles or chapters".to_owned());
@@ -86,8 +91,15 @@ impl Output {
         }
     }
 
-    pub fn write(&mut self, timestamp: i64, planes: &[u8]) -> Result<()> {
+    pub fn takes_one_frame(&self) -> bool {
+        matches!(self, Self::Pictures(writer) if writer.takes_one_frame())
+    }
+
+    /// Adds the `planes` that were made of `source`.
+    pub fn write(&mut self, context: &Context, source: &Decoded, planes: &[u8]) -> Result<()> {
+        let timestamp = source.timestamp;
         match self {
+            Self::Pictures(writer) => writer.write(context, source.index, planes)?,
             Self::Y4m(writer) => writer.write(timestamp, planes)?,
             Self::Encoded { encoder, parts, .. } | Self::Segment { encoder, parts, .. } => {
                 encoder.write(parts, timestamp, planes)?;
@@ -99,6 +111,10 @@ impl Output {
     /// Gives the output its name if all went well. If not, keeps what a resume can use, and says so.
     pub fn finish(self, context: &Context, span: Result<Span>, notes: &mut Vec<String>) -> Result<()> {
         match self {
+            Self::Pictures(writer) => {
+                writer.finish(notes);
+                span.map(drop)
+            }
             Self::Y4m(writer) => {
                 span?;
                 Ok(writer.finish(notes)?)

@@ -58,7 +58,8 @@ pub fn render(
         None => Output::open(context, session, file, &mut video)?,
     };
     let resumes_after = output.resumes_after()?;
-    let window = window(context.settings, segment, &video, resumes_after);
+    let mut window = window(context.settings, segment, &video, resumes_after);
+    window.is_one_frame = output.takes_one_frame();
     let OpenedVideo { source, clip, comparer, mut notes, .. } = video;
     if let Some(seconds) = resumes_after {
         notes.push(format!("resuming after {:.3} s", seconds - source.start()));
@@ -122,10 +123,14 @@ fn window(
         to: to.map_or(f64::INFINITY, |to| start + to),
         warm_up: if video.clip.tracking == Tracking::None { 0 } else { settings.warm_up.into() },
         is_segment: segment.is_some() && to != settings.to,
+        is_one_frame: false,
     }
 }
 
 fn expected_frames(source: &Source, window: TimeWindow) -> Option<u64> {
+    if window.is_one_frame {
+        return Some(1);
+    }
     let (length, rate) = source.length()?;
     let seconds = window.to.min(source.start() + length) - window.from.max(source.start());
     Some((seconds * rate).round() as u64)
