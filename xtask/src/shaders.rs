@@ -6,8 +6,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const TARGET: [&str; 2] = ["--target-env", "vulkan1.1"];
-const FLAGS: &[&str] = &["--quiet", "-g0", TARGET[0], TARGET[1], "-P#extension GL_GOOGLE_include_directive : require"];
+/// Vulkan allows cooperative matrices only in whole subgroups. A pipeline flag could ask for those, but wgpu does not
+/// set it; SPIR-V 1.6 promises them too. For 1.6, though, glslang writes the workgroup's size in a form that needs
+/// `maintenance4`, which wgpu does not enable. So a module is compiled as 1.5, relabelled, and validated as 1.6.
+const FLAGS: &[&str] =
+    &["--quiet", "-g0", "--target-env", "vulkan1.2", "-P#extension GL_GOOGLE_include_directive : require"];
+const VERSION_1_6: u32 = 0x0001_0600;
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/velatura-wgpu/shaders/matrix")
@@ -34,7 +38,10 @@ pub fn run() -> Result<()> {
         let built = root().join("built").join(source.file_name().unwrap_or_default());
         let partial = built.with_extension("partial");
         call(Command::new("glslang").args(FLAGS).arg(&source).arg("-o").arg(&partial))?;
-        call(Command::new("spirv-val").args(TARGET).arg(&partial))?;
+        let mut module = fs::read(&partial)?;
+        module[4..8].copy_from_slice(&VERSION_1_6.to_le_bytes());
+        fs::write(&partial, module)?;
+        call(Command::new("spirv-val").args(["--target-env", "vulkan1.3"]).arg(&partial))?;
         fs::rename(partial, built.with_extension("spv"))?;
     }
     Ok(fs::write(stamp(), digest)?)

@@ -193,20 +193,29 @@ static void vulkan_memory(void) {
     puts("Vulkan memory and a timeline semaphore give the host path's bytes");
 }
 
+// Only a missing device skips the tests: one that is there and cannot be used fails them.
+static int has_device(void) {
+    enum { STUB_LIBRARY = 34, NO_DEVICE = 100 };
+    cuda = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!cuda) return 0;
+    int status = ((int (*)(unsigned))dlsym(cuda, "cuInit"))(0);
+    return status != STUB_LIBRARY && status != NO_DEVICE;
+}
+
 int main(void) {
     setbuf(stdout, NULL);
+    if (!has_device()) {
+        CHECK(!getenv("VELATURA_REQUIRE_CUDA"));
+        puts("SKIPPED the CUDA and Vulkan tests: there is no NVIDIA GPU");
+        return 0;
+    }
     VelaturaModel *model;
     VelaturaSettings settings = settings_for(VELATURA_BACKEND_CUDA);
     settings.device = 0;
     OK(velatura_model_open("built-in-1", VELATURA_VARIANT_DEFAULT, &model));
     VelaturaStatus status = velatura_renderer_new(model, W, H, &settings, &renderer);
     velatura_model_free(model);
-    if (status == VELATURA_ERROR_UNAVAILABLE) {
-        printf("SKIPPED the CUDA and Vulkan tests: %s\n", velatura_last_error());
-        return 0;
-    }
     OK(status);
-    CHECK(cuda = dlopen("libcuda.so.1", RTLD_NOW));
     controls = vendors_controls(VELATURA_NOISE_HARDWARE);
     for (int n = 0; n < FRAMES; n++) {
         fill(sources[n], BYTES, n);

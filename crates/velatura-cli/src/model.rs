@@ -6,9 +6,10 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use velatura::ModelSource;
+use velatura_net::check::golden;
 use velatura_net::files::vendor::Identity;
 use velatura_net::files::{self, Format};
-use velatura_net::{Records, generate, golden};
+use velatura_net::{Records, generate};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -83,7 +84,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn info(source: ModelSource, as_json: bool) -> Result<()> {
-    let (topology, digest) = (source.records.topology(), golden::digest_records(&source.records));
+    let (topology, digest) = (source.records.topology(), source.records.digest());
     let format = source.format.as_ref().map_or("built in".into(), Format::to_string);
     let records = source.records.iter().count();
     let bytes: usize = source.records.iter().map(|(_, bytes)| bytes.len()).sum();

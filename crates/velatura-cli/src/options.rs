@@ -50,6 +50,10 @@ pub struct EngineOptions {
     /// Which GPU, as `velatura doctor` numbers them
     #[arg(long, value_name = "N")]
     pub device: Option<usize>,
+    /// Which kernels of wgpu: exact, matrix-units, subgroups, halves or floats. `parity` and `bench` also take an
+    /// instruction set of the CPU that `doctor` lists, and `parity` takes all [default: the best]
+    #[arg(long, value_name = "NAME")]
+    pub route: Option<String>,
 }
 
 #[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -103,13 +107,16 @@ impl EngineOptions {
         }
     }
 
-    /// Starts a renderer with the chosen back end, precision and device.
+    /// Starts a renderer with the chosen back end, precision, device and route.
     pub fn builder(&self, model: &Model, width: u32, height: u32) -> Result<Builder> {
-        let builder = Renderer::builder(model, width, height).backend(self.backend()?).precision(self.precision());
-        Ok(match self.device {
-            Some(device) => builder.device(device),
-            None => builder,
-        })
+        let mut builder = Renderer::builder(model, width, height).backend(self.backend()?).precision(self.precision());
+        if let Some(device) = self.device {
+            builder = builder.device(device);
+        }
+        if let Some(route) = &self.route {
+            builder = builder.route(route);
+        }
+        Ok(builder)
     }
 }
 
@@ -125,6 +132,7 @@ impl From<&Settings> for EngineOptions {
             backend: by_word(settings.backend),
             precision: by_word(settings.precision),
             device: settings.device,
+            route: settings.route.clone(),
         }
     }
 }

@@ -4,9 +4,9 @@ use crate::options::{BackendChoice, EngineOptions, PrecisionChoice, Usage};
 use anyhow::{Result, anyhow, bail};
 use velatura::{Backend, Model, Precision, Selection, tools};
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
-use velatura_net::golden::Golden;
-use velatura_net::parity::{Case, Finding};
-use velatura_net::reference::Reference;
+use velatura_net::check::golden::Golden;
+use velatura_net::check::parity::{Case, Finding};
+use velatura_net::check::reference::Reference;
 use velatura_net::{Engine, EngineError, Field, Size, generate};
 
 /// Where an engine comes from.
@@ -14,6 +14,8 @@ use velatura_net::{Engine, EngineError, Field, Size, generate};
 pub enum Runner {
     /// The library's own choice for this back end and device.
     Library(Backend, Option<usize>),
+    /// The wgpu back end, held to one of its routes, on this device.
+    Wgpu(&'static str, Option<usize>),
     /// The CPU back end, held to one instruction set.
     Route(Route),
     /// The plain reference.
@@ -30,8 +32,15 @@ pub struct Built {
 }
 
 impl Runner {
-    /// The runners that the options ask for. `route` is an instruction set's name, or `all`.
-    pub fn chosen(options: &EngineOptions, route: Option<&str>) -> Result<Vec<Self>> {
+    /// The runners that the options ask for. Their route is one of wgpu's, an instruction set's name, or `all`.
+    pub fn chosen(options: &EngineOptions) -> Result<Vec<Self>> {
+        let route = options.route.as_deref();
+        if let Some(name) = tools::WGPU_ROUTES.iter().find(|&&name| Some(name) == route) {
+            if ![BackendChoice::Auto, BackendChoice::Wgpu].contains(&options.backend) {
+                bail!(Usage(format!("`--route {name}` is for `--backend wgpu`")));
+            }
+            return Ok(vec![Self::Wgpu(name, options.device)]);
+        }
         match (options.backend, route) {
             (BackendChoice::Reference, None) if options.precision == PrecisionChoice::Fast => {
                 bail!(Usage("the reference is always exact; drop `--precision fast`".into()))
@@ -48,24 +57,32 @@ impl Runner {
                 }
                 Ok(runners)
             }
-            (_, Some(_)) => bail!(Usage("`--route` is for `--backend cpu`".into())),
+            (BackendChoice::Wgpu, Some(name)) => {
+                bail!(Usage(format!("wgpu has no route {name:?}; use {}", tools::WGPU_ROUTES.join(", "))))
+            }
+            (_, Some(_)) => bail!(Usage("`--route` is for `--backend cpu` and `--backend wgpu`".into())),
         }
     }
 
-    /// Builds the network for one field. Checking is about bits, so precision `auto` means exact.
-    pub fn build(self, model: &Model, precision: Precision, field: Field) -> Result<Built> {
-        let (precision, sums) = match precision {
+    /// Builds the network for one field. Checking is about bits, so precision `auto` means exact, unless a route of
+    /// wgpu has another.
+    pub fn build(self, model: &Model, asked: Precision, field: Field) -> Result<Built> {
+        let (precision, sums) = match asked {
             Precision::Fast => (Precision::Fast, velatura_net::Precision::Fast),
             _ => (Precision::Exact, velatura_net::Precision::Exact),
         };
         let on_cpu =
             |engine, backend: &str, device| Built { engine, backend: backend.into(), device, precision, is_gpu: false };
+        let from_library = |(engine, Selection { backend, device, precision, .. })| Built {
+            engine,
+            backend: backend.to_string(),
+            device,
+            precision,
+            is_gpu: backend != Backend::Cpu,
+        };
         Ok(match self {
-            Self::Library(backend, device) => {
-                let (engine, Selection { backend, device, precision, .. }) =
-                    tools::engine(model, backend, precision, device, field)?;
-                Built { engine, backend: backend.to_string(), device, precision, is_gpu: backend != Backend::Cpu }
-            }
+            Self::Library(backend, device) => from_library(tools::engine(model, backend, precision, device, field)?),
+            Self::Wgpu(route, device) => from_library(tools::engine_on_route(model, route, asked, device, field)?),
             Self::Route(route) => {
                 let weights = CpuWeights::new(&model.network(), sums, route);
                 on_cpu(Box::new(CpuEngine::new(weights.into(), field)), "cpu", route.to_string())

@@ -148,6 +148,11 @@ fn options(args: &Args) -> Result<velatura_studio::Options> {
             Origin::Scene(names.iter().find(|it| it.eq_ignore_ascii_case(name)).ok_or_else(unknown)?.to_string());
     }
     let look = args.look.settings()?;
+    if look.route.is_some() {
+        anyhow::bail!(crate::options::Usage(
+            "the studio takes the route that the self-test chose; drop `--route`".into()
+        ));
+    }
     let mask = args.mask.clone().or(look.mask);
     for path in [&args.source, &mask, &args.shader].into_iter().flatten() {
         anyhow::ensure!(path.is_file(), "{}: there is no such file", path.display());

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
-use velatura_net::golden::{Golden, digest_as_f32};
+use velatura_net::check::golden::{Golden, digest_as_f32};
 use velatura_net::{Engine, EngineError, Field, HEAD_LANES, Network, Precision, Size, Topology, f16, generate};
 
 const RUNS: usize = 3;

@@ -2,9 +2,9 @@
 
 use crate::block::{Buffer, Work, Worker};
 use crate::kernels::Panel;
+use crate::packed::{Head, PackedBlock};
 use crate::simd::{Codes, Row, WIDTH};
 use crate::tensor::Tensor;
-use crate::weights::{Block, Head};
 use bytemuck::Zeroable;
 use std::sync::{PoisonError, RwLock};
 use velatura_net::Size;
@@ -53,7 +53,7 @@ impl Worker<'_> {
     }
 
     /// From `f` to the block's `raw`, for a batch that is a window.
-    pub fn attend_in_window(self, block: &Block, raw: &mut [Row], work: &mut Work) {
+    pub fn attend_in_window(self, block: &PackedBlock, raw: &mut [Row], work: &mut Work) {
         let (kernels, tiles) = (self.kernels, self.tiles());
         let f = work.input.take(raw.len());
         self.split(raw, f, block.narrow);
@@ -88,7 +88,7 @@ impl Worker<'_> {
     }
 
     /// The first half of global attention: quantises `f`, and leaves its queries, keys and values in `global`.
-    pub fn publish(self, block: &Block, f: &mut [Row], global: &Global, work: &mut Work) {
+    pub fn publish(self, block: &PackedBlock, f: &mut [Row], global: &Global, work: &mut Work) {
         (self.kernels.quantise)(f);
         let queries = work.joined.take(f.len());
         let shares = queries.chunks_exact_mut(32 * self.tiles());
@@ -112,7 +112,7 @@ impl Worker<'_> {
     }
 
     /// The second half, once every batch has done the first: from `Q(f)` to the block's `raw`.
-    pub fn attend_to_all(self, block: &Block, raw: &mut [Row], global: &Global, work: &mut Work) {
+    pub fn attend_to_all(self, block: &PackedBlock, raw: &mut [Row], global: &Global, work: &mut Work) {
         let (kernels, tiles) = (self.kernels, self.tiles());
         let queries = work.input.take(raw.len());
         self.load(&global.queries, queries);

@@ -1,9 +1,9 @@
 //! The matrix products of a block, for one batch of tiles in one thread's scratch rows.
 
 use crate::kernels::{Kernels, SLAB};
+use crate::packed::{Expert, Feed, Matrix, PackedBlock};
 use crate::simd::{Codes, Row, WIDTH};
 use crate::tensor::{Batch, Tensor};
-use crate::weights::{Block, Expert, Feed, Matrix};
 
 /// Rows that grow to the most that was ever asked for, and hold whatever was last left in them.
 #[derive(Default)]
@@ -83,7 +83,7 @@ impl Worker<'_> {
     }
 
     /// From a block's input to `f`. Unless `quantised`, the input is halves that have yet to become codes.
-    pub fn feed_forward(self, block: &Block, raw: &mut [Row], quantised: bool, work: &mut Work) {
+    pub fn feed_forward(self, block: &PackedBlock, raw: &mut [Row], quantised: bool, work: &mut Work) {
         let Work { input, joined, hidden, run } = work;
         let x = input.take(raw.len());
         if quantised {
@@ -128,7 +128,7 @@ impl Worker<'_> {
     }
 
     /// From the skip connection in `raw` and the heads' halves in `work.joined` to the block's `raw`.
-    pub fn project(self, block: &Block, raw: &mut [Row], work: &mut Work) {
+    pub fn project(self, block: &PackedBlock, raw: &mut [Row], work: &mut Work) {
         let a = work.joined.take(raw.len());
         (self.kernels.quantise)(a);
         (self.kernels.scale)(raw, &block.attn_skip);

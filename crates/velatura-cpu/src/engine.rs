@@ -2,10 +2,11 @@
 
 use crate::attention::Global;
 use crate::block::{Scratch, Work, Worker};
-use crate::pass::{Pass, passes};
+use crate::packed::Matrix;
+use crate::pass::{PackedSink, PackedSource, Pass};
 use crate::simd::{Codes, Row, WIDTH};
 use crate::tensor::{Grid, Tensor, lock};
-use crate::weights::{CpuWeights, Matrix, Op};
+use crate::weights::CpuWeights;
 use half::slice::HalfFloatSliceExt;
 use rayon::prelude::*;
 use std::sync::{Arc, Mutex};
@@ -34,7 +35,7 @@ struct Level {
 impl CpuEngine {
     /// Makes the buffers for `field`.
     pub fn new(weights: Arc<CpuWeights>, field: Field) -> Self {
-        let deepest = weights.steps.iter().map(|step| step.depth).max().unwrap_or(0);
+        let deepest = weights.passes.iter().map(|pass| pass.depth).max().unwrap_or(0);
         let level = |depth: usize| Level {
             codes: Tensor::zeroed(field.at(depth), channels(depth)),
             pooled: Tensor::zeroed(field.at(depth), if depth > 0 { channels(depth - 1) } else { 0 }),
@@ -63,23 +64,23 @@ impl CpuEngine {
             return Err(format!("{} lanes and a head of {} do not fit a {size} field", lanes.len(), head.len()).into());
         }
         let head: Vec<_> = head.chunks_mut(4 * size.width * HEAD_LANES).map(Mutex::new).collect();
-        for pass in passes(&self.weights.steps) {
-            let pass = pass?;
-            self.run_pass(&pass, lanes, &head);
-            if let (Some(probe), Some(boundary)) = (&mut probe, pass.step.boundary) {
-                self.levels[pass.step.depth].codes.edit_dense(|codes| probe(boundary, codes));
+        for pass in &self.weights.passes {
+            self.run_pass(pass, lanes, &head);
+            if let (Some(probe), Some(boundary)) = (&mut probe, pass.boundary) {
+                self.levels[pass.depth].codes.edit_dense(|codes| probe(boundary, codes));
             }
         }
         Ok(())
     }
 
-    fn run_pass(&self, pass: &Pass<'_>, lanes: &[f16], head: &[Mutex<&mut [f16]>]) {
-        let depth = pass.step.depth;
+    fn run_pass(&self, pass: &Pass, lanes: &[f16], head: &[Mutex<&mut [f16]>]) {
+        let depth = pass.depth;
         let (size, codes) = (self.field.at(depth), &self.levels[depth].codes);
-        if let Some(Op::Up { narrow, .. }) = pass.opener {
+        if let PackedSource::Up { narrow, .. } = &pass.source {
             self.narrow(depth + 1, narrow);
         }
-        let global = pass.block.filter(|block| block.shift.is_none()).zip(self.global.as_ref());
+        let block = pass.block.as_ref();
+        let global = block.filter(|block| block.shift.is_none()).zip(self.global.as_ref());
         if let Some((block, global)) = global {
             self.for_each(Grid::any(size), |worker, Scratch { raw, work }| {
                 let raw = raw.take(channels(depth) * worker.tiles());
@@ -89,14 +90,17 @@ impl CpuEngine {
                 worker.store(raw, codes);
             });
         }
-        let windows = pass.block.and_then(|block| block.shift).map(|shift| Grid::windows(size, shift));
-        self.for_each(windows.unwrap_or_else(|| Grid::any(size)), |worker, Scratch { raw, work }| {
+        let grid = match block.and_then(|block| block.shift) {
+            Some(shift) => Grid::windows(size, shift),
+            None => Grid::any(size),
+        };
+        self.for_each(grid, |worker, Scratch { raw, work }| {
             let raw = raw.take(channels(depth) * worker.tiles());
             self.open(worker, pass, lanes, raw, work);
             if let Some((block, global)) = global {
                 worker.attend_to_all(block, raw, global, work);
-            } else if let Some(block) = pass.block {
-                worker.feed_forward(block, raw, pass.opener.is_none(), work);
+            } else if let Some(block) = block {
+                worker.feed_forward(block, raw, matches!(pass.source, PackedSource::Previous), work);
                 worker.attend_in_window(block, raw, work);
             }
             self.close(worker, pass, raw, head, work);
@@ -116,26 +120,26 @@ impl CpuEngine {
         });
     }
 
-    /// Fills `raw` with the result of the pass's opener, or with the values of the depth's codes.
-    fn open(&self, worker: Worker<'_>, pass: &Pass<'_>, lanes: &[f16], raw: &mut [Row], work: &mut Work) {
-        let (kernels, tiles, depth) = (worker.kernels, worker.tiles(), pass.step.depth);
+    /// Fills `raw` with the halves of the pass's source.
+    fn open(&self, worker: Worker<'_>, pass: &Pass, lanes: &[f16], raw: &mut [Row], work: &mut Work) {
+        let (kernels, tiles, depth) = (worker.kernels, worker.tiles(), pass.depth);
         let level = &self.levels[depth];
-        let (lateral_scale, deep) = match pass.opener {
-            None | Some(Op::Block(_) | Op::Head { .. }) => return worker.load(&level.codes, raw),
-            Some(Op::Entry { adapter }) => {
+        let (lateral_scale, deep) = match &pass.source {
+            PackedSource::Previous => return worker.load(&level.codes, raw),
+            PackedSource::Entry { adapter } => {
                 let x = work.input.take(LANES * tiles);
                 self.read_lanes(worker, lanes, x);
                 return (kernels.mul_halves)(x, adapter, raw, tiles);
             }
-            Some(Op::Down { widen: None }) => return worker.load(&level.pooled, raw),
-            Some(Op::Down { widen: Some(widen) }) => {
+            PackedSource::Down { widen: None } => return worker.load(&level.pooled, raw),
+            PackedSource::Down { widen: Some(widen) } => {
                 let x = work.input.take(raw.len() / 2);
                 worker.load(&level.pooled, x);
                 raw.fill(Row::ZERO);
                 return worker.mul(x, widen, raw, &mut work.run);
             }
-            Some(Op::Rejoin { lateral_scale }) => (lateral_scale, work.input.zeroed(raw.len())),
-            Some(Op::Up { lateral_scale, .. }) => {
+            PackedSource::Rejoin { lateral_scale } => (lateral_scale, work.input.zeroed(raw.len())),
+            PackedSource::Up { lateral_scale, .. } => {
                 let deep = work.input.take(raw.len());
                 for (index, (tile, corner)) in worker.batch.tiles().map(|(index, tile)| (index, tile.deeper())) {
                     self.levels[depth + 1]
@@ -144,7 +148,7 @@ impl CpuEngine {
                 }
                 (lateral_scale, deep)
             }
-            Some(Op::Surface { deep_scale, lateral_scale }) => {
+            PackedSource::Surface { deep_scale, lateral_scale } => {
                 let (deep, values) = (work.input.take(raw.len()), work.run.take(deep_scale.len()));
                 for (index, (tile, corner)) in worker.batch.tiles().map(|(index, tile)| (index, tile.deeper())) {
                     self.levels[depth + 1].codes.with(tile, |codes| (kernels.decode)(codes, values, 1));
@@ -172,22 +176,25 @@ impl CpuEngine {
     }
 
     /// Stores what later steps need of `raw`.
-    fn close(&self, worker: Worker<'_>, pass: &Pass<'_>, raw: &[Row], head: &[Mutex<&mut [f16]>], work: &mut Work) {
-        let (kernels, tiles, depth) = (worker.kernels, worker.tiles(), pass.step.depth);
-        if !matches!(pass.reader, Some(Op::Head { .. })) || pass.step.boundary.is_some() {
+    fn close(&self, worker: Worker<'_>, pass: &Pass, raw: &[Row], head: &[Mutex<&mut [f16]>], work: &mut Work) {
+        let (kernels, tiles, depth) = (worker.kernels, worker.tiles(), pass.depth);
+        if !matches!(pass.sink, PackedSink::Head(_)) || pass.boundary.is_some() {
             worker.store(raw, &self.levels[depth].codes);
         }
-        if let Some(Op::Head { head: matrix }) = pass.reader {
+        if let PackedSink::Head(matrix) = &pass.sink {
             let sums = work.input.take(HEAD_LANES * tiles);
             (kernels.mul_halves)(raw, matrix, sums, tiles);
             for (index, tile) in worker.batch.tiles() {
                 let mut strip = lock(&head[tile.y]);
                 for (line, pixels) in strip.chunks_exact_mut(self.field.size().width * HEAD_LANES).enumerate() {
-                    let values: [_; WIDTH] = std::array::from_fn(|i| sums[i % 4 * tiles + index].0[4 * line + i / 4]);
+                    let values: [_; WIDTH] = std::array::from_fn(|i| {
+                        let (pixel, output) = (i / HEAD_LANES, i % HEAD_LANES);
+                        sums[output * tiles + index].0[4 * line + pixel]
+                    });
                     pixels[tile.x * WIDTH..][..WIDTH].convert_from_f32_slice(&values);
                 }
             }
-        } else if pass.reader.is_some() {
+        } else if let PackedSink::Pool = pass.sink {
             for (index, (tile, corner)) in worker.batch.tiles().map(|(index, tile)| (index, tile.deeper())) {
                 self.levels[depth + 1].pooled.with(tile, |codes| (kernels.pool)(&raw[index..], tiles, codes, corner));
             }

@@ -7,6 +7,7 @@ mod attention;
 mod block;
 mod engine;
 mod kernels;
+mod packed;
 mod pass;
 mod route;
 mod simd;

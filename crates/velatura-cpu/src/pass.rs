@@ -1,32 +1,62 @@
-//! The schedule: which steps share one pass over the tiles, so that halves never leave a thread's scratch rows.
+//! The network's segments with their parameters in the kernels' order. Each is one pass over the tiles, so that its
+//! halves never leave a thread's scratch rows.
 
-use crate::weights::{Op, Step};
+use crate::kernels::Kernels;
+use crate::packed::{Matrix, PackedBlock, floats};
+use velatura_net::{Boundary, HalfMatrix, Segment, Sink, Source};
 
-/// Steps at one depth, fused.
-pub struct Pass<'a> {
-    /// The step that makes the input; without one, the input is the depth's codes.
-    pub opener: Option<&'a Op>,
-    pub block: Option<&'a crate::weights::Block>,
-    /// The `Down` or `Head` that reads the halves of the result.
-    pub reader: Option<&'a Op>,
-    /// The last step before the reader.
-    pub step: &'a Step,
+/// The counterpart of [`Segment`].
+pub struct Pass {
+    pub depth: usize,
+    pub source: PackedSource,
+    pub block: Option<PackedBlock>,
+    pub sink: PackedSink,
+    pub boundary: Option<Boundary>,
 }
 
-/// The passes of a network, or what is unusual about the order of its steps.
-pub fn passes(steps: &[Step]) -> impl Iterator<Item = Result<Pass<'_>, &'static str>> {
-    let mut steps = steps.iter().peekable();
-    std::iter::from_fn(move || {
-        let mut step = steps.next_if(|step| !matches!(step.op, Op::Head { .. }))?;
-        let opener = (!matches!(step.op, Op::Block(_))).then_some(&step.op);
-        if opener.is_some() && step.boundary.is_none() {
-            step = steps.next_if(|next| matches!(&next.op, Op::Block(block) if block.shift.is_some())).unwrap_or(step);
-        }
-        let block = if let Op::Block(block) = &step.op { Some(&**block) } else { None };
-        if opener.is_none() && block.is_some_and(|block| block.skips_raw) {
-            return Some(Err("a block takes the halves of another block or of a boundary, which are not kept"));
-        }
-        let reader = steps.peek().map(|next| &next.op).filter(|op| matches!(op, Op::Down { .. } | Op::Head { .. }));
-        Some(Ok(Pass { opener, block, reader, step }))
-    })
+/// The counterpart of [`Source`].
+pub enum PackedSource {
+    Previous,
+    Entry { adapter: Vec<f32> },
+    Down { widen: Option<Matrix> },
+    Up { narrow: Matrix, lateral_scale: Vec<f32> },
+    Rejoin { lateral_scale: Vec<f32> },
+    Surface { deep_scale: Vec<f32>, lateral_scale: Vec<f32> },
+}
+
+/// The counterpart of [`Sink`].
+pub enum PackedSink {
+    Codes,
+    Pool,
+    Head(Vec<f32>),
+}
+
+impl Pass {
+    pub fn new(segment: &Segment<'_>, kernels: &Kernels) -> Self {
+        let source = match segment.source {
+            Source::Previous => PackedSource::Previous,
+            Source::Entry { adapter } => PackedSource::Entry { adapter: by_output(adapter) },
+            Source::Down { widen } => PackedSource::Down { widen: widen.map(|widen| Matrix::new(widen, kernels)) },
+            Source::Up { narrow, span, lateral_scale } => PackedSource::Up {
+                narrow: Matrix::new(narrow, kernels).spanned(span),
+                lateral_scale: floats(lateral_scale),
+            },
+            Source::Rejoin { lateral_scale } => PackedSource::Rejoin { lateral_scale: floats(lateral_scale) },
+            Source::Surface { deep_scale, lateral_scale } => {
+                PackedSource::Surface { deep_scale: floats(deep_scale), lateral_scale: floats(lateral_scale) }
+            }
+        };
+        let sink = match segment.sink {
+            Sink::Codes => PackedSink::Codes,
+            Sink::Pool => PackedSink::Pool,
+            Sink::Head(head) => PackedSink::Head(by_output(head)),
+        };
+        let block = segment.block.map(|block| PackedBlock::new(block, kernels));
+        Self { depth: segment.depth, source, block, sink, boundary: segment.boundary }
+    }
+}
+
+/// As `[output][input]`.
+fn by_output(matrix: &HalfMatrix) -> Vec<f32> {
+    matrix.columns().flat_map(floats).collect()
 }

@@ -1,18 +1,15 @@
-//! The network's parameters in the kernels' order. Weights stay codes, a byte each.
+//! A model as the CPU runs it.
 
 use crate::Route;
-use crate::kernels::{Kernels, Panel, SLAB};
-use crate::simd::{Row, WIDTH};
+use crate::kernels::Kernels;
+use crate::pass::Pass;
 use rayon::prelude::*;
-use std::array::from_fn;
-use std::ops::Range;
-use velatura_net::number::round;
-use velatura_net::{self as net, Boundary, CodeMatrix, HalfMatrix, Network, Precision, f16};
+use velatura_net::{Network, Precision};
 
 /// A network made ready for one precision and route. Engines of every size share it.
 pub struct CpuWeights {
     pub(crate) kernels: Kernels,
-    pub(crate) steps: Vec<Step>,
+    pub(crate) passes: Vec<Pass>,
     precision: Precision,
     route: Route,
 }
@@ -23,9 +20,8 @@ impl CpuWeights {
         let Some(kernels) = route.kernels(precision) else {
             return Self::new(network, precision, Route::best());
         };
-        let step =
-            |step: &net::Step| Step { op: Op::new(&step.op, &kernels), depth: step.depth, boundary: step.boundary };
-        Self { kernels, steps: network.steps.par_iter().map(step).collect(), precision, route }
+        let passes = network.segments().par_iter().map(|segment| Pass::new(segment, &kernels)).collect();
+        Self { kernels, passes, precision, route }
     }
 
     /// How products are summed.
@@ -37,166 +33,4 @@ impl CpuWeights {
     pub fn route(&self) -> Route {
         self.route
     }
-}
-
-pub struct Step {
-    pub op: Op,
-    pub depth: usize,
-    pub boundary: Option<Boundary>,
-}
-
-/// The counterpart of [`net::Op`].
-pub enum Op {
-    Entry { adapter: Vec<f32> },
-    Block(Box<Block>),
-    Down { widen: Option<Matrix> },
-    Up { narrow: Matrix, lateral_scale: Vec<f32> },
-    Rejoin { lateral_scale: Vec<f32> },
-    Surface { deep_scale: Vec<f32>, lateral_scale: Vec<f32> },
-    Head { head: Vec<f32> },
-}
-
-impl Op {
-    fn new(op: &net::Op, kernels: &Kernels) -> Self {
-        let columns = |matrix: &HalfMatrix| matrix.columns().flat_map(floats).collect();
-        match op {
-            net::Op::Entry { adapter } => Self::Entry { adapter: columns(adapter) },
-            net::Op::Block(block) => Self::Block(Box::new(Block::new(block, kernels))),
-            net::Op::Down { widen } => Self::Down { widen: widen.as_ref().map(|widen| Matrix::new(widen, kernels)) },
-            net::Op::Up { narrow, span, lateral_scale } => {
-                Self::Up { narrow: Matrix::new(narrow, kernels).spanned(*span), lateral_scale: floats(lateral_scale) }
-            }
-            net::Op::Rejoin { lateral_scale } => Self::Rejoin { lateral_scale: floats(lateral_scale) },
-            net::Op::Surface { deep_scale, lateral_scale } => {
-                Self::Surface { deep_scale: floats(deep_scale), lateral_scale: floats(lateral_scale) }
-            }
-            net::Op::Head { head } => Self::Head { head: columns(head) },
-        }
-    }
-}
-
-pub struct Matrix {
-    pub panels: Vec<Panel>,
-    pub outputs: usize,
-    /// The input channels in each run of steps.
-    pub span: usize,
-}
-
-impl Matrix {
-    fn new(matrix: &CodeMatrix, kernels: &Kernels) -> Self {
-        Self::part(matrix, 0..matrix.outputs(), kernels)
-    }
-
-    fn part(matrix: &CodeMatrix, outputs: Range<usize>, kernels: &Kernels) -> Self {
-        let across = outputs.len() / WIDTH;
-        let mut panels: Vec<Panel> = bytemuck::zeroed_vec(matrix.inputs() / SLAB * across);
-        for (column, first) in outputs.clone().step_by(WIDTH).enumerate() {
-            let columns: [_; WIDTH] = from_fn(|n| matrix.column(first + n).as_chunks().0);
-            let squares = panels[column..].iter_mut().step_by(across).flat_map(|panel| panel.as_chunks_mut().0);
-            for (index, square) in squares.enumerate() {
-                (kernels.transpose)(&from_fn(|n| columns[n][index]), square);
-            }
-        }
-        Self { panels, outputs: outputs.len(), span: matrix.inputs() }
-    }
-
-    fn spanned(self, span: usize) -> Self {
-        Self { span, ..self }
-    }
-}
-
-pub struct Expert {
-    pub expand: Matrix,
-    pub contract: Matrix,
-}
-
-pub enum Feed {
-    /// A narrow or a global block.
-    Single(Expert),
-    /// Experts, or with `entry`, branches.
-    Mixed { entry: Option<Matrix>, experts: Vec<Expert>, merge: Matrix },
-}
-
-pub struct Head {
-    pub qkv: Matrix,
-    /// What a unit query is multiplied by, in turn.
-    pub factors: Vec<f32>,
-    /// `[key slot][quarter of the query slots]`; empty in a global block.
-    pub prior: Vec<Row>,
-}
-
-pub struct Block {
-    pub feed: Feed,
-    pub ffn_skip: Vec<f32>,
-    pub heads: Vec<Head>,
-    /// The window grid's shift, or none in a global block.
-    pub shift: Option<(usize, usize)>,
-    pub project: Matrix,
-    pub attn_skip: Vec<f32>,
-    /// Whether the feed-forward skip takes halves in place of their codes.
-    pub skips_raw: bool,
-    /// The same for the projection's skip.
-    pub narrow: bool,
-}
-
-impl Block {
-    fn new(block: &net::Block, kernels: &Kernels) -> Self {
-        let matrix = |matrix| Matrix::new(matrix, kernels);
-        let expert = |expert: &net::Expert| Expert::new(expert, kernels);
-        let mixed = |entry, experts: &[net::Expert], merge| Feed::Mixed {
-            entry,
-            experts: experts.iter().map(expert).collect(),
-            merge: matrix(merge),
-        };
-        let feed = match &block.feed {
-            net::Feed::Narrow(narrow) => Feed::Single(expert(narrow)),
-            net::Feed::Experts { experts, merge } => mixed(None, experts, merge),
-            net::Feed::Branches { entry, branches, merge } => mixed(Some(matrix(entry)), branches, merge),
-            net::Feed::Global(global) => {
-                let Expert { expand, contract } = expert(global);
-                Feed::Single(Expert { expand, contract: contract.spanned(net::Block::GLOBAL_CONTRACT_SPAN) })
-            }
-        };
-        let (shift, project_span) = match block.attention {
-            net::Attention::Window { shift, .. } => (Some(shift), block.channels()),
-            net::Attention::Global => (None, net::Block::GLOBAL_PROJECT_SPAN),
-        };
-        Self {
-            feed,
-            ffn_skip: floats(&block.ffn_skip),
-            heads: (0..block.scales.len()).map(|head| Head::new(block, head, kernels)).collect(),
-            shift,
-            project: matrix(&block.project).spanned(project_span),
-            attn_skip: floats(&block.attn_skip),
-            skips_raw: block.skips_raw,
-            narrow: matches!(block.feed, net::Feed::Narrow(_)),
-        }
-    }
-}
-
-impl Expert {
-    fn new(expert: &net::Expert, kernels: &Kernels) -> Self {
-        Self { expand: Matrix::new(&expert.expand, kernels), contract: Matrix::new(&expert.contract, kernels) }
-    }
-}
-
-impl Head {
-    fn new(block: &net::Block, head: usize, kernels: &Kernels) -> Self {
-        let (qkv, scale) = (Matrix::part(&block.qkv, 96 * head..96 * (head + 1), kernels), block.scales[head]);
-        match &block.attention {
-            net::Attention::Window { prior, .. } => {
-                let row = |i: usize| Row(from_fn(|lane| prior[(head * 64 + i % 4 * 16 + lane) * 64 + i / 4].to_f32()));
-                Self { qkv, factors: floats(&[scale]), prior: (0..256).map(row).collect() }
-            }
-            net::Attention::Global => Self {
-                qkv: qkv.spanned(net::Block::GLOBAL_QKV_SPAN),
-                factors: floats(&[round(32f64.sqrt()), scale]),
-                prior: Vec::new(),
-            },
-        }
-    }
-}
-
-fn floats(halves: &[f16]) -> Vec<f32> {
-    halves.iter().map(|half| half.to_f32()).collect()
 }

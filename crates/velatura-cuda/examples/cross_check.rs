@@ -6,9 +6,10 @@
 
 use std::sync::Arc;
 use velatura_cuda::{CudaEngine, CudaWeights, Gpu, Kernels};
-use velatura_net::bound::{Accumulator, Yardstick};
-use velatura_net::golden::{self, Golden};
-use velatura_net::{Engine, EngineError, Field, HEAD_LANES, Network, Precision, Size, Topology, f16, generate, stress};
+use velatura_net::check::bound::{Accumulator, Yardstick};
+use velatura_net::check::golden::{self, Golden};
+use velatura_net::check::stress;
+use velatura_net::{Engine, EngineError, Field, HEAD_LANES, Network, Precision, Size, Topology, f16, generate};
 
 fn main() -> Result<(), EngineError> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

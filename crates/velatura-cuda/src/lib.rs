@@ -6,8 +6,10 @@ pub mod driver;
 mod error;
 mod frame;
 mod network;
+#[doc(hidden)]
+pub mod skip;
 
 pub use driver::{Gpu, GpuInfo};
 pub use error::{Error, Result};
 pub use frame::{CudaPipeline, FrameKernels};
-pub use network::{CudaEngine, CudaWeights, Kernels, Part, Route, SelfTest};
+pub use network::{CudaEngine, CudaWeights, Exactness, Kernels, Part, Route, SelfTest};

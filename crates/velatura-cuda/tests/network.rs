@@ -1,23 +1,16 @@
 //! The network's kernels on a GPU, against the digests, the reference and the fast precision's bounds.
 
 use std::sync::Arc;
-use velatura_cuda::{CudaEngine, CudaWeights, Error, Gpu, Kernels};
-use velatura_net::bound::{Accumulator, Yardstick};
-use velatura_net::reference::Reference;
-use velatura_net::{Engine, Field, HEAD_LANES, Network, Precision, Size, Topology, f16, generate, golden, stress};
+use velatura_cuda::{CudaEngine, CudaWeights, Error, Gpu, Kernels, Route, skip};
+use velatura_net::check::bound::{Accumulator, Yardstick};
+use velatura_net::check::reference::Reference;
+use velatura_net::check::{golden, stress};
+use velatura_net::{Engine, Field, HEAD_LANES, Network, Precision, Size, Topology, f16, generate};
 
-/// The kernels, or a notice that the test was skipped, which the harness does not capture.
+/// The kernels, unless the test was skipped for want of a device.
 fn kernels(precision: Precision) -> Option<Kernels> {
-    match Gpu::open(0).and_then(|gpu| Kernels::load(&gpu, precision)) {
-        Ok(kernels) => Some(kernels),
-        // Hopper is known to be exact, so a failed self-test there is a fault of ours.
-        Err(error @ Error::NotExact(_)) if Gpu::list().unwrap()[0].capability == (9, 0) => panic!("{error}"),
-        Err(error @ (Error::Driver(_) | Error::Unsupported(_))) => panic!("{error}"),
-        Err(reason) => {
-            velatura_net::skip::say_skipped(&reason.to_string());
-            None
-        }
-    }
+    let info = if precision == Precision::Exact { skip::exact_device() } else { skip::device() }?;
+    Some(Kernels::load(&Gpu::open(info.index).unwrap(), precision).unwrap())
 }
 
 fn test_model(topology: Topology) -> Arc<Network> {
@@ -77,7 +70,9 @@ fn fast_precision_keeps_its_bounds() {
     let (network, field) = (test_model(Topology::Small), Field::for_tests(Size::new(136, 120)));
     let (lanes, mut exact) = (generate::lanes(field, generate::DEFAULT_SEED), Reference::new(network.clone(), field));
     let yardstick = Yardstick::new(network.clone(), field, lanes, &mut exact).unwrap();
-    yardstick.check(&mut engine(&kernels, &network, field), Accumulator::Half).unwrap();
+    let is_ampere = Route::choose(kernels.gpu().info(), Precision::Fast).unwrap() == Route::F16Mma;
+    let accumulator = if is_ampere { Accumulator::HalfByEights } else { Accumulator::Half };
+    yardstick.check(&mut engine(&kernels, &network, field), accumulator).unwrap();
 }
 
 #[test]

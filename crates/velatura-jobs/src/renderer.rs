@@ -46,6 +46,9 @@ impl LazyRenderer {
         if let Some(device) = settings.device {
             builder = builder.device(device);
         }
+        if let Some(route) = &settings.route {
+            builder = builder.route(route);
+        }
         if self.stand_in {
             builder = tools::with_stand_in(builder);
         }

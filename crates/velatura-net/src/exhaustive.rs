@@ -117,6 +117,15 @@ fn recip_and_rsqrt_are_right() {
     assert_eq!([f16::ZERO, f16::INFINITY].map(scalar::rsqrt), [f16::INFINITY, f16::ZERO]);
 }
 
+#[test]
+fn the_norm_has_a_floor_that_keeps_nan() {
+    for (bits, half) in finite().filter(|&(bits, _)| bits < 0x8000) {
+        let expected = if bits <= 0x0410 { f16::from_f32(127.0) } else { scalar::rsqrt(half) };
+        assert_eq!(scalar::inverse_length(half), expected, "{half}");
+    }
+    assert!(scalar::inverse_length(f16::NAN).is_nan());
+}
+
 fn any_finite() -> impl Strategy<Value = u16> {
     (0u16..0x7c00, any::<bool>()).prop_map(|(bits, negative)| bits | u16::from(negative) << 15)
 }

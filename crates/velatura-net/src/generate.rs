@@ -2,9 +2,10 @@
 
 use crate::layout::{self, Part, RecordLayout, Role, Storage};
 use crate::number::{quantise, round};
-use crate::{Field, LANES, Records, Topology, f16};
+use crate::{Field, LANES, Network, Records, Topology, f16};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
+use std::ops::RangeInclusive;
 
 /// The seed of `test-large`, `test-small` and the golden digests.
 pub const DEFAULT_SEED: u64 = 1;
@@ -16,6 +17,16 @@ pub fn records(topology: Topology, seed: u64) -> Records {
         (layout, bytes)
     });
     Records::trusted(topology, records.collect())
+}
+
+/// The small test model without some of its global blocks, 11 to 18, which hold nine tenths of its weights.
+pub fn small_network_without(blocks: RangeInclusive<usize>) -> Network {
+    let kept = layout::records(Topology::Small).into_par_iter().filter(|layout| !blocks.contains(&layout.block));
+    let records = kept.map(|layout| {
+        let bytes = record(&layout, DEFAULT_SEED);
+        (layout, bytes)
+    });
+    Network::of_blocks(&Records::trusted(Topology::Small, records.collect()), |block, _| !blocks.contains(&block))
 }
 
 /// Test lanes for every pixel of `field`.

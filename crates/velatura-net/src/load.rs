@@ -20,7 +20,7 @@ const DEEPEST_NARROW_SPAN: usize = 256;
 impl Network {
     /// Unpacks a model's records.
     pub fn from_records(records: &Records) -> Self {
-        Self::down_to(records, DEPTHS)
+        Self::of_blocks(records, |_, _| true)
     }
 
     /// The same as `from_records` and then `without_dead_depths`, but it does not unpack what would be dropped.
@@ -31,12 +31,13 @@ impl Network {
         };
         let places = records.topology().places().into_iter().enumerate();
         let deepest = places.filter(|&(block, _)| is_dead_end(block)).map(|(_, place)| place.depth).min();
-        Self::down_to(records, deepest.unwrap_or(DEPTHS)).without_dead_depths()
+        Self::of_blocks(records, |_, depth| depth <= deepest.unwrap_or(DEPTHS)).without_dead_depths()
     }
 
-    fn down_to(records: &Records, deepest: usize) -> Self {
+    /// Unpacks only the blocks that `is_wanted` picks by number and depth.
+    pub(crate) fn of_blocks(records: &Records, is_wanted: impl Fn(usize, usize) -> bool + Sync) -> Self {
         let places = records.topology().places();
-        let wanted = places.par_iter().enumerate().filter(|(_, place)| place.depth <= deepest);
+        let wanted = places.par_iter().enumerate().filter(|&(block, place)| is_wanted(block, place.depth));
         let steps = wanted.flat_map_iter(|(block, &place)| {
             let earlier = places[..block].iter().filter(|p| p.depth == place.depth && p.duty != Duty::MergeOnly);
             Parameters { records, block }.steps(place, SHIFTS[earlier.count() % 4])

@@ -46,13 +46,20 @@ impl<T> Matrix<T> {
 }
 
 impl CodeMatrix {
-    /// Reads `inputs` by `outputs` codes in the stored packing.
+    /// Reads `inputs` by `outputs` codes in the stored packing, which is that of the tensor cores' operands: 512 bytes
+    /// for 32 inputs and 16 outputs, of which each of 32 threads loads 16.
     pub(crate) fn unpack(bytes: &[u8], inputs: usize, outputs: usize) -> Self {
         let mut weights = vec![0; inputs * outputs];
         weights.par_chunks_mut(inputs).enumerate().with_min_len(64).for_each(|(n, column)| {
             for (slab, group) in column.as_chunks_mut::<32>().0.iter_mut().enumerate() {
-                let packed = &bytes[slab * 32 * outputs + n / 16 * 512 + n % 8 * 64 + n % 16 / 8 * 8..][..56];
-                *group = std::array::from_fn(|c| packed[c % 8 / 2 * 16 + c / 16 * 4 + c % 16 / 8 * 2 + c % 2]);
+                let tile = slab * 32 * outputs + n / 16 * 512;
+                let (first_thread, upper_outputs) = (n % 8 * 4, n % 16 / 8);
+                let packed = &bytes[tile + 16 * first_thread + 8 * upper_outputs..][..56];
+                // Four threads share an output. Each has one pair of every 8 inputs.
+                *group = std::array::from_fn(|input| {
+                    let (thread, pair) = (input % 8 / 2, input / 8);
+                    packed[16 * thread + 2 * pair + input % 2]
+                });
             }
             column.iter_mut().for_each(|code| *code = without_nan(*code));
         });
@@ -68,18 +75,26 @@ impl CodeMatrix {
 impl HalfMatrix {
     /// Reads the first `outputs` columns of a matrix in the stored packing.
     pub(crate) fn unpack(halves: &[f16], inputs: usize, outputs: usize) -> Self {
-        let at = |c: usize, n: usize| {
-            let tile = c / 16 * outputs.div_ceil(16) + n / 16;
-            halves[tile * 256 + n % 8 * 32 + c % 8 / 2 * 8 + n % 16 / 8 * 4 + c % 16 / 8 * 2 + c % 2]
+        let at = |input: usize, output: usize| {
+            let tile = input / 16 * outputs.div_ceil(16) + output / 16;
+            halves[256 * tile + place_in_tile(output % 16, input % 16, [4, 2])]
         };
         Self { inputs, weights: (0..inputs * outputs).map(|i| at(i % inputs, i / inputs)).collect() }
     }
 }
 
+/// Where a half is stored in a tile of 16 by 16. Each of 32 threads has 8: a pair of columns in each quarter of the
+/// tile. `strides` lead from a thread's first pair to that of the lower lines, and to that of the later columns.
+fn place_in_tile(line: usize, column: usize, strides: [usize; 2]) -> usize {
+    let thread = line % 8 * 4 + column % 8 / 2;
+    8 * thread + line / 8 * strides[0] + column / 8 * strides[1] + column % 2
+}
+
 /// Reads the priors of a block into `[head][query slot][key slot]`.
 pub(crate) fn unpack_prior(halves: &[f16]) -> Vec<f16> {
-    let at = |i: usize, j: usize| {
-        i / 16 * 1024 + j / 16 * 256 + i % 8 * 32 + j % 8 / 2 * 8 + j % 16 / 8 * 4 + i % 16 / 8 * 2 + j % 2
+    let at = |query: usize, key: usize| {
+        let tile = query / 16 * 4 + key / 16;
+        256 * tile + place_in_tile(query % 16, key % 16, [2, 4])
     };
     halves.chunks_exact(4096).flat_map(|head| (0..4096).map(move |n| head[at(n / 64, n % 64)])).collect()
 }

@@ -3,6 +3,7 @@
 use crate::layout::{self, RecordLayout, Role, Storage};
 use crate::topology::Topology;
 use half::f16;
+use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 
 /// Why a set of named byte strings is not a model.
@@ -63,6 +64,15 @@ impl Records {
     /// The records, by block and then layer, with `blend_scale` last.
     pub fn iter(&self) -> impl Iterator<Item = (&RecordLayout, &[u8])> {
         self.records.iter().map(|(layout, bytes)| (layout, bytes.as_slice()))
+    }
+
+    /// The SHA-256 digest of all records end to end, which identifies a model.
+    pub fn digest(&self) -> String {
+        let mut hasher = Sha256::new();
+        for (_, bytes) in self.iter() {
+            hasher.update(bytes);
+        }
+        format!("{:x}", hasher.finalize())
     }
 
     /// The parameter of `block` that has `role`, if it has one.

@@ -33,6 +33,14 @@ pub fn rsqrt(x: f16) -> f16 {
     f16::from_f32(1.0 / x.to_f32().sqrt())
 }
 
+/// The least that a norm's sum of squares counts as, about 6.2e-5. It keeps the norm's factor at or under 127.
+pub const NORM_FLOOR: f16 = f16::from_bits(0x0410);
+
+/// A norm's factor, from its sum of squares. NaN stays NaN.
+pub fn inverse_length(squares: f16) -> f16 {
+    rsqrt(if squares < NORM_FLOOR { NORM_FLOOR } else { squares })
+}
+
 /// The summation tree of a norm.
 pub fn fold16(r: &[f16; 16]) -> f16 {
     let u = |i: usize| add(r[i], r[i + 8]);
@@ -48,9 +56,9 @@ pub fn fold64(e: &[f16; 64]) -> f16 {
     add(side(0), side(1))
 }
 
-/// The reciprocal of the length of one head's query or key.
-pub fn inverse_norm(w: &[f16; 32]) -> f16 {
-    rsqrt(fold16(&std::array::from_fn(|i| fma(w[i], w[i], mul(w[i + 16], w[i + 16])))))
+/// The sum of the squares of one head's query or key.
+pub fn sum_of_squares(w: &[f16; 32]) -> f16 {
+    fold16(&std::array::from_fn(|i| fma(w[i], w[i], mul(w[i + 16], w[i + 16]))))
 }
 
 /// What the padding of `tokens` keys to a multiple of 64 adds to the denominator of a global softmax.

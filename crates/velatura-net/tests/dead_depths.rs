@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use velatura_net::check::reference::Reference;
 use velatura_net::layout::Role;
-use velatura_net::reference::Reference;
 use velatura_net::{Boundary, Engine, Field, HEAD_LANES, Network, Records, Size, Topology, f16, generate};
 
 /// The small test model, with the `narrow` of some blocks made of the codes that read as zero.

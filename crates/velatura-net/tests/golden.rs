@@ -1,8 +1,8 @@
 //! The generator and the reference against the golden digests.
 
 use std::sync::Arc;
-use velatura_net::golden::{self, Golden};
-use velatura_net::reference::Reference;
+use velatura_net::check::golden::{self, Golden};
+use velatura_net::check::reference::Reference;
 use velatura_net::{Network, generate};
 
 fn check(golden: Golden) {
@@ -15,7 +15,7 @@ fn check(golden: Golden) {
 fn generated_records_match() {
     for golden in &golden::ALL[..2] {
         let records = generate::records(golden.topology, generate::DEFAULT_SEED);
-        assert_eq!(Some(golden::digest_records(&records).as_str()), golden.digest("records"));
+        assert_eq!(Some(records.digest().as_str()), golden.digest("records"));
     }
 }
 

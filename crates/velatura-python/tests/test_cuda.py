@@ -1,11 +1,15 @@
 """CUDA arrays against the host path."""
 
+import importlib
+import os
+
 import pytest
 import velatura
 from numpy.testing import assert_array_equal
 
-torch = pytest.importorskip("torch")
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no NVIDIA GPU")
+IS_REQUIRED = "VELATURA_REQUIRE_CUDA" in os.environ
+torch = importlib.import_module("torch") if IS_REQUIRED else pytest.importorskip("torch")
+pytestmark = pytest.mark.skipif(not IS_REQUIRED and not torch.cuda.is_available(), reason="PyTorch sees no NVIDIA GPU")
 STALL_CYCLES = 200_000_000
 
 

@@ -3,7 +3,7 @@
 use crate::parity::{self, Verdict};
 use anyhow::{Context, Result};
 use js_sys::{Array, Function};
-use velatura_net::golden;
+use velatura_net::check::golden;
 use velatura_studio::{Options, Origin, Studio};
 use velatura_wgpu::Adapter;
 use wasm_bindgen::prelude::*;

@@ -4,7 +4,7 @@ mod frames;
 
 use anyhow::{Context, Result};
 use std::sync::Arc;
-use velatura_net::golden::{self, Golden};
+use velatura_net::check::golden::{self, Golden};
 use velatura_net::{HEAD_LANES, Network, Precision, f16, generate};
 use velatura_wgpu::{Adapter, Gpu, Kernels, WgpuEngine, WgpuWeights};
 
@@ -62,7 +62,7 @@ async fn network(gpu: &Gpu, golden: Golden, mut tell: impl FnMut(Verdict) + Send
     gpu.answered().await?;
     let weights = {
         let records = generate::records(golden.topology, generate::DEFAULT_SEED);
-        judge("records", golden::digest_records(&records));
+        judge("records", records.digest());
         WgpuWeights::new(&kernels, &Network::from_records(&records))?
     };
     let mut engine = WgpuEngine::new(Arc::new(weights), golden.field())?;

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use velatura_frame::{Controls, Format, Frame, Image, ImageMut, Pipeline, Sequence, Shape};
-use velatura_net::golden::{Golden, digest_as_f32};
-use velatura_net::parity::FAST_BOUND;
+use velatura_net::check::golden::{Golden, digest_as_f32};
+use velatura_net::check::parity::FAST_BOUND;
 use velatura_net::{Engine, EngineError, HEAD_LANES, Network, Precision, Size, Topology, f16, generate};
-use velatura_wgpu::{Adapter, BufferKernels, WgpuEngine, WgpuPipeline, wgpu};
+use velatura_wgpu::{Adapter, BufferKernels, Route, WgpuEngine, WgpuPipeline};
 
 fn main() -> Result<(), EngineError> {
     let adapter = Adapter::list().into_iter().next().ok_or("there is no adapter")?;
@@ -18,22 +18,13 @@ fn main() -> Result<(), EngineError> {
     let network = Network::from_records(&generate::records(golden.topology, generate::DEFAULT_SEED));
     let (shape, lanes) = (Shape::new(golden.image, 1.0, 1)?, generate::lanes(golden.field(), generate::DEFAULT_SEED));
     let mut exact = Vec::new();
-    for name in ["exact", "fast", "halves", "subgroups", "matrix units"] {
-        if name != "exact" && std::env::args().nth(1).is_some_and(|only| only != name) {
+    for route in [Precision::Exact, Precision::Fast].into_iter().flat_map(|precision| adapter.routes(precision)) {
+        let (name, precision) = (route.name(), route.precision());
+        if route != Route::Exact && std::env::args().nth(1).is_some_and(|only| only != name) {
             continue;
         }
-        let (start, precision) = (Instant::now(), if name == "exact" { Precision::Exact } else { Precision::Fast });
-        let subgroups = if name == "subgroups" { wgpu::Features::SUBGROUP } else { wgpu::Features::empty() };
-        let required_features = wgpu::Features::SHADER_F16 | subgroups;
-        let gpu = match name {
-            "exact" | "fast" => adapter.open_with(Default::default())?,
-            "halves" | "subgroups" if adapter.inner().features().contains(required_features) => {
-                adapter.open_as(wgpu::DeviceDescriptor { required_features, ..Default::default() })?
-            }
-            "matrix units" if adapter.has_matrix_units() => adapter.open()?,
-            _ => continue,
-        };
-        let (kernels, weights) = BufferKernels::with_weights(&gpu, &network, precision)?;
+        let start = Instant::now();
+        let (kernels, weights) = BufferKernels::with_weights(&adapter.open()?, &network, route)?;
         let weights = Arc::new(weights);
         let pipeline = WgpuPipeline::new(&kernels, weights.clone(), shape)?;
         println!(
@@ -53,6 +44,11 @@ fn main() -> Result<(), EngineError> {
         }
         println!("  the head is {distance:.4} from the golden one");
         time(pipeline, shape)?;
+    }
+    for precision in [Precision::Exact, Precision::Fast] {
+        let start = Instant::now();
+        let choice = adapter.choose(&adapter.routes(precision))?;
+        println!("the self-test took {:.2?}: {choice:?}", start.elapsed());
     }
     Ok(())
 }

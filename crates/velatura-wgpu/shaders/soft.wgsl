@@ -8,8 +8,9 @@ fn to_normal_half(x: vec4f) -> vec4f {
     return float((bits(x) + 0xfffu + ((bits(x) >> Bits(13u)) & Bits(1u))) & Bits(0xffffe000u));
 }
 
-// `H(a * b + c)` of halves, rounded once.
-fn half_fma(a: vec4f, b: vec4f, c: vec4f) -> vec4f { return to_half(add_to_odd(pinned(a * b), c)); }
+// `a * b + c` of halves, such that rounding it to half is rounding once.
+fn product_plus(a: vec4f, b: vec4f, c: vec4f) -> vec4f { return add_to_odd(pinned(a * b), c); }
+fn half_fma(a: vec4f, b: vec4f, c: vec4f) -> vec4f { return to_half(product_plus(a, b, c)); }
 
 // The value of `Q(H(x))`.
 fn to_code(x: vec4f) -> vec4f {

@@ -3,11 +3,19 @@
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::matrix::{self, Units};
+use crate::route::Route;
+use velatura_net::Precision;
 use wgpu::DeviceType;
 
 /// A GPU that has not been opened.
 #[derive(Clone, Debug)]
 pub struct Adapter(wgpu::Adapter);
+
+impl From<wgpu::Adapter> for Adapter {
+    fn from(adapter: wgpu::Adapter) -> Self {
+        Self(adapter)
+    }
+}
 
 impl Adapter {
     /// Every adapter, best first: discrete, integrated, virtual, software. `WGPU_BACKEND` narrows the search.
@@ -56,6 +64,11 @@ impl Adapter {
         Units::pay(&self.0)
     }
 
+    /// The routes of a precision that it can compile once it is opened, in the order in which to try them.
+    pub fn routes(&self, precision: Precision) -> Vec<Route> {
+        Route::offered(precision, self.0.features(), &self.0.get_info(), self.has_matrix_units())
+    }
+
     /// The adapter itself.
     pub fn inner(&self) -> &wgpu::Adapter {
         &self.0
@@ -94,8 +107,8 @@ impl Adapter {
     }
 }
 
-/// Adds to a request for a device what helps and the adapter has: its largest buffers, halves, and its matrix
-/// units or else subgroups.
+/// Adds to a request for a device what helps and the adapter has: its largest buffers, halves, subgroups and
+/// matrix units.
 ///
 /// wgpu counts cooperative matrices as experimental, so asking for them also allows experimental features.
 pub fn extend_descriptor<'a>(
@@ -105,15 +118,12 @@ pub fn extend_descriptor<'a>(
     let (wanted, most) = (&mut request.required_limits, adapter.limits());
     wanted.max_buffer_size = most.max_buffer_size;
     wanted.max_storage_buffer_binding_size = most.max_storage_buffer_binding_size;
-    request.required_features |= adapter.features() & wgpu::Features::SHADER_F16;
+    request.required_features |= adapter.features() & (wgpu::Features::SHADER_F16 | wgpu::Features::SUBGROUP);
     if !Units::offered(adapter).is_empty() {
         request.required_features |= matrix::FEATURES;
         // SAFETY: this accepts that wgpu's validation of cooperative matrices may be incomplete. The kernels use a
         // shape that the adapter reports, and stay inside their workgroup arrays.
         request.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
-    } else {
-        // Beside matrix units this would only let their subgroups vary in size.
-        request.required_features |= adapter.features() & wgpu::Features::SUBGROUP;
     }
     request
 }

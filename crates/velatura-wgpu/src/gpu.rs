@@ -7,8 +7,10 @@ mod wait;
 
 use crate::error::{Error, Result};
 use crate::matrix::{self, Units};
+use crate::route::Route;
 use objections::Unanswered;
 use std::sync::{Arc, OnceLock};
+use velatura_net::Precision;
 use wgpu::{BindGroupLayout, BindingResource, BindingType, Buffer, BufferUsages};
 
 /// What to wait for. `None` stands for all that was submitted.
@@ -79,6 +81,11 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(error.to_string()))));
         device.set_device_lost_callback(move |reason, text| drop(on_loss.set(format!("{reason:?} {text}"))));
         self
+    }
+
+    /// The routes of a precision that it can compile, in the order in which to try them.
+    pub fn routes(&self, precision: Precision) -> Vec<Route> {
+        Route::offered(precision, self.device.features(), &self.device.adapter_info(), self.matrix_units.is_some())
     }
 
     /// The device.

@@ -10,6 +10,9 @@ mod frame;
 mod gpu;
 mod matrix;
 mod network;
+mod route;
+#[cfg(not(target_family = "wasm"))]
+mod self_test;
 mod shader;
 #[cfg(not(target_family = "wasm"))]
 mod timing;
@@ -26,6 +29,9 @@ pub use frame::{Pass, PassFrame, Slices};
 pub use gpu::Gpu;
 pub use matrix::Units;
 pub use network::{Kernels, WgpuEngine, WgpuWeights};
+pub use route::Route;
+#[cfg(not(target_family = "wasm"))]
+pub use self_test::Choice;
 pub use wgpu;
 
 /// Every shader module by name, for validation.

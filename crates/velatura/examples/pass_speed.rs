@@ -119,6 +119,6 @@ fn main() -> Result {
         wait(waits)
     };
     submit(true)?;
-    check("the plain pass", &download(&device, &queue, &output)?, &expected, velatura_net::parity::FAST_BOUND)?;
+    check("the plain pass", &download(&device, &queue, &output)?, &expected, velatura_net::check::parity::FAST_BOUND)?;
     time("the plain pass, fast", submit)
 }

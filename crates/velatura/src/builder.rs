@@ -14,6 +14,7 @@ pub struct Builder {
     backend: Backend,
     precision: Precision,
     device: Option<usize>,
+    route: Option<String>,
     pub(crate) upscale: Upscale,
     scale: f32,
     passes: u32,
@@ -35,6 +36,7 @@ impl Builder {
             backend: Backend::default(),
             precision: Precision::default(),
             device: None,
+            route: None,
             upscale: Upscale::NONE,
             scale: 1.0,
             passes: 1,
@@ -55,6 +57,12 @@ impl Builder {
     /// The GPU with this number. Default: the first that can be used.
     pub fn device(self, index: usize) -> Self {
         Self { device: Some(index), ..self }
+    }
+
+    /// One of the wgpu back end's sets of kernels: `exact`, `matrix-units`, `subgroups`, `halves` or `floats`. That
+    /// decides the back end and the precision too. Default: the best that passes the device's self-test.
+    pub fn route(self, name: &str) -> Self {
+        Self { route: Some(name.into()), ..self }
     }
 
     /// Enlarges each frame this many times, from 1 to 4, ahead of the network. Default: 1.
@@ -85,7 +93,7 @@ impl Builder {
         let (mut target, selection) = if self.rig == Some(Rig::StandIn) {
             target::stand_in()
         } else {
-            target::choose(&self.model, self.backend, self.precision, self.device)?
+            target::choose(&self.model, self.backend, self.precision, self.device, self.route.as_deref())?
         };
         if self.rig == Some(Rig::FrameOnCpu) {
             target = Box::new(target::FrameOnCpu(target));

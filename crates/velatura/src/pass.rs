@@ -13,7 +13,7 @@ use crate::{Model, Precision};
 use std::sync::Arc;
 use velatura_frame::{Shape, Upscale};
 use velatura_net as net;
-use velatura_wgpu::{Gpu, Kernels, WgpuWeights};
+use velatura_wgpu::{Gpu, Kernels, Route, WgpuWeights};
 
 /// The settings of a [`Pass`].
 #[derive(Clone)]
@@ -75,10 +75,11 @@ impl Builder {
 
     /// Compiles the shaders and sets memory aside on the caller's device, which came from `adapter`.
     ///
+    /// The first time with an adapter and driver, it runs the self-test, for a few seconds on a device of its own.
     /// An error says why the pass is not available, and leaves the device usable. A browser's device answers later,
     /// so what it objects to is there the error of a later frame; [`Self::build_async`] waits for it.
     pub fn build(self, adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Pass, Error> {
-        self.build_on(&Gpu::new(device, queue)?.with_matrix_units(adapter))
+        self.build_on(&Gpu::new(device, queue)?.with_matrix_units(adapter), adapter)
     }
 
     /// As [`Self::build`], and waits without blocking until a browser's device has accepted the pass.
@@ -89,15 +90,27 @@ impl Builder {
         queue: &wgpu::Queue,
     ) -> Result<Pass, Error> {
         let gpu = Gpu::new(device, queue)?.with_matrix_units(adapter);
-        let pass = self.build_on(&gpu)?;
+        let pass = self.build_on(&gpu, adapter)?;
         gpu.answered().await.map(|()| pass)
     }
 
-    fn build_on(self, gpu: &Gpu) -> Result<Pass, Error> {
+    fn build_on(self, gpu: &Gpu, adapter: &wgpu::Adapter) -> Result<Pass, Error> {
         let shape = Shape::upscaled(self.size, self.upscale, self.scale, self.passes as usize)?;
         let precision = if self.precision == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
-        let kernels = Kernels::new(&gpu.clone().with_grain(self.grain), precision)?;
+        let route = best_route(adapter, &gpu.routes(precision))?;
+        let kernels = Kernels::on(&gpu.clone().with_grain(self.grain), route)?;
         let weights = Arc::new(WgpuWeights::new(&kernels, &self.model.network())?);
         Pass::new(weights, self.model.blend_scale(), self.upscale, shape)
     }
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn best_route(adapter: &wgpu::Adapter, routes: &[Route]) -> Result<Route, Error> {
+    Ok(velatura_wgpu::Adapter::from(adapter.clone()).choose(routes)?.route)
+}
+
+/// A browser's adapter opens only one device, so it has no self-test.
+#[cfg(target_family = "wasm")]
+fn best_route(_: &wgpu::Adapter, routes: &[Route]) -> Result<Route, Error> {
+    Ok(routes[0])
 }

@@ -23,7 +23,22 @@ pub fn engine(
     device: Option<usize>,
     field: Field,
 ) -> Result<(Box<dyn Engine>, Selection), Error> {
-    let (target, selection) = target::choose(model, backend, precision, device)?;
+    let (target, selection) = target::choose(model, backend, precision, device, None)?;
+    Ok((target.engine(field).map_err(target::failure)?, selection))
+}
+
+/// What `Builder::route` takes, in any build.
+pub const WGPU_ROUTES: &[&str] = &["exact", "matrix-units", "subgroups", "halves", "floats"];
+
+/// As [`engine`], on one of those.
+pub fn engine_on_route(
+    model: &Model,
+    route: &str,
+    precision: Precision,
+    device: Option<usize>,
+    field: Field,
+) -> Result<(Box<dyn Engine>, Selection), Error> {
+    let (target, selection) = target::choose(model, Backend::Wgpu, precision, device, Some(route))?;
     Ok((target.engine(field).map_err(target::failure)?, selection))
 }
 

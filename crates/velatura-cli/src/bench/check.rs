@@ -4,8 +4,9 @@ use super::scene::{self, Scene};
 use crate::runner::{self, Runner, failure};
 use anyhow::{Context, Result, bail, ensure};
 use velatura::{Backend, Controls, Model, ModelSource, Precision, Renderer, tools};
-use velatura_net::parity::Case;
-use velatura_net::{Field, Size, golden};
+use velatura_net::check::golden;
+use velatura_net::check::parity::Case;
+use velatura_net::{Field, Size};
 
 /// The engine gives the golden head for the test model of this shape: on a GPU at the largest size with digests that is
 /// no larger than `image`, and on the CPU at the smallest.

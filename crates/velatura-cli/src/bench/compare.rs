@@ -58,7 +58,7 @@ fn bench_command(args: &Args, program: &Path) -> Command {
         ("backend", name(engine.backend)),
         ("precision", name(engine.precision)),
         ("device", engine.device.map(|index| index.to_string())),
-        ("route", args.route.clone()),
+        ("route", engine.route.clone()),
     ];
     command.args(["bench", "--json"]).args(args.size.iter().map(|size| format!("--size={size}")));
     command.args(values.into_iter().filter_map(|(option, value)| Some(format!("--{option}={}", value?))));

@@ -17,7 +17,11 @@ const STREAM_BYTES: usize = 2 << 30;
 pub fn frames(args: &Args, model: &Model, size: Size) -> Result<Row> {
     let renderer = &mut args.engine.builder(model, size.width as u32, size.height as u32)?.build()?;
     let (chosen, scene) = (renderer.selection().clone(), &Scene::new(size, args.full));
-    let (runner, is_gpu) = (Runner::Library(chosen.backend, args.engine.device), chosen.backend != Backend::Cpu);
+    let runner = match Runner::chosen(&args.engine)?[..] {
+        [on_route @ Runner::Wgpu(..)] => on_route,
+        _ => Runner::Library(chosen.backend, args.engine.device),
+    };
+    let is_gpu = chosen.backend != Backend::Cpu;
     let mut checks = vec![check::digest(runner, model, chosen.precision, size, is_gpu)?];
     let picture = check::picture(runner, model, renderer, scene, size)?;
     checks.push("the picture follows from the network's head".into());

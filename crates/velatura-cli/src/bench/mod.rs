@@ -48,9 +48,6 @@ pub struct Args {
     control_arg: Vec<OsString>,
     #[command(flatten)]
     engine: EngineOptions,
-    /// Time the network alone on one of the CPU's instruction sets, which `doctor` lists
-    #[arg(long, value_name = "NAME")]
-    route: Option<String>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -67,13 +64,13 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn measure_all(args: &Args, report: &mut Report) -> Result<()> {
-    let &[runner] = Runner::chosen(&args.engine, args.route.as_deref())?.as_slice() else {
+    let &[runner] = Runner::chosen(&args.engine)?.as_slice() else {
         bail!(Usage("`bench` times one `--route`".into()));
     };
-    let renders = matches!(runner, Runner::Library(..));
+    let renders = matches!(runner, Runner::Library(..) | Runner::Wgpu(..));
     if !renders && (args.full || args.profile || args.against_cpu) {
         bail!(Usage(
-            "a route or the reference runs the network alone, without `--full`, `--profile` or `--against-cpu`".into()
+            "a route of the CPU or the reference runs the network alone, without `--full`, `--profile` or `--against-cpu`".into()
         ));
     }
     let model = args.engine.load_model()?;

@@ -11,10 +11,10 @@ use std::time::Duration;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 use velatura::tools::{self, Device};
 use velatura::{Backend, Controls, Format, Frame, Image, ImageMut, Model, ModelSource, Precision, Renderer};
+use velatura_net::check::golden::{self, Golden};
+use velatura_net::check::parity::{Expected, Finding};
 use velatura_net::files::Format as FileFormat;
 use velatura_net::files::vendor::Identity;
-use velatura_net::golden::{self, Golden};
-use velatura_net::parity::{Expected, Finding};
 
 /// The small test model at 33x33.
 const DIGESTS: Golden = golden::ALL[0];
@@ -97,7 +97,7 @@ fn default_model() -> Result<bool> {
         Some(FileFormat::Imported(_)) => "imported".into(),
         Some(format) => format.to_string(),
     };
-    let digest = golden::digest_records(&source.records);
+    let digest = source.records.digest();
     say!("model   {origin}, {}, sha256 {digest:.16}", source.records.topology().name())?;
     say!("        {}", Identity::of(&source.records))?;
     Ok(true)

@@ -6,8 +6,8 @@ use crate::runner::{Runner, failure};
 use anyhow::Result;
 use std::path::Path;
 use velatura::{Controls, Format, Frame, Image, Model, Noise, Style, tools};
-use velatura_net::fixture::{Conditioning, Data, Fixture, FixtureWriter, Input};
-use velatura_net::parity::{Case, Expected};
+use velatura_net::check::fixture::{Conditioning, Data, Fixture, FixtureWriter, Input};
+use velatura_net::check::parity::{Case, Expected};
 use velatura_net::{Size, f16};
 
 /// Returns how many checks failed.
@@ -39,7 +39,7 @@ pub fn write(directory: &Path, options: &EngineOptions, frame: &Frame, controls:
         (whole_model(options)?, Size::new(frame.color.width() as usize, frame.color.height() as usize));
     let writer = FixtureWriter::create(directory, image, model.name())?;
     let case = Case::new(&model.network(), image, tools::lanes(frame, controls)?.1);
-    let mut built = Runner::chosen(options, None)?[0].build(&model, options.precision(), case.field())?;
+    let mut built = Runner::chosen(options)?[0].build(&model, options.precision(), case.field())?;
     case.check(&mut *built.engine, Expected::Nothing, 0, Some(writer)).map_err(failure)?;
     eprintln!("wrote a fixture to {}, precision {}", directory.display(), built.precision);
     Ok(())

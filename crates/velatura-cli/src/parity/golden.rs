@@ -5,8 +5,8 @@ use crate::options::{self, Usage};
 use crate::runner::{self, Runner};
 use anyhow::{Result, bail};
 use velatura::{Model, ModelSource, Precision};
-use velatura_net::golden::{self, Golden};
-use velatura_net::parity::Expected;
+use velatura_net::check::golden::{self, Golden};
+use velatura_net::check::parity::Expected;
 use velatura_net::{Size, Topology};
 
 /// The largest digests that are checked on the CPU without being asked for.
@@ -48,7 +48,7 @@ fn check_one(args: &Args, runner: Runner, built: &mut runner::Built, model: &Mod
 
 fn test_model(args: &Args, path: &std::path::Path) -> Result<ModelSource> {
     let source = options::open_model(Some(path), args.engine.variant)?;
-    if !golden::is_test_model(&golden::digest_records(&source.records)) {
+    if !golden::is_test_model(&source.records.digest()) {
         bail!(Usage(format!("the digests are of the test models, and {} is neither; use `--fixture`", source.name)));
     }
     Ok(source)

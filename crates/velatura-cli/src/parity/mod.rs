@@ -12,9 +12,9 @@ use crate::say;
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;
 use velatura::{Controls, Error, Frame, Model, Noise, tools};
-use velatura_net::fixture::FixtureWriter;
-use velatura_net::parity::{Case, Expected, Finding};
-use velatura_net::reference::Reference;
+use velatura_net::check::fixture::FixtureWriter;
+use velatura_net::check::parity::{Case, Expected, Finding};
+use velatura_net::check::reference::Reference;
 use velatura_net::{Size, f16};
 
 /// Differences that are printed in full, unless `--verbose` asks for all.
@@ -49,13 +49,10 @@ pub struct Args {
     verbose: bool,
     #[command(flatten)]
     engine: EngineOptions,
-    /// Hold the CPU to one instruction set that `doctor` lists, or check all
-    #[arg(long, value_name = "NAME")]
-    route: Option<String>,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let runners = Runner::chosen(&args.engine, args.route.as_deref())?;
+    let runners = Runner::chosen(&args.engine)?;
     if args.dump.is_some() && runners.len() > 1 {
         bail!(Usage("`--dump` writes one fixture; name one `--route`".into()));
     }

@@ -6,9 +6,9 @@ use crate::runner::{Runner, failure};
 use crate::say;
 use anyhow::{Result, bail};
 use velatura::{Controls, Format, Frame, Image, Noise, Precision};
+use velatura_net::check::parity::Case;
+use velatura_net::check::parity::vendor::{IMAGE, SAMPLES};
 use velatura_net::files::vendor::Identity;
-use velatura_net::parity::Case;
-use velatura_net::parity::vendor::{IMAGE, SAMPLES};
 use velatura_net::{Field, Topology};
 
 /// Returns how many checks failed.

@@ -3,8 +3,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use std::fs;
 use velatura::{Backend, Controls, Format, Frame, Image, ImageMut, Model, Precision, Renderer};
+use velatura_net::check::parity::vendor::SAMPLES;
 use velatura_net::f16;
-use velatura_net::parity::vendor::SAMPLES;
 
 #[test]
 fn the_digests_match_and_a_changed_fixture_is_traced_to_its_element() {

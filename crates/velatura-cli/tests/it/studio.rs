@@ -32,7 +32,7 @@ mod recording {
         let output = user.command(&format!("{SMALL} --scene ink --time 3 --record ink --frames 1")).output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
         if said.contains("there is no such device") {
-            velatura_net::skip::no_adapter();
+            velatura_net::check::skip::no_adapter();
             return None;
         }
         assert!(output.status.success(), "{said}");

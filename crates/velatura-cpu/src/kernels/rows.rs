@@ -58,7 +58,7 @@ pub fn normalise<V: Vector>(rows: &mut [Row], factors: &[f32]) {
                 r[i] = scalar::add(r[i], r[i + reach]);
             }
         }
-        *inverse = scalar::rsqrt(r[0]);
+        *inverse = scalar::inverse_length(r[0]);
     }
     for channel in rows.chunks_exact_mut(tiles) {
         for (row, &inverse) in channel.iter_mut().zip(&inverses) {

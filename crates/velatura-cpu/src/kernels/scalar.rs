@@ -1,6 +1,7 @@
 //! The network's scalar functions on a vector. Operands and results are halves.
 
 use crate::simd::{Codes, Vector};
+use velatura_net::scalar::NORM_FLOOR;
 
 /// `H(a + b)`. An `f32` is wide enough that rounding twice changes nothing.
 #[inline(always)]
@@ -91,7 +92,9 @@ pub fn recip<V: Vector>(x: V) -> V {
     V::splat(1.0).div(x).half()
 }
 
+/// A norm's factor. `max` gives its second operand where that is NaN.
 #[inline(always)]
-pub fn rsqrt<V: Vector>(x: V) -> V {
-    recip(x.sqrt())
+pub fn inverse_length<V: Vector>(squares: V) -> V {
+    const FLOOR: f32 = NORM_FLOOR.to_f32_const();
+    recip(V::splat(FLOOR).max(squares).sqrt())
 }

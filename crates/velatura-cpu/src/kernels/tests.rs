@@ -42,7 +42,7 @@ fn scalar_functions<V: Vector>() {
     over_all_halves("window_exp", false, scalar::window_exp::<V>, plain::window_exp);
     over_all_halves("global_exp", false, scalar::global_exp::<V>, plain::global_exp);
     over_all_halves("recip", true, scalar::recip::<V>, plain::recip);
-    over_all_halves("rsqrt", true, scalar::rsqrt::<V>, plain::rsqrt);
+    over_all_halves("inverse_length", true, scalar::inverse_length::<V>, plain::inverse_length);
     for other in [0x0000, 0x8000, 0x0001, 0x8001, 0x1001, 0x3c00, 0xbe00, 0x3555, 0x7bff, 0xfc00].map(f16::from_bits) {
         let splat = || V::splat(other.to_f32());
         over_all_halves("add", true, |half| scalar::add(half, splat()), |half| number::add(half, other));

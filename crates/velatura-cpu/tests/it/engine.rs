@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
-use velatura_net::golden::digest_as_f32;
+use velatura_net::check::golden::digest_as_f32;
 use velatura_net::{Engine, Field, HEAD_LANES, Network, Precision, Size, Topology, f16, generate};
 
 fn engine(precision: Precision, field: Field) -> CpuEngine {

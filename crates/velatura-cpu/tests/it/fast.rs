@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
-use velatura_net::bound::{Accumulator, Yardstick};
+use velatura_net::check::bound::{Accumulator, Yardstick};
 use velatura_net::{Field, Network, Precision, Size, Topology, generate};
 
 fn check(topology: Topology, field: Field) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
-use velatura_net::golden::{self, Golden};
+use velatura_net::check::golden::{self, Golden};
 use velatura_net::{Network, Precision, generate};
 
 fn check(golden: Golden, routes: &[Route]) {
@@ -17,6 +17,11 @@ fn check(golden: Golden, routes: &[Route]) {
 #[test]
 fn every_route_matches_the_small_model_at_33x33() {
     check(golden::ALL[0], &Route::available());
+}
+
+#[test]
+fn the_best_route_matches_the_large_model_at_33x33() {
+    check(golden::ALL[1], &[Route::best()]);
 }
 
 #[test]

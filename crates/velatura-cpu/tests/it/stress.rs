@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
-use velatura_net::{Precision, stress};
+use velatura_net::Precision;
+use velatura_net::check::stress;
 
 #[test]
 fn every_route_matches_the_reference_in_every_case() {

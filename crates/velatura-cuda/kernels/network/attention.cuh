@@ -6,8 +6,8 @@
 constexpr u32 KEY_BYTES = 2048, EXCHANGE_BYTES = 4096;
 constexpr u32 PRIOR_BYTES = 8192;
 
-// Scales the query and the key in `z` to unit length. Returns whether any of the warp's rows had a length of zero or
-// infinity, which leaves NaNs.
+// Scales the query and the key in `z` to unit length. Returns whether any of the warp's rows had a length that is not
+// finite, which leaves NaNs.
 DEVICE bool normalise(Halves<96>& z) {
   u32 u[4];
   UNROLL for (int i = 0; i < 4; ++i) {
@@ -20,12 +20,12 @@ DEVICE bool normalise(Halves<96>& z) {
     return add2(upper ? second : first, __shfl_xor_sync(WARP, upper ? first : second, distance));
   };
   const u32 square = add_across(fold(fold(u[0], u[2], 2), fold(u[1], u[3], 2), 1));
-  const u32 inverse = rsqrt_of_low(square);
+  const u32 inverse = inverse_length(square);
   UNROLL for (int i = 0; i < 4; ++i) {
     const u32 factor = __shfl_sync(WARP, inverse, i, 4);
     UNROLL for (int j = 0; j < 4; ++j) z.r[i / 2 * 8 + i % 2 + 2 * j] = mul2(z.r[i / 2 * 8 + i % 2 + 2 * j], factor);
   }
-  return __any_sync(WARP, inverse - both(1) >= both(0x7bff));
+  return __any_sync(WARP, square >= both(0x7c00));
 }
 
 DEVICE void scale_query(Halves<96>& z, u32 scale) {

@@ -54,8 +54,16 @@ DEVICE Halves<N> multiply_halves(const Halves<K>& x, const uint4* matrix, bool i
   }
   UNROLL for (int j = 0; j < N / 8; ++j) {
     const uint4* column = matrix + 32 * j * (K / 8);
+#if ROUTE == ROUTE_FP8_MMA || ROUTE == ROUTE_F16_MMA
+    // Ampere and Ada take 16 inputs as two steps. Blackwell takes them as one, as it does in the vendor's kernels.
+    UNROLL for (int k = 0; k < K / 8; k += 2) {
+      const u32* a = x.r + 2 * k;
+      mma_halves(acc.r + 2 * j, a[0], a[1], a[2], a[3], column[32 * k].x, column[32 * (k + 1)].x);
+    }
+#else
     half_step<true>(acc.r + 2 * j, x.r[0], x.r[1], column[0]);
     UNROLL for (int k = 1; k < K / 8; ++k) half_step<false>(acc.r + 2 * j, x.r[2 * k], x.r[2 * k + 1], column[32 * k]);
+#endif
   }
   return acc;
 }

@@ -89,6 +89,13 @@ DEVICE u32 rsqrt_of_low(u32 a) {
   return round_both(d);
 }
 
+// The norm's factor, from a sum of squares that is in both halves. Such sums are ordered as their bits are, with NaN
+// on top, so the floor leaves a NaN as it is.
+DEVICE u32 inverse_length(u32 squares) {
+  constexpr u32 NORM_FLOOR = 0x0410;
+  return rsqrt_of_low(max(squares, both(NORM_FLOOR)));
+}
+
 // Gives NaN for -infinity, whose code should be zero.
 DEVICE u32 silu2(u32 x) {
   const u32 c = clamp_magnitude2(x, both(0x4400));

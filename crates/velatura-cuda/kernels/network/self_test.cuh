@@ -27,14 +27,14 @@ struct StepTestKernel {
   }
 };
 
-// For each of the 65536 halves: its reciprocal, reciprocal root, SiLU's code, two exponentials, code, and that code's value.
+// For each of the 65536 halves: its reciprocal, norm's factor, SiLU's code, two exponentials, code, and that code's value.
 struct ScalarTestKernel {
   static constexpr Shape SHAPE = {0, 0, 1, 32, 0, false};
 
   static DEVICE void run(const Args& args) {
     const u32 bits = blockIdx.x * blockDim.x + threadIdx.x, h = both(bits), code = without_nans(quantise4(h, 0)) & 0xff;
     const auto pair = [](u32 low, u32 high) { return __byte_perm(low, high, 0x7610); };
-    args.output[bits] = {pair(recip_of_low(h), rsqrt_of_low(h)), pair(both(without_nans(quantise4(silu2(h), 0)) & 0xff), window_exp2(h)),
+    args.output[bits] = {pair(recip_of_low(h), inverse_length(h)), pair(both(without_nans(quantise4(silu2(h), 0)) & 0xff), window_exp2(h)),
                          pair(global_exp2(h), both(code)), widen_low(code)};
   }
 };

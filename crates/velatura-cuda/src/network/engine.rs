@@ -6,7 +6,7 @@ use super::program::{self, TensorId};
 use super::tensor::Order;
 use super::weights::CudaWeights;
 use crate::driver::{Buffer, CudaStream, Geometry, Graph};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -142,7 +142,7 @@ impl CudaEngine {
     }
 
     fn launch_with(&self, stream: &CudaStream, index: usize, args: Args) -> Result<()> {
-        // SAFETY: every kernel of the network takes `Args`. The planner checked the size of its weights, and the arena
+        // SAFETY: every kernel of the network takes `Args`. `CudaWeights` checked the size of its weights, and the arena
         // holds each tensor at the size that these levels imply. No address depends on a tensor's content.
         unsafe { self.weights.bound[index].0.function.launch(stream, self.launches[index].0, args) }
     }

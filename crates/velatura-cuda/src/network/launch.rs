@@ -1,10 +1,9 @@
 //! A call's arguments and grid for one field.
 
-use super::kernels::Shape;
+use super::catalogue::KernelShape;
 use super::program::{Call, TensorId, Walk};
 use super::tensor::Level;
-use crate::GpuInfo;
-use crate::driver::Geometry;
+use crate::driver::{Geometry, GpuInfo};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 use velatura_net::Field;
@@ -76,7 +75,7 @@ impl Args {
 }
 
 /// Spreads a call's turns of 64 tokens evenly over the multiprocessors.
-pub fn geometry(call: &Call, field: Field, shape: Shape, gpu: &GpuInfo) -> Geometry {
+pub fn geometry(call: &Call, field: Field, shape: KernelShape, gpu: &GpuInfo) -> Geometry {
     let size = field.at(call.depth);
     let turns = match call.walk {
         Walk::Windows((x, y)) => (size.width + x).div_ceil(8) * (size.height + y).div_ceil(8),
@@ -100,14 +99,9 @@ pub fn geometry(call: &Call, field: Field, shape: Shape, gpu: &GpuInfo) -> Geome
     Geometry {
         grid: (columns, rows),
         block: (128 * shape.warpgroups.min(turns.div_ceil(rows)), 1),
-        shared_bytes: if alone { most_shared_bytes(shape, gpu) } else { shape.shared_bytes },
+        shared_bytes: if alone { shape.most_shared_bytes(gpu) } else { shape.shared_bytes },
         starts_early: shape.starts_early != 0,
     }
-}
-
-/// The shared memory of a block that is alone on its multiprocessor.
-pub fn most_shared_bytes(shape: Shape, gpu: &GpuInfo) -> u32 {
-    shape.shared_bytes.max(gpu.shared_bytes / 2)
 }
 
 #[cfg(test)]
@@ -116,7 +110,7 @@ mod tests {
     use velatura_net::Size;
 
     fn plan(walk: Walk, columns: usize, image: Size, multiprocessors: u32) -> Geometry {
-        let shape = Shape { shared_bytes: 70_000, warpgroups: 5, registers: 96, ..Shape::zeroed() };
+        let shape = KernelShape { shared_bytes: 70_000, warpgroups: 5, registers: 96, ..KernelShape::zeroed() };
         let (name, capability) = (String::new(), (8, 9));
         let gpu = GpuInfo {
             index: 0,

@@ -46,7 +46,10 @@ impl Pack {
 
     /// One factor a channel, as `[slab][lane % 4][8 channels][pair]`.
     pub fn vector(&mut self, vector: &[f16]) {
-        self.halves((0..vector.len()).map(|i| vector[i / 32 * 32 + i / 2 % 4 * 8 + i / 8 % 4 * 2 + i % 2]));
+        self.halves((0..vector.len()).map(|i| {
+            let (slab, lane, eight, member) = (i / 32, i / 8 % 4, i / 2 % 4, i % 2);
+            vector[32 * slab + 8 * eight + 2 * lane + member]
+        }));
     }
 
     /// Up to 32 scales, each in both halves of a word.
@@ -59,7 +62,8 @@ impl Pack {
         self.halves((0..4096).map(|i| {
             let (thread, register) = (i / 8 % 128, i / 1024 * 4 + i / 2 % 4);
             let query = thread / 32 * 16 + first_slot(thread % 32) + register % 2;
-            prior[64 * query + register / 2 * 8 + thread % 4 * 2 + i % 2]
+            let key = register / 2 * 8 + thread % 4 * 2 + i % 2;
+            prior[64 * query + key]
         }));
     }
 
@@ -81,7 +85,9 @@ impl Pack {
     /// What every whole-block kernel starts with.
     pub fn block_body(&mut self, block: &Block, experts: &[Expert], merge: Option<&CodeMatrix>) {
         experts.iter().for_each(|expert| self.expert(expert));
-        merge.into_iter().for_each(|merge| self.matrix(merge));
+        if let Some(merge) = merge {
+            self.matrix(merge);
+        }
         (0..block.scales.len()).for_each(|head| self.outputs(&block.qkv, 96, head));
         self.matrix(&block.project);
         self.vector(&block.ffn_skip);

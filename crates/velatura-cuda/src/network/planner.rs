@@ -1,90 +1,91 @@
-//! From the network's steps to calls of kernels. This is where steps are fused.
+//! From the network's segments to calls of kernels. It needs no device.
 
-use super::kernels::Catalogue;
 use super::pack::Pack;
-use super::program::{COUNTERS, Call, HEAD, LANES, Program, Tensor, TensorId, Walk};
-use crate::{Error, Result};
+use super::program::{COUNTERS, Call, HEAD, LANES, Program, Tensor, TensorId, Tiling, Walk};
+use crate::error::{Error, Result};
 use rayon::prelude::*;
 use velatura_net::number::value;
-use velatura_net::{Attention, Block, CodeMatrix, Expert, Feed, HalfMatrix, Network, Op, Step, channels, f16};
+use velatura_net::{Attention, Block, CodeMatrix, DEPTHS, Expert, Feed, HalfMatrix, Network, Segment, Sink, Source};
+use velatura_net::{channels, f16};
 
-pub fn plan(network: &Network, catalogue: &mut Catalogue) -> Result<Program> {
-    let tensors = [(0, 32), (0, 8), (6, 4)].map(|(depth, token_bytes)| Tensor { depth, token_bytes }).into();
-    let program = Program { calls: Vec::new(), tensors };
-    let mut planner = Planner { program, catalogue, current: LANES, laterals: Vec::new(), pooled: None };
-    for (index, step) in network.steps.iter().enumerate() {
-        let neighbour = |index: usize| network.steps.get(index).map(|step| &step.op);
-        planner.step(step, neighbour(index.wrapping_sub(1)), neighbour(index + 1))?;
+/// The halves of one head's prior.
+const PRIOR: usize = 64 * 64;
+
+pub fn plan(network: &Network, tiling: Tiling) -> Result<Program> {
+    let program = Program { calls: Vec::new(), tensors: Tensor::FIXED.into() };
+    let mut planner = Planner { program, tiling, current: LANES, laterals: [LANES; DEPTHS], pooled: None };
+    for segment in network.segments() {
+        planner.segment(&segment)?;
     }
     Ok(planner.program)
 }
 
-struct Planner<'a> {
+struct Planner {
     program: Program,
-    catalogue: &'a mut Catalogue,
+    tiling: Tiling,
     current: TensorId,
-    laterals: Vec<TensorId>,
+    /// By depth, once the way down has left it.
+    laterals: [TensorId; DEPTHS],
     /// What the last block pooled its result into.
     pooled: Option<TensorId>,
 }
 
-impl Planner<'_> {
-    fn step(&mut self, step: &Step, before: Option<&Op>, after: Option<&Op>) -> Result<()> {
-        let into_narrow_block = channels(step.depth) == 32;
-        match &step.op {
-            Op::Block(block) => {
-                let c = block.channels();
-                self.pooled = matches!(after, Some(Op::Down { .. })).then(|| self.tensor(step.depth + 1, c));
-                let first = self.program.calls.len();
-                self.block(block, step.depth, before, after)?;
-                self.program.calls[first].hidden_may_overflow = hidden_may_overflow(&block.feed);
-            }
-            Op::Down { widen } => self.down(widen.as_ref(), step.depth)?,
-            Op::Up { .. } | Op::Rejoin { .. } | Op::Entry { .. } | Op::Surface { .. } if into_narrow_block => {
-                expect(matches!(after, Some(Op::Block(_))), "a narrow block must follow each way into its depth")?;
-            }
-            Op::Up { narrow, lateral_scale, .. } => self.up(Some(narrow), lateral_scale, step.depth)?,
-            Op::Rejoin { lateral_scale } => self.up(None, lateral_scale, step.depth)?,
-            Op::Entry { .. } | Op::Surface { .. } | Op::Head { .. } => {}
+impl Planner {
+    fn segment(&mut self, segment: &Segment<'_>) -> Result<()> {
+        let depth = segment.depth;
+        // A narrow block does its own entry or merge. Before a wider one, a merge is a call of its own.
+        let is_wide = channels(depth) > 32;
+        match segment.source {
+            Source::Down { widen } => self.down(widen, depth),
+            Source::Up { narrow, lateral_scale, .. } if is_wide => self.up(Some(narrow), lateral_scale, depth),
+            Source::Rejoin { lateral_scale } if is_wide => self.up(None, lateral_scale, depth),
+            _ => {}
         }
-        if let (Some(boundary), Some(call)) = (step.boundary, self.program.calls.last_mut()) {
+        if let Some(block) = segment.block {
+            self.pooled = matches!(segment.sink, Sink::Pool).then(|| self.tensor(depth + 1, block.channels()));
+            let first = self.program.calls.len();
+            self.block(block, segment)?;
+            self.program.calls[first].hidden_may_overflow = hidden_may_overflow(&block.feed);
+        }
+        if let (Some(boundary), Some(call)) = (segment.boundary, self.program.calls.last_mut()) {
             call.boundaries.push((boundary, self.current));
         }
         Ok(())
     }
 
-    fn block(&mut self, block: &Block, depth: usize, before: Option<&Op>, after: Option<&Op>) -> Result<()> {
-        let (c, x) = (block.channels(), self.current);
+    fn block(&mut self, block: &Block, segment: &Segment<'_>) -> Result<()> {
+        let (c, x, depth) = (block.channels(), self.current, segment.depth);
         match (&block.feed, &block.attention) {
             (Feed::Narrow(expert), Attention::Window { shift, prior }) => {
                 let mut call = self.whole_block(block, std::slice::from_ref(expert), None, depth, *shift);
-                self.fold_ends_into(&mut call, before, after)?;
-                prior.chunks(4096).for_each(|prior| call.weights.prior(prior));
-                self.push(call)
+                self.fold_ends_into(&mut call, segment)?;
+                prior.chunks(PRIOR).for_each(|prior| call.weights.prior(prior));
+                self.push(call);
             }
             (Feed::Experts { experts, merge }, Attention::Window { shift, prior })
-                if c <= self.catalogue.widest_whole_block =>
+                if c <= self.tiling.widest_whole_block =>
             {
                 let mut call = self.whole_block(block, experts, Some(merge), depth, *shift);
-                prior.chunks(4096).for_each(|prior| call.weights.prior(prior));
-                self.push(call)
+                prior.chunks(PRIOR).for_each(|prior| call.weights.prior(prior));
+                self.push(call);
             }
             (Feed::Experts { experts, merge }, Attention::Window { shift, prior }) => {
                 let m = self.tensor(depth, c);
-                self.push(call(format!("experts_{c}"), depth, (x, m), experts.len(), |p, i| p.expert(&experts[i])))?;
-                self.rest_of_split_block(block, merge, m, *shift, prior)
+                self.push(call(format!("experts_{c}"), depth, (x, m), experts.len(), |p, i| p.expert(&experts[i])));
+                self.rest_of_split_block(block, merge, m, *shift, prior);
             }
             (Feed::Branches { entry, branches, merge }, Attention::Window { shift, prior }) => {
                 let m = self.tensor(depth, c);
                 self.push(call(format!("branches_{c}"), depth, (x, m), branches.len(), |pack, i| {
                     pack.outputs(entry, 64, i);
                     pack.expert(&branches[i]);
-                }))?;
-                self.rest_of_split_block(block, merge, m, *shift, prior)
+                }));
+                self.rest_of_split_block(block, merge, m, *shift, prior);
             }
             (Feed::Global(expert), Attention::Global) => self.global_block(block, expert, depth),
-            _ => expect(false, "a block's feed-forward part and its attention must be of one kind"),
+            _ => return Err(unsupported("a block's feed-forward part and its attention must be of one kind")),
         }
+        Ok(())
     }
 
     fn whole_block(
@@ -106,39 +107,42 @@ impl Planner<'_> {
     }
 
     /// A narrow block also does the adapter or the merge before it, and the head after it.
-    fn fold_ends_into(&mut self, call: &mut Call, before: Option<&Op>, after: Option<&Op>) -> Result<()> {
-        let huge = |matrix: &HalfMatrix| matrix.columns().flatten().any(|weight| weight.to_f32().abs() >= 32768.0);
+    fn fold_ends_into(&mut self, call: &mut Call, segment: &Segment<'_>) -> Result<()> {
         let (pack, deeper) = (&mut call.weights, self.current);
-        let (name, lateral_scale, deep_scale) = match (before, after) {
-            (Some(Op::Entry { adapter }), _) => {
+        let (name, lateral_scale, deep_scale) = match (segment.source, segment.sink) {
+            (Source::Previous | Source::Down { .. }, Sink::Codes | Sink::Pool) if segment.depth > 0 => return Ok(()),
+            (Source::Entry { adapter }, Sink::Pool) => {
                 pack.half_matrix(adapter);
-                call.software_half_step = huge(adapter);
+                call.software_half_step = has_huge_weight(adapter);
                 call.kernel = "entry_block_32".into();
                 return Ok(());
             }
-            (Some(Op::Surface { deep_scale, lateral_scale }), Some(Op::Head { head })) => {
+            (Source::Surface { deep_scale, lateral_scale }, Sink::Head(head)) => {
                 pack.half_matrix(head);
-                (call.software_half_step, call.extra) = (huge(head), Some(HEAD));
+                call.software_half_step = has_huge_weight(head);
+                call.extra = Some(HEAD);
                 ("surface_block_32", lateral_scale, deep_scale)
             }
-            (Some(Op::Up { narrow, lateral_scale, .. }), _) => {
+            (Source::Up { narrow, lateral_scale, .. }, Sink::Codes) => {
                 pack.matrix(narrow);
                 ("merge_block_32", lateral_scale, lateral_scale)
             }
-            (Some(Op::Rejoin { lateral_scale }), _) => {
+            (Source::Rejoin { lateral_scale }, Sink::Codes) => {
                 pack.part(|_| &[0; 64], 0..64, 0..32);
                 ("merge_block_32", lateral_scale, lateral_scale)
             }
-            _ => return expect(call.depth > 0, "depth 0 must have one block at each end"),
+            _ => return Err(unsupported("no kernel does a narrow block with these steps around it")),
         };
         pack.vector(lateral_scale);
         pack.vector(deep_scale);
-        expect(self.pooled.is_none(), "a block cannot both merge and pool")?;
-        if !matches!(before, Some(Op::Rejoin { .. })) {
+        // With dead depths there is no deeper tensor, and the lateral is the current one.
+        if !matches!(segment.source, Source::Rejoin { .. }) {
             call.other = Some(deeper);
-            self.return_to_lateral()?;
+            self.current = self.laterals[segment.depth];
         }
-        (call.kernel, call.input, call.output) = (name.into(), Some(self.current), Some(self.current));
+        call.kernel = name.into();
+        call.input = Some(self.current);
+        call.output = Some(self.current);
         Ok(())
     }
 
@@ -149,84 +153,80 @@ impl Planner<'_> {
         m: TensorId,
         shift: (usize, usize),
         prior: &[f16],
-    ) -> Result<()> {
+    ) {
         let (c, depth) = (block.channels(), self.program.tensors[m].depth);
-        self.skip_product(merge, &block.ffn_skip, m, None)?;
+        self.skip_product(merge, &block.ffn_skip, m, None);
         let heads = call(format!("heads_{c}"), depth, (self.current, m), c / 32, |pack, head| {
             pack.outputs(&block.qkv, 96, head);
-            pack.prior(&prior[4096 * head..][..4096]);
+            pack.prior(&prior[PRIOR * head..][..PRIOR]);
             pack.scales(&block.scales[head..=head]);
         });
-        self.push(Call { walk: Walk::Windows(shift), ..heads })?;
-        self.skip_product(&block.project, &block.attn_skip, m, self.pooled)
+        self.push(Call { walk: Walk::Windows(shift), ..heads });
+        self.skip_product(&block.project, &block.attn_skip, m, self.pooled);
     }
 
-    fn global_block(&mut self, block: &Block, Expert { expand, contract }: &Expert, depth: usize) -> Result<()> {
+    fn global_block(&mut self, block: &Block, Expert { expand, contract }: &Expert, depth: usize) {
         let (c, x, span) = (block.channels(), self.current, Block::GLOBAL_CONTRACT_SPAN);
-        let [hidden, partials, queries, keys] = [4 * c, 8 * c, c, 2 * c].map(|bytes| self.tensor(depth, bytes));
-        self.push(call("expand_1024", depth, (x, hidden), 4 * c / 64, |pack, i| pack.outputs(expand, 64, i)))?;
-        let spans = call("contract_1024", depth, (hidden, x), 4 * c / 64, |pack, i| {
-            let (inputs, outputs) = (i % 4 * span..(i % 4 + 1) * span, i / 4 * 64..(i / 4 + 1) * 64);
-            pack.part(|n| contract.column(n), inputs, outputs.clone());
+        let spans = contract.inputs() / span;
+        let hidden = self.tensor(depth, expand.outputs());
+        let partials = self.tensor(depth, spans * c * size_of::<f16>());
+        let queries = self.tensor(depth, c);
+        let keys_and_values = self.tensor(depth, 2 * c);
+        self.push(call("expand_1024", depth, (x, hidden), expand.outputs() / 64, |pack, i| {
+            pack.outputs(expand, 64, i)
+        }));
+        let contraction = call("contract_1024", depth, (hidden, x), spans * c / 64, |pack, column| {
+            let (first_input, first_output) = (column % spans * span, column / spans * 64);
+            let outputs = first_output..first_output + 64;
+            pack.part(|n| contract.column(n), first_input..first_input + span, outputs.clone());
             // The other spans start from zero.
-            pack.vector(if i % 4 == 0 { &block.ffn_skip[outputs] } else { &[f16::ZERO; 64] });
+            pack.vector(if first_input == 0 { &block.ffn_skip[outputs] } else { &[f16::ZERO; 64] });
         });
-        self.push(Call { other: Some(partials), extra: Some(COUNTERS), ..spans })?;
+        self.push(Call { other: Some(partials), extra: Some(COUNTERS), ..contraction });
         let qkv = call("qkv_1024", depth, (x, queries), c / 32, |pack, head| {
             pack.outputs(&block.qkv, 96, head);
             pack.scales(&block.scales[head..=head]);
         });
-        self.push(Call { other: Some(keys), ..qkv })?;
+        self.push(Call { other: Some(keys_and_values), ..qkv });
         let attention = call("attention_1024", depth, (queries, queries), c / 32, |_, _| {});
-        self.push(Call { other: Some(keys), walk: Walk::Queries, ..attention })?;
-        self.skip_product(&block.project, &block.attn_skip, queries, None)
+        self.push(Call { other: Some(keys_and_values), walk: Walk::Queries, ..attention });
+        self.skip_product(&block.project, &block.attn_skip, queries, None);
     }
 
     /// `current = Q(mul(input, matrix, skip(current, scale)))`.
-    fn skip_product(
-        &mut self,
-        matrix: &CodeMatrix,
-        scale: &[f16],
-        input: TensorId,
-        pool: Option<TensorId>,
-    ) -> Result<()> {
+    fn skip_product(&mut self, matrix: &CodeMatrix, scale: &[f16], input: TensorId, pool: Option<TensorId>) {
         let (name, depth) = (format!("skip_{}", scale.len()), self.program.tensors[input].depth);
-        let width = self.catalogue.get(&name)?.shape.outputs as usize;
+        let width = self.tiling.skip_outputs[depth];
         let product = call(name, depth, (input, self.current), scale.len() / width, |pack, i| {
             pack.outputs(matrix, width, i);
             pack.vector(&scale[i * width..][..width]);
         });
-        self.push(Call { other: pool, other_depth: depth + 1, ..product })
+        self.push(Call { other: pool, other_depth: depth + 1, ..product });
     }
 
-    fn down(&mut self, widen: Option<&CodeMatrix>, depth: usize) -> Result<()> {
-        let pooled = self.pooled.take().ok_or_else(|| unsupported("a block must come before each way down"))?;
-        self.laterals.push(self.current);
+    fn down(&mut self, widen: Option<&CodeMatrix>, depth: usize) {
+        let pooled = self.pooled.take().expect("the segment before a way down ends in a pool");
+        self.laterals[depth - 1] = self.current;
         self.current = pooled;
-        let Some(widen) = widen else { return Ok(()) };
+        let Some(widen) = widen else { return };
         self.current = self.tensor(depth, widen.outputs());
         let name = format!("widen_{}", widen.inputs());
         let product = call(name, depth, (pooled, self.current), widen.outputs() / 64, |p, i| p.outputs(widen, 64, i));
-        self.push(Call { other_depth: depth - 1, ..product })
+        self.push(Call { other_depth: depth - 1, ..product });
     }
 
     /// Without `narrow`, the deeper depths are dead: the kernel then reads zeros, and the lateral is the current tensor.
-    fn up(&mut self, narrow: Option<&CodeMatrix>, lateral_scale: &[f16], depth: usize) -> Result<()> {
+    fn up(&mut self, narrow: Option<&CodeMatrix>, lateral_scale: &[f16], depth: usize) {
         let (c, deeper) = (lateral_scale.len(), self.current);
         if narrow.is_some() {
-            self.return_to_lateral()?;
+            self.current = self.laterals[depth];
         }
         let zeros = vec![0; 2 * c];
         let product = call(format!("narrow_{}", 2 * c), depth + 1, (deeper, self.current), c / 64, |pack, i| {
             pack.part(|n| narrow.map_or(&zeros, |narrow| narrow.column(n)), 0..2 * c, 64 * i..64 * (i + 1));
             pack.vector(&lateral_scale[64 * i..][..64]);
         });
-        self.push(Call { input: narrow.map(|_| deeper), other_depth: depth, ..product })
-    }
-
-    fn return_to_lateral(&mut self) -> Result<()> {
-        self.current = self.laterals.pop().ok_or_else(|| unsupported("each way up must have had a way down"))?;
-        Ok(())
+        self.push(Call { input: narrow.map(|_| deeper), other_depth: depth, ..product });
     }
 
     fn tensor(&mut self, depth: usize, token_bytes: usize) -> TensorId {
@@ -234,11 +234,8 @@ impl Planner<'_> {
         self.program.tensors.len() - 1
     }
 
-    fn push(&mut self, call: Call) -> Result<()> {
-        let expected = call.columns * self.catalogue.get(&call.kernel)?.shape.weight_bytes as usize;
-        expect(call.weights.0.len() == expected, &format!("{} takes weights of another size", call.kernel))?;
+    fn push(&mut self, call: Call) {
         self.program.calls.push(call);
-        Ok(())
     }
 }
 
@@ -259,10 +256,11 @@ fn hidden_may_overflow(feed: &Feed) -> bool {
     feed.experts().iter().any(|expert| expert.expand.columns().par_bridge().any(|column| reach(column) > 60_000.0))
 }
 
-fn unsupported(rule: &str) -> Error {
-    Error::Unsupported(rule.into())
+/// Hopper's half step needs a power of two above each weight, and there is none above these.
+fn has_huge_weight(matrix: &HalfMatrix) -> bool {
+    matrix.columns().flatten().any(|weight| weight.to_f32().abs() >= 32768.0)
 }
 
-fn expect(holds: bool, rule: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(unsupported(rule)) }
+fn unsupported(rule: &str) -> Error {
+    Error::Unsupported(rule.into())
 }

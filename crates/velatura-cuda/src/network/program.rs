@@ -1,7 +1,7 @@
 //! The network as calls of kernels on numbered tensors. Nothing here depends on the field.
 
 use super::pack::Pack;
-use velatura_net::Boundary;
+use velatura_net::{Boundary, DEPTHS, HEAD_LANES, f16};
 
 /// An index into [`Program::tensors`].
 pub type TensorId = usize;
@@ -16,6 +16,25 @@ pub const COUNTERS: TensorId = 2;
 pub struct Tensor {
     pub depth: usize,
     pub token_bytes: usize,
+}
+
+impl Tensor {
+    /// [`LANES`], [`HEAD`] and [`COUNTERS`], which every program starts with.
+    pub const FIXED: [Self; 3] = [
+        Self { depth: 0, token_bytes: velatura_net::LANES * size_of::<f16>() },
+        Self { depth: 0, token_bytes: HEAD_LANES * size_of::<f16>() },
+        // A tile of 16 tokens has one counter for each of 16 columns.
+        Self { depth: DEPTHS - 1, token_bytes: size_of::<u32>() },
+    ];
+}
+
+/// What differs between builds of the kernels, as far as a program depends on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Tiling {
+    /// The most channels for which a whole block is one kernel.
+    pub widest_whole_block: usize,
+    /// For each depth with more channels: the outputs that one column of its `skip` kernel makes.
+    pub skip_outputs: [usize; DEPTHS],
 }
 
 /// What a kernel's warpgroups take 64 tokens of at a time.

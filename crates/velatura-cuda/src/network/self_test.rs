@@ -1,17 +1,19 @@
 //! Decides whether a device is exact, by comparing its steps and scalar functions with the reference's.
 
-use super::kernels::Kernels;
+use super::catalogue::Catalogue;
 use super::launch::Args;
 use super::pack::Pack;
 use super::tensor::channel_at;
-use crate::Result;
 use crate::driver::{Buffer, Geometry};
+use crate::error::Result;
 use rayon::prelude::*;
 use std::fmt;
 use velatura_net::f16;
 use velatura_net::number::{dot, pow2, quantise, round, widen};
-use velatura_net::scalar::{global_exp, recip, rsqrt, silu, window_exp};
+use velatura_net::scalar::{global_exp, inverse_length, recip, silu, window_exp};
 
+/// One round for each of the distributions.
+pub(super) const QUICK_ROUNDS: usize = 8;
 /// Tokens times outputs in a round of the step test.
 const OUTPUTS: usize = 64 * 32;
 
@@ -43,40 +45,45 @@ impl fmt::Display for SelfTest {
     }
 }
 
-pub(super) fn run(kernels: &Kernels, rounds: usize) -> Result<SelfTest> {
+pub(super) fn run(catalogue: &Catalogue, software_half_step: bool, rounds: usize) -> Result<SelfTest> {
+    let bench = Bench { catalogue, software_half_step };
     let rounds: Vec<Round> = (0..rounds).map(Round::new).collect();
     let weights = Pack::columns(rounds.len(), |pack, i| rounds[i].pack_weights(pack));
     let input: Vec<u8> = rounds.iter().flat_map(Round::input).collect();
-    let results = launch(kernels, "step_test", rounds.len(), &weights.0, &input, rounds.len() * 2 * OUTPUTS)?;
+    let results = bench.launch("step_test", rounds.len(), &weights.0, &input, rounds.len() * 2 * OUTPUTS)?;
     let wrong = rounds.par_iter().zip(results.par_chunks(2 * OUTPUTS)).map(|(round, found)| round.count_wrong(found));
     let [wrong_code_products, wrong_half_products] = wrong.reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
 
-    let scalars = launch(kernels, "scalar_test", 65536 / 128, &[], &[], 65536 * 8)?;
+    let scalars = bench.launch("scalar_test", 65536 / 128, &[], &[], 65536 * 8)?;
     let wrong_scalars = scalars.par_chunks(8).enumerate().map(|(bits, found)| wrong_scalars(bits as u16, found)).sum();
     Ok(SelfTest { products: rounds.len() * OUTPUTS, wrong_code_products, wrong_half_products, wrong_scalars })
 }
 
-fn launch(
-    kernels: &Kernels,
-    name: &str,
-    blocks: usize,
-    weights: &[u8],
-    input: &[u8],
-    halves: usize,
-) -> Result<Vec<f16>> {
-    let (gpu, kernel) = (kernels.gpu(), kernels.get(name)?);
-    let (stream, buffer) = (gpu.stream()?, Buffer::new(gpu, weights.len() + input.len() + 2 * halves)?);
-    let [input_at, output_at] = [weights.len(), weights.len() + input.len()];
-    buffer.write(&stream, 0, &[weights, input].concat())?;
-    let args = Args::bare(buffer.address(), buffer.address() + input_at as u64, buffer.address() + output_at as u64);
-    let args = args.with_software_half_step(kernels.software_half_step);
-    let shared_bytes = kernel.shape.shared_bytes;
-    let geometry = Geometry { grid: (blocks as u32, 1), block: (128, 1), shared_bytes, starts_early: false };
-    // SAFETY: both test kernels take `Args`, and `run` sizes the three regions for this many blocks.
-    unsafe { kernel.function.launch(&stream, geometry, args) }?;
-    let mut results = vec![f16::ZERO; halves];
-    buffer.read(&stream, output_at, &mut results)?;
-    Ok(results)
+/// Runs the two test kernels.
+struct Bench<'a> {
+    catalogue: &'a Catalogue,
+    software_half_step: bool,
+}
+
+impl Bench<'_> {
+    /// Returns the `halves` results of `blocks` blocks of the kernel.
+    fn launch(&self, name: &str, blocks: usize, weights: &[u8], input: &[u8], halves: usize) -> Result<Vec<f16>> {
+        let (gpu, kernel) = (&self.catalogue.gpu, self.catalogue.get(name)?);
+        let stream = gpu.stream()?;
+        let [input_at, output_at] = [weights.len(), weights.len() + input.len()];
+        let buffer = Buffer::new(gpu, output_at + 2 * halves)?;
+        buffer.write(&stream, 0, &[weights, input].concat())?;
+        let address = |offset: usize| buffer.address() + offset as u64;
+        let args = Args::bare(address(0), address(input_at), address(output_at));
+        let args = args.with_software_half_step(self.software_half_step);
+        let shared_bytes = kernel.shape.shared_bytes;
+        let geometry = Geometry { grid: (blocks as u32, 1), block: (128, 1), shared_bytes, starts_early: false };
+        // SAFETY: both test kernels take `Args`, and `run` sizes the three regions for this many blocks.
+        unsafe { kernel.function.launch(&stream, geometry, args) }?;
+        let mut results = vec![f16::ZERO; halves];
+        buffer.read(&stream, output_at, &mut results)?;
+        Ok(results)
+    }
 }
 
 /// Each function is compared wherever the network can call it, and as far as its result is used.
@@ -85,7 +92,7 @@ fn wrong_scalars(bits: u16, found: &[f16]) -> usize {
     let same = |index: usize, expected: f16| h.is_nan() || found[index].to_bits() == expected.to_bits();
     let checks = [
         same(0, recip(h)),
-        h.is_sign_negative() || same(1, rsqrt(h)),
+        h.is_sign_negative() || same(1, inverse_length(h)),
         same(2, f16::from_bits(quantise(silu(h)).into())),
         same(3, window_exp(h)),
         same(4, global_exp(h)),
@@ -206,7 +213,7 @@ mod tests {
 
     #[test]
     fn the_quick_rounds_tell_the_step_from_its_near_relatives() {
-        let rounds: Vec<_> = (0..super::super::kernels::QUICK_ROUNDS).map(Round::new).collect();
+        let rounds: Vec<_> = (0..QUICK_ROUNDS).map(Round::new).collect();
         let count = |differences: fn(&Round) -> usize| rounds.iter().map(differences).sum::<usize>();
         assert_eq!(count(|r| differences::<_, 16, 24, 8>(&r.halves) + differences::<_, 64, 13, 16>(&r.codes)), 0);
         let relatives = [

@@ -20,7 +20,9 @@ pub fn first_slot(lane: usize) -> usize {
 
 /// The channel, within its group of 16, that a product takes at position `k`.
 pub fn channel_at(k: usize) -> usize {
-    k / 4 * 2 + k / 2 % 2 * 8 + k % 2
+    // A lane's four codes are its pair of the first 8 channels, and then its pair of the second 8.
+    let (lane, eight, member) = (k / 4, k / 2 % 2, k % 2);
+    8 * eight + 2 * lane + member
 }
 
 impl Level {

@@ -1,10 +1,12 @@
 //! A model on the device.
 
-use super::kernels::{Catalogue, Kernel, Kernels};
+use super::catalogue::Kernel;
+use super::kernels::Kernels;
 use super::planner;
 use super::program::Program;
-use crate::driver::Buffer;
-use crate::{Gpu, Result};
+use crate::driver::{Buffer, Gpu};
+use crate::error::{Error, Result};
+use std::collections::hash_map::{Entry, HashMap};
 use velatura_net::Network;
 
 /// A model's packed weights and its calls of kernels, shared by engines of every size.
@@ -19,18 +21,25 @@ pub struct CudaWeights {
 impl CudaWeights {
     /// Packs `network` for `kernels` and uploads it.
     pub fn new(kernels: &Kernels, network: &Network) -> Result<Self> {
-        let mut catalogue = Catalogue::new(kernels)?;
-        let mut program = planner::plan(network, &mut catalogue)?;
-
-        let (gpu, mut offset) = (kernels.gpu().clone(), 0);
+        let mut program = planner::plan(network, kernels.catalogue.tiling()?)?;
+        let gpu = kernels.gpu().clone();
         let buffer = Buffer::new(&gpu, program.calls.iter().map(|call| call.weights.0.len()).sum())?;
         let stream = gpu.stream()?;
+        let mut found = HashMap::new();
         let mut bound = Vec::new();
+        let mut offset = 0;
         for call in &mut program.calls {
-            call.software_half_step |= kernels.software_half_step;
+            let kernel: &Kernel = match found.entry(call.kernel.clone()) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(kernels.catalogue.get(&call.kernel)?),
+            };
             let bytes = std::mem::take(&mut call.weights).0;
+            if bytes.len() != call.columns * kernel.shape.weight_bytes as usize {
+                return Err(Error::Unsupported(format!("{} takes weights of another size", call.kernel)));
+            }
+            call.software_half_step |= kernels.software_half_step;
             buffer.write(&stream, offset, &bytes)?;
-            bound.push((catalogue.get(&call.kernel)?.clone(), buffer.address() + offset as u64));
+            bound.push((kernel.clone(), buffer.address() + offset as u64));
             offset += bytes.len();
         }
         Ok(Self { gpu, program, bound, buffer })

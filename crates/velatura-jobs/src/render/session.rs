@@ -7,7 +7,6 @@ use crate::settings::Settings;
 use crate::{Error, ErrorKind, LazyRenderer, Result};
 use velatura::tools::Upscale;
 use velatura::{Backend, Frame, Model, ModelSource, Noise, Renderer, Selection};
-use velatura_net::golden::digest_records;
 
 pub struct Session<'a> {
     context: &'a Context<'a>,
@@ -64,7 +63,7 @@ impl<'a> Session<'a> {
             return Ok(digest.clone());
         }
         let source = self.settings.open_model()?;
-        let digest = digest_records(&source.records);
+        let digest = source.records.digest();
         self.renderer.release();
         self.keep(source);
         Ok(self.digest.insert(digest).clone())

@@ -100,6 +100,7 @@ impl Settings {
         look.variant = None;
         look.backend = velatura::Backend::Auto;
         look.device = None;
+        look.route = None;
         for overlay in [&mut look.mask, &mut look.ui, &mut look.ui_alpha, &mut look.back_buffer].into_iter().flatten() {
             *overlay = "a file".into();
         }

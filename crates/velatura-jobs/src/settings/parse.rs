@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
-use velatura::tools::Upscale;
+use velatura::tools::{Upscale, WGPU_ROUTES};
 
 type Parsed<T> = Result<T, String>;
 
@@ -32,6 +32,11 @@ pub fn word<T: Choice>(text: &OsStr) -> Parsed<T> {
 
 pub fn codec(name: &OsStr) -> Parsed<String> {
     text(name).ok().filter(|name| CODECS.contains(&name.as_str())).ok_or_else(|| format!("use {}", CODECS.join(", ")))
+}
+
+pub fn route(name: &OsStr) -> Parsed<String> {
+    let known = text(name).ok().filter(|name| WGPU_ROUTES.contains(&name.as_str()));
+    known.ok_or_else(|| format!("use {}", WGPU_ROUTES.join(", ")))
 }
 
 pub fn index(text: &OsStr) -> Parsed<usize> {

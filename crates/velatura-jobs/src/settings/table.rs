@@ -170,4 +170,6 @@ declare_settings! {
     precision: Precision = Precision::Auto, Engine, Words(Precision::WORDS), parse::word::<Precision>;
     /// Which GPU.
     device: Option<usize> = None, Engine, One("N"), parse::index;
+    /// Which of the wgpu back end's sets of kernels. The default is the best that passes the GPU's self-test.
+    route: Option<String> = None, Engine, Words(velatura::tools::WGPU_ROUTES), parse::route;
 }

@@ -40,7 +40,7 @@ fn the_fingerprint_has_every_setting_but_the_device_and_the_models_name() {
     let usual = Settings::default().fingerprint("abc");
     assert_eq!(usual, "model = \"sha256:abc\"\n");
     let unseen = Setting::all().filter(|&setting| changed(setting).fingerprint("abc") == usual).map(Setting::name);
-    assert_eq!(unseen.collect::<Vec<_>>(), ["model", "variant", "backend", "device"]);
+    assert_eq!(unseen.collect::<Vec<_>>(), ["model", "variant", "backend", "device", "route"]);
 }
 
 #[test]

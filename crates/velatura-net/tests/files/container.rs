@@ -3,9 +3,10 @@ use proptest::prelude::*;
 use std::fs::{self, File};
 use std::path::PathBuf;
 use tempfile::TempDir;
+use velatura_net::Topology;
+use velatura_net::check::golden;
 use velatura_net::files::{self, Format};
 use velatura_net::layout::{self, Role};
-use velatura_net::{Topology, golden};
 
 /// The file, where each record's data lies, and the file's length.
 fn container(records: &[(String, u64)]) -> (TempDir, PathBuf, Vec<u64>, u64) {
@@ -23,7 +24,7 @@ fn what_is_written_has_the_published_size_and_reads_back() {
     assert_eq!(fs::metadata(&path).unwrap().len(), 113_893_343);
     let (records, format) = files::read(&path, None).unwrap();
     assert_eq!(format, Format::Container);
-    assert!(golden::is_test_model(&golden::digest_records(&records)));
+    assert!(golden::is_test_model(&records.digest()));
 }
 
 #[test]

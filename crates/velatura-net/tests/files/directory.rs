@@ -5,7 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 use tempfile::TempDir;
-use velatura_net::{Topology, files, golden};
+use velatura_net::check::golden;
+use velatura_net::{Topology, files};
 
 const LEN: u64 = 113_887_490;
 
@@ -43,7 +44,7 @@ fn what_is_written_reads_back_and_is_never_overwritten() {
     let path = folder.path().join("new/model");
     files::directory::write(&TEST_SMALL, &path).unwrap();
     mentions(&files::directory::write(&TEST_SMALL, &path).unwrap_err().problem, &["not empty"]);
-    assert!(golden::is_test_model(&golden::digest_records(&files::read(&path, None).unwrap().0)));
+    assert!(golden::is_test_model(&files::read(&path, None).unwrap().0.digest()));
     assert_eq!(fs::read_dir(&path).unwrap().count(), 2);
     let manifest = load(&path);
     let sha256 = format!("{:X}", Sha256::digest(fs::read(path.join("model/block30.bin")).unwrap()));
@@ -66,7 +67,7 @@ fn files_in_memory_read_as_the_directory_does() {
         files::read_picked(names.iter().zip(some).map(|(name, (bytes, _))| (name.as_str(), bytes.as_slice())))
     };
     let (records, _, first) = read(&all, |name| format!("my model\\{name}")).unwrap();
-    assert!(golden::is_test_model(&golden::digest_records(&records)) && first == Path::new("my model/manifest.json"));
+    assert!(golden::is_test_model(&records.digest()) && first == Path::new("my model/manifest.json"));
     assert_eq!(read(&all, |name| name.replace("model/", "")).unwrap().1, files::Format::Directory);
 
     let refusal = |some, rename| read(some, rename).err().unwrap().to_string();

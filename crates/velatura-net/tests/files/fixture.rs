@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use std::path::Path;
 use tempfile::TempDir;
 use velatura_net::Boundary;
+use velatura_net::check::fixture::{Conditioning, Fixture, Input};
 use velatura_net::files::FileError;
-use velatura_net::fixture::{Conditioning, Fixture, Input};
 
 fn open(directory: &Path, manifest: &Value) -> Result<Fixture, FileError> {
     save(directory, manifest);

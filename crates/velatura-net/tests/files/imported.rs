@@ -1,8 +1,9 @@
 use crate::support::*;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
+use velatura_net::Topology;
+use velatura_net::check::golden;
 use velatura_net::files::{self, Format};
-use velatura_net::{Topology, golden};
 
 /// Users have files in this format, so this test never changes.
 #[test]
@@ -32,6 +33,6 @@ fn what_is_written_reads_back() {
     files::imported::write(&TEST_SMALL, "naïve\n.dll", &path).unwrap();
     let (records, format) = files::read(&path, None).unwrap();
     assert_eq!(format, Format::Imported("naïve.dll".into()));
-    assert!(golden::is_test_model(&golden::digest_records(&records)));
+    assert!(golden::is_test_model(&records.digest()));
     assert_eq!(std::fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
 }

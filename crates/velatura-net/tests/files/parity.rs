@@ -5,9 +5,10 @@ use serde_json::json;
 use std::fs;
 use std::path::Path;
 use tempfile::TempDir;
-use velatura_net::fixture::{Fixture, FixtureWriter};
-use velatura_net::parity::{Case, Expected, Finding};
-use velatura_net::{Boundary, Engine, EngineError, Field, LANES, Probe, Size, channels, f16, golden};
+use velatura_net::check::fixture::{Fixture, FixtureWriter};
+use velatura_net::check::golden;
+use velatura_net::check::parity::{Case, Expected, Finding};
+use velatura_net::{Boundary, Engine, EngineError, Field, LANES, Probe, Size, channels, f16};
 
 pub const IMAGE: Size = Size::new(5, 3);
 pub const BOUNDARIES: [(Boundary, usize); 4] =

@@ -3,9 +3,9 @@ use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::fs::File;
 use tempfile::TempDir;
+use velatura_net::check::parity::Case;
+use velatura_net::check::parity::vendor::{IMAGE, SAMPLES, Sample};
 use velatura_net::files::vendor::{self, Identity, Known};
-use velatura_net::parity::Case;
-use velatura_net::parity::vendor::{IMAGE, SAMPLES, Sample};
 use velatura_net::{Field, HEAD_LANES, Records, Topology, f16};
 
 const FIRST: &str = "block1.layer0.layer";

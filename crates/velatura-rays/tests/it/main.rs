@@ -18,7 +18,7 @@ use wgpu::TextureFormat::Rgba32Float;
 fn gpu() -> Option<&'static Gpu> {
     static GPU: LazyLock<Option<Gpu>> = LazyLock::new(|| Gpu::open(wgpu::Features::empty()));
     if GPU.is_none() {
-        velatura_net::skip::no_adapter();
+        velatura_net::check::skip::no_adapter();
     }
     GPU.as_ref()
 }

@@ -17,7 +17,7 @@ use std::sync::LazyLock;
 fn gpu() -> Option<&'static Gpu> {
     static GPU: LazyLock<Option<Gpu>> = LazyLock::new(Gpu::open);
     if GPU.is_none() {
-        velatura_net::skip::no_adapter();
+        velatura_net::check::skip::no_adapter();
     }
     GPU.as_ref()
 }

@@ -54,7 +54,7 @@ impl User {
     /// Without an adapter, the test says that it was skipped; in CI, it fails.
     pub fn new(options: Options) -> Option<Self> {
         let Some(gpu) = GPU.as_ref() else {
-            velatura_net::skip::no_adapter();
+            velatura_net::check::skip::no_adapter();
             return None;
         };
         let gpu = gpu.lock().unwrap_or_else(PoisonError::into_inner);

@@ -11,14 +11,28 @@ Left weights[2][TILES][STEPS];
 
 float scale_of(uint head) { return floats[call.scales + head / 4][head % 4]; }
 
+const float NORM_FLOOR = 1040.0 / 16777216.0;
+
+float sum_of_squares(uvec4 w[4]) {
+  uvec4 u = add(fused(w[0], w[0], mul(w[2], w[2])), fused(w[1], w[1], mul(w[3], w[3])));
+  return total(add(add(pair(u.x), pair(u.z)), add(pair(u.y), pair(u.w))));
+}
+
+// The squares of a short row may be subnormal, so they are summed again at 128 times its length, which cannot overflow.
+float inverse_length(uvec4 w[4]) {
+  float squares = sum_of_squares(w);
+  if (squares < 2.0) {
+    UNROLLED(piece, 4) w[piece] = mul(w[piece], all_of(128.0));
+    squares = sum_of_squares(w) / 16384.0;
+  }
+  return inversesqrt(max(squares, NORM_FLOOR));
+}
+
 // Replaces this invocation's row by the codes of its unit vector, times none, one or both of the factors.
 void normalise(Region region, float first_factor, float second_factor, uint factors) {
   uint at = place(region, THREAD % 64, 0);
   uvec4 w[4] = {scratch[at], scratch[at + 1], scratch[at + 2], scratch[at + 3]};
-  uvec4 u = add(fused(w[0], w[0], mul(w[2], w[2])), fused(w[1], w[1], mul(w[3], w[3])));
-  float squares = total(add(add(pair(u.x), pair(u.z)), add(pair(u.y), pair(u.w))));
-  // In place of infinity, which would make a NaN of a zero.
-  uvec4 inverse = all_of(squares == 0.0 ? 65504.0 : inversesqrt(squares));
+  uvec4 inverse = all_of(inverse_length(w));
   UNROLLED(piece, 4) {
     uvec4 x = mul(w[piece], inverse);
     if (factors > 0) x = mul(x, all_of(first_factor));

@@ -62,9 +62,12 @@ void main() {
   barrier();
   if (!HAS_ROW) return;
   Pair padding = mul(global_exp(Pair(0.0)), Pair((64 - count % 64) % 64));
-  uvec4 share = all_of(1.0 / total(Pair(sum, -padding.x)));
+  float all = total(Pair(sum, -padding.x));
+  // The reciprocal of a sum over very many keys would be subnormal, so a quarter is taken out of it.
+  float part = all > 16384.0 ? 0.25 : 1.0;
+  uvec4 share = all_of(1.0 / (all * part));
   UNROLLED(piece, 4) {
-    uvec4 a = mul(scratch[place(QUERIES, THREAD, piece)], share);
+    uvec4 a = mul(mul(scratch[place(QUERIES, THREAD, piece)], all_of(part)), share);
     store(tokens[THREAD], 4 * COLUMN + piece, PAIRS(code, a));
   }
 }

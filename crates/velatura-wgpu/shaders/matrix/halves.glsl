@@ -1,4 +1,6 @@
 // The network's scalar functions on pairs of halves, and on pieces of four pairs. They keep no NaN and no signed zero.
+//
+// A device may flush subnormal halves to zero, so nothing that passes through one is magnified afterwards.
 
 #define PAIRS(f, x) uvec4(bits(f(pair((x)[0]))), bits(f(pair((x)[1]))), bits(f(pair((x)[2]))), bits(f(pair((x)[3]))))
 
@@ -60,8 +62,19 @@ Pair global_exp(Pair s) {
 // The sum of a pair, as the half that it rounds to.
 float total(Pair x) { return unpackHalf2x16(bits(add(x, x.yx))).x; }
 
-// A code's bits, moved into a half's, are 1/256 of its value. `bytes` has one at the top of each half.
-uint widen(uint bytes) { return bits(pair((bytes >> 1) & 0x3f803f80u | bytes & 0x80008000u) * Pair(256.0)); }
+// The values of the codes at the top of each half of a word. Moved into a half, and given its bias, a subnormal code
+// reads as the mean of its value and the least normal code.
+uint widen(uint bytes) {
+  Pair biased = pair((bytes >> 1 & 0x3f803f80u) + 0x20002000u);
+  return bits(min(biased, fused(biased, Pair(2.0), Pair(-0.015625)))) | bytes & 0x80008000u;
+}
+
+// The reverse, but into the bottom of each half.
+uint narrow(uint codes) {
+  Pair magnitude = pair(codes & 0x7fff7fffu);
+  uint biased = bits(max(magnitude, fused(magnitude, Pair(0.5), Pair(0.0078125))));
+  return (biased - 0x20002000u) >> 7 & 0x007f007fu | codes >> 8 & 0x00800080u;
+}
 
 uvec4 from_bytes(uvec2 words) {
   uvec4 twos = uvec4(words.x, words.x >> 16, words.y, words.y >> 16);
@@ -70,7 +83,7 @@ uvec4 from_bytes(uvec2 words) {
 }
 
 uvec2 to_bytes(uvec4 codes) {
-  uvec4 small = mul(codes, all_of(1.0 / 256.0));
-  uvec4 spread = small >> 7 & 0x007f007fu | small >> 8 & 0x00800080u, twos = (spread | spread >> 8) & 0xffffu;
+  uvec4 spread = uvec4(narrow(codes.x), narrow(codes.y), narrow(codes.z), narrow(codes.w));
+  uvec4 twos = (spread | spread >> 8) & 0xffffu;
   return twos.xz | twos.yw << 16;
 }

@@ -1,6 +1,7 @@
 // The parts of attention. The sums over a token's channels come from sums.wgsl or subgroups.wgsl.
 
-// The reciprocal and the inverse root of a half, from a table: WGSL rounds neither correctly.
+// The reciprocal of a half, and the factor of a norm with that sum, floor included. They come from a table, since WGSL
+// rounds neither a quotient nor a root correctly.
 fn inverses(magnitude: u32) -> vec2f {
     let pair = floats[magnitude >> 1u];
     return select(pair.xy, pair.zw, (magnitude & 1u) != 0u);
@@ -11,12 +12,16 @@ fn recip(x: vec4f) -> vec4f {
     return float(bits(vec4f(inverses(h.x).x, inverses(h.y).x, inverses(h.z).x, inverses(h.w).x)) | (bits(x) & SIGN));
 }
 
+// `H` of squares and their sums. Small ones count, since the root magnifies them, so this never uses a device's halves.
+fn norm_half(x: vec4f) -> vec4f { return float(half_magnitude(bits(x) & MAGNITUDE)); }
+
+// The terms `r` of `fold16`.
+fn two_squares(low: vec4f, high: vec4f) -> vec4f { return norm_half(product_plus(low, low, norm_half(high * high))); }
+
 // `inv`, from the last four sums of `fold16`.
 fn inverse_norm(v: vec4f) -> f32 {
-    let pairs = to_half(v + v.zwxy);
-    let inverse = inverses(half_bits(to_half(pairs + pairs.yxwz)).x & 0x7fffu).y;
-    // In place of infinity, this overflows with every half but zero, and makes no NaN.
-    return select(inverse, 1e30, bitcast<u32>(inverse) == EXPONENT.x);
+    let pairs = norm_half(v + v.zwxy);
+    return inverses(half_bits(norm_half(pairs + pairs.yxwz)).x).y;
 }
 
 // `H(w * inv(w))`.

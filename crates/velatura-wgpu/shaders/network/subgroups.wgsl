@@ -32,12 +32,13 @@ fn gather(x: f32) -> vec4f {
     return vec4f(subgroupShuffle(x, lanes.x), subgroupShuffle(x, lanes.y), subgroupShuffle(x, lanes.z), subgroupShuffle(x, lanes.w));
 }
 
-fn squares(pair: mat2x4f) -> vec4f { return half_fma(pair[0], pair[0], to_half(pair[1] * pair[1])); }
+fn squares(pair: mat2x4f) -> vec4f { return two_squares(pair[0], pair[1]); }
 
 // `inv` of each token.
 fn inverse_norms(w: Tile) -> vec4f {
-    let u = both(trade(squares(trade(w[0], w[2], 8u)), squares(trade(w[1], w[3], 8u)), 4u));
-    return gather(inverse_norm(to_half(u + subgroupShuffleXor(u, 1u))));
+    let r = trade(squares(trade(w[0], w[2], 8u)), squares(trade(w[1], w[3], 8u)), 4u);
+    let u = norm_half(r[0] + r[1]);
+    return gather(inverse_norm(norm_half(u + subgroupShuffleXor(u, 1u))));
 }
 
 // Two of a token's sums `p`, for four values of `g`.

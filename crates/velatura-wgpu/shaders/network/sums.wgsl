@@ -12,17 +12,14 @@ fn gather_sums() -> vec4f {
 
 fn own_quad(index: u32) -> vec4f { return slab[slab_place(index, invocation)]; }
 
-fn squares(index: u32) -> vec4f {
-    let high = own_quad(index + 4u);
-    return half_fma(own_quad(index), own_quad(index), to_half(high * high));
-}
+fn squares(index: u32) -> vec4f { return two_squares(own_quad(index), own_quad(index + 4u)); }
 
 // `inv` of each token.
 fn inverse_norms(w: Tile) -> vec4f {
     share(w);
     workgroupBarrier();
     if invocation < 64u {
-        hand_back(inverse_norm(to_half(to_half(squares(0u) + squares(2u)) + to_half(squares(1u) + squares(3u)))));
+        hand_back(inverse_norm(norm_half(norm_half(squares(0u) + squares(2u)) + norm_half(squares(1u) + squares(3u)))));
     }
     return gather_sums();
 }

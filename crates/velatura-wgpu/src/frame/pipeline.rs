@@ -5,12 +5,12 @@ use super::slot::Slot;
 use super::stages::Stages;
 use crate::error::Result;
 use crate::gpu::{Gpu, storage};
-use crate::{Kernels, WgpuEngine, WgpuWeights, dispatch, shader, timing};
+use crate::{Kernels, Route, WgpuEngine, WgpuWeights, dispatch, shader, timing};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use velatura_frame::{FrameJob, Memory, Outputs, Pipeline, Shape, Timings};
-use velatura_net::{EngineError, Network, Precision};
+use velatura_net::{EngineError, Network};
 
 /// Room for the user's images that a shape is thought to need, in bytes a pixel: floats in and out.
 const IMAGE_BYTES: u64 = 32;
@@ -21,9 +21,8 @@ pub struct BufferKernels(Arc<FrameKernels>);
 
 impl BufferKernels {
     /// Compiles them, and meanwhile the network's kernels for `network`, whose weights it uploads.
-    pub fn with_weights(gpu: &Gpu, network: &Network, precision: Precision) -> Result<(Self, WgpuWeights)> {
-        let (frame, weights) =
-            rayon::join(|| Self::new(gpu), || WgpuWeights::new(&Kernels::new(gpu, precision)?, network));
+    pub fn with_weights(gpu: &Gpu, network: &Network, route: Route) -> Result<(Self, WgpuWeights)> {
+        let (frame, weights) = rayon::join(|| Self::new(gpu), || WgpuWeights::new(&Kernels::on(gpu, route)?, network));
         Ok((frame?, weights?))
     }
 

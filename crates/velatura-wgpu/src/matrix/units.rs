@@ -23,7 +23,7 @@ impl Units {
     /// Each that the kernels can use, largest first: halves summed in f32, with tiles of half results too.
     pub fn offered(adapter: &wgpu::Adapter) -> Vec<Self> {
         let (info, limits, all) = (adapter.get_info(), adapter.limits(), adapter.cooperative_matrix_properties());
-        if info.backend != wgpu::Backend::Vulkan || !adapter.features().contains(FEATURES) {
+        if !reads_spirv_1_6(adapter) || !adapter.features().contains(FEATURES) {
             return Vec::new();
         }
         let shapes = |sum| {
@@ -87,6 +87,19 @@ impl Units {
     }
 }
 
+/// The kernels are SPIR-V 1.6, in which every subgroup of a workgroup is whole. That takes Vulkan 1.3.
+#[cfg(any(target_os = "linux", windows))]
+fn reads_spirv_1_6(adapter: &wgpu::Adapter) -> bool {
+    // SAFETY: nothing is destroyed through it.
+    let Some(raw) = (unsafe { adapter.as_hal::<wgpu::hal::api::Vulkan>() }) else { return false };
+    raw.physical_device_capabilities().properties().api_version >= ash::vk::API_VERSION_1_3
+}
+
+#[cfg(not(any(target_os = "linux", windows)))]
+fn reads_spirv_1_6(_: &wgpu::Adapter) -> bool {
+    false
+}
+
 #[cfg(test)]
 mod tests {
     use super::Units;
@@ -101,6 +114,8 @@ mod tests {
         ] {
             let units = Units { shape, subgroup };
             assert_eq!(units.invocations(2), expected);
+            // Only then are subgroups whole.
+            assert!([1, 2].iter().all(|&tiles| units.invocations(tiles).is_multiple_of(subgroup[1])));
         }
     }
 }

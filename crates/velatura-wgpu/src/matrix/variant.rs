@@ -48,8 +48,9 @@ impl Variant {
         if matches!(self.kernel, Kernel::Dense | Kernel::Merge | Kernel::GlobalQkv) { self.width } else { 1 }
     }
 
-    pub fn compile(self, gpu: &Gpu, units: Units, layout: &wgpu::PipelineLayout) -> wgpu::ComputePipeline {
-        let module = match self.kernel {
+    /// Its SPIR-V, before the constants are set.
+    pub fn module(self) -> &'static [u8] {
+        match self.kernel {
             Kernel::Narrow => built!("narrow"),
             Kernel::Dense => built!("dense"),
             Kernel::Experts => built!("experts"),
@@ -57,7 +58,16 @@ impl Variant {
             Kernel::GlobalQkv => built!("global_qkv"),
             Kernel::GlobalAttention => built!("global_attention"),
             Kernel::Merge => built!("merge"),
-        };
+        }
+    }
+
+    pub fn compile(
+        self,
+        gpu: &Gpu,
+        units: Units,
+        module: &[u8],
+        layout: &wgpu::PipelineLayout,
+    ) -> wgpu::ComputePipeline {
         let constants = [self.width, self.chunk, self.spanned.into(), self.outputs, self.tiles];
         units.compile(gpu, self.tiles, module, &constants, layout)
     }

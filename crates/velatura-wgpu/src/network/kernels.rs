@@ -1,10 +1,14 @@
 //! The network's pipelines on one device, in one precision.
 
+#[cfg(test)]
+mod flushing;
+
 use super::call;
 use super::program::Launch;
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, storage, uniform};
 use crate::matrix::{Arranger, VARIANTS, Variant};
+use crate::route::Route;
 use crate::shader::{self, Module};
 use rayon::prelude::*;
 use velatura_net::Precision;
@@ -40,38 +44,51 @@ pub struct Kernels {
     pipelines: Vec<wgpu::ComputePipeline>,
 }
 
-/// Whether subgroups.wgsl can run. Browsers spell the feature in another way than naga does.
-fn has_subgroups(gpu: &Gpu) -> bool {
-    let (features, info) = (wgpu::Features::SHADER_F16 | wgpu::Features::SUBGROUP, gpu.device.adapter_info());
-    gpu.device.features().contains(features)
-        && info.subgroup_min_size >= 16
-        && info.backend != wgpu::Backend::BrowserWebGpu
+/// The WGSL of a route, unless it is the one on the matrix units.
+fn source(route: Route) -> Option<&'static str> {
+    match route {
+        Route::Exact => Some(shader::EXACT),
+        Route::MatrixUnits => None,
+        Route::Subgroups => Some(shader::SUBGROUPS),
+        Route::Halves => Some(shader::HALF),
+        Route::Floats => Some(shader::FAST),
+    }
+}
+
+/// The call, then the panels, the floats and two inputs to read, and two outputs to write.
+fn bindings(gpu: &Gpu) -> Result<wgpu::BindGroupLayout> {
+    let buffers = [true, true, true, true, false, false].map(storage);
+    gpu.guarded(|| Ok(gpu.layout([uniform()].into_iter().chain(buffers))))
 }
 
 impl Kernels {
-    /// Compiles them, side by side on rayon's threads.
+    /// Compiles the first route that the device offers, on trust. `Adapter::choose` tries them first.
     pub fn new(gpu: &Gpu, precision: Precision) -> Result<Self> {
-        let units = gpu.matrix_units.filter(|_| precision == Precision::Fast);
-        let bindings = [uniform()].into_iter().chain([true, true, true, true, false, false].map(storage));
-        let layout = gpu.guarded(|| Ok(gpu.layout(bindings)))?;
-        let pipelines = if let Some(units) = units {
-            let layout = gpu.guarded(|| Ok(shader::pipeline_layout(gpu, &[&layout])))?;
-            VARIANTS
-                .par_iter()
-                .map(|variant| gpu.guarded(|| Ok(variant.compile(gpu, units, &layout))))
-                .collect::<Result<_>>()
-        } else {
-            let source = match precision {
-                Precision::Exact => shader::EXACT,
-                Precision::Fast if has_subgroups(gpu) => shader::SUBGROUPS,
-                Precision::Fast if gpu.device.features().contains(wgpu::Features::SHADER_F16) => shader::HALF,
-                Precision::Fast => shader::FAST,
-            };
-            let module = gpu.guarded(|| Ok(Module::new(gpu, source, &[&layout])))?;
-            NAMES.par_iter().map(|name| gpu.guarded(|| Ok(module.pipeline(name)))).collect()
-        }?;
-        let arranger = units.map(|units| Arranger::new(gpu, units)).transpose()?;
-        Ok(Self { gpu: gpu.clone(), arranger, layout, pipelines })
+        Self::on(gpu, gpu.routes(precision)[0])
+    }
+
+    /// Compiles a route's kernels, side by side on rayon's threads.
+    pub fn on(gpu: &Gpu, route: Route) -> Result<Self> {
+        if !gpu.routes(route.precision()).contains(&route) {
+            return Err(Error::Unavailable(format!("the device lacks the features of the route {route}")));
+        }
+        let layout = bindings(gpu)?;
+        let Some(source) = source(route) else {
+            return Self::on_matrix_units(gpu, layout, |variant| variant.module().into());
+        };
+        let module = gpu.guarded(|| Ok(Module::new(gpu, source, &[&layout])))?;
+        let pipelines =
+            NAMES.par_iter().map(|name| gpu.guarded(|| Ok(module.pipeline(name)))).collect::<Result<_>>()?;
+        Ok(Self { gpu: gpu.clone(), arranger: None, layout, pipelines })
+    }
+
+    /// `module` gives each variant's SPIR-V.
+    fn on_matrix_units(gpu: &Gpu, layout: wgpu::BindGroupLayout, module: fn(Variant) -> Vec<u8>) -> Result<Self> {
+        let units = gpu.matrix_units.expect("the route is offered only with matrix units");
+        let whole = gpu.guarded(|| Ok(shader::pipeline_layout(gpu, &[&layout])))?;
+        let compile = |&variant: &Variant| gpu.guarded(|| Ok(variant.compile(gpu, units, &module(variant), &whole)));
+        let pipelines = VARIANTS.par_iter().map(compile).collect::<Result<_>>()?;
+        Ok(Self { gpu: gpu.clone(), arranger: Some(Arranger::new(gpu, units)?), layout, pipelines })
     }
 
     /// The pipeline of a launch, and its workgroups that share the same tokens.

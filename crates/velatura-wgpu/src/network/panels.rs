@@ -32,7 +32,12 @@ fn pack<T: Copy + Default>(
 
 /// For the scalar units: codes, as `[input % 16][output / 4][input / 16][output % 4]`.
 pub fn of_codes(matrices: &[&CodeMatrix]) -> Vec<u8> {
-    pack(matrices, |input, output| input % 16 * 64 + output / 4 * 8 + input / 16 * 4 + output % 4, |code| code)
+    // An invocation fetches two words, each with one input's weights into four outputs. Their inputs are 16 apart.
+    let place = |input: usize, output: usize| {
+        let (invocation, word, byte) = (input % 16 * 8 + output / 4, input / 16, output % 4);
+        8 * invocation + 4 * word + byte
+    };
+    pack(matrices, place, |code| code)
 }
 
 /// `panel_place` of units.glsl.

@@ -1,9 +1,9 @@
-//! The network's steps as launches over numbered tensors, for a field of any size.
+//! The network's segments as launches over numbered tensors, for a field of any size.
 
 use super::call::{self, Call};
 use super::kernels::Kernel;
-use crate::error::{Error, Result};
-use velatura_net::{Attention, Block, Boundary, CodeMatrix, Expert, Feed, HalfMatrix, Network, Op, f16, scalar};
+use velatura_net::{Attention, Block, Boundary, CodeMatrix, DEPTHS, Expert, Feed, HalfMatrix, Network};
+use velatura_net::{Segment, Sink, Source, f16, scalar};
 
 /// Channels in a slab.
 pub const SLAB: usize = 32;
@@ -52,13 +52,16 @@ pub struct Builder<'a> {
     /// Whether it is for the matrix units. Below depth 0, every tensor is then halves.
     widens: bool,
     current: usize,
-    laterals: Vec<usize>,
-    /// An entry or a merge that the next narrow block does itself, and its other input.
-    pending: Option<(Call, Option<usize>)>,
+    /// By depth, once the way down has left it.
+    laterals: [usize; DEPTHS],
 }
 
-fn malformed() -> Error {
-    Error::Unavailable("the network's steps are not those of a U-net".into())
+/// An entry or a merge that a narrow block does itself.
+#[derive(Default)]
+struct Prologue {
+    call: Call,
+    /// The deeper tensor of a merge.
+    deep: Option<usize>,
 }
 
 fn slabs(channels: usize) -> u32 {
@@ -66,67 +69,87 @@ fn slabs(channels: usize) -> u32 {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(network: &'a Network, widens: bool) -> Result<Self> {
-        let inverses = (0..0x8000).map(f16::from_bits).flat_map(|x| [scalar::recip(x), scalar::rsqrt(x)]);
+    pub fn new(network: &'a Network, widens: bool) -> Self {
+        let inverses = (0..0x8000).map(f16::from_bits).flat_map(|x| [scalar::recip(x), scalar::inverse_length(x)]);
         let mut builder = Self { floats: inverses.map(f16::to_f32).collect(), widens, ..Self::default() };
         builder.tensor(0, velatura_net::LANES, 2);
-        for step in &network.steps {
-            builder.step(&step.op, step.depth)?;
-            if step.boundary.is_some() {
-                builder.name_current(step.boundary)?;
+        for Segment { depth, source, block, sink, boundary } in network.segments() {
+            let prologue = builder.source(source, depth);
+            if let Some(block) = block {
+                builder.current = builder.block(block, prologue);
             }
+            if boundary.is_some() {
+                builder.name_current(boundary);
+            }
+            builder.sink(sink, depth);
         }
-        Ok(builder)
+        builder
     }
 
-    fn step(&mut self, op: &'a Op, depth: usize) -> Result<()> {
-        match op {
-            Op::Entry { adapter } => {
+    /// Makes a segment's input the current tensor, but for what it leaves to a narrow block.
+    fn source(&mut self, source: Source<'a>, depth: usize) -> Prologue {
+        match source {
+            Source::Previous | Source::Down { widen: None } => Prologue::default(),
+            Source::Entry { adapter } => {
                 let call = Call { flags: call::FROM_LANES, adapter: self.half_matrix(adapter), ..Call::default() };
-                self.pending = Some((call, None));
+                Prologue { call, deep: None }
             }
-            Op::Block(block) => self.current = self.block(block),
-            Op::Down { widen } => {
-                self.laterals.push(self.current);
-                let Tensor { words, widened, .. } = self.program.tensors[self.current];
-                let pooled = self.tensor(depth, words * if widened { 2 } else { 4 }, 1);
-                let last = self.program.launches.last_mut().ok_or_else(malformed)?;
-                (last.tensors[3], last.call.flags) = (Some(pooled), last.call.flags | call::POOLS);
-                self.current = widen.as_ref().map_or(pooled, |widen| self.plain(pooled, widen, 0));
+            Source::Down { widen: Some(widen) } => {
+                self.current = self.plain(self.current, widen, 0);
+                Prologue::default()
             }
-            Op::Up { narrow, span, lateral_scale } => {
+            Source::Up { narrow, span, lateral_scale } => {
                 let call = Call { flags: call::TO_FLOATS, ..Call::default() };
-                let u = self.dense([Some(self.current), None], narrow, *span, call);
-                self.current = self.laterals.pop().ok_or_else(malformed)?;
-                self.merge(Call { flags: call::DEEP_FLOATS, ..Call::default() }, lateral_scale, Some(u));
+                let u = self.dense([Some(self.current), None], narrow, span, call);
+                self.current = self.laterals[depth];
+                self.merge(Call { flags: call::DEEP_FLOATS, ..Call::default() }, lateral_scale, Some(u))
             }
-            Op::Rejoin { lateral_scale } => self.merge(Call::default(), lateral_scale, None),
-            Op::Surface { deep_scale, lateral_scale } => {
-                let deep = std::mem::replace(&mut self.current, self.laterals.pop().ok_or_else(malformed)?);
+            Source::Rejoin { lateral_scale } => self.merge(Call::default(), lateral_scale, None),
+            Source::Surface { deep_scale, lateral_scale } => {
+                let deep = std::mem::replace(&mut self.current, self.laterals[depth]);
                 let call = Call { flags: call::DEEP_CODES, deep_scale: self.halves(deep_scale), ..Call::default() };
-                self.merge(call, lateral_scale, Some(deep));
+                self.merge(call, lateral_scale, Some(deep))
             }
-            Op::Head { head } => {
-                let head = self.half_matrix(head);
-                let last = self.program.launches.last_mut().ok_or_else(malformed)?;
-                last.call = Call { flags: last.call.flags | call::TO_HEAD, head, ..last.call };
+        }
+    }
+
+    /// Has the last launch of a block also pool its result, or turn it into the head.
+    fn sink(&mut self, sink: Sink<'a>, depth: usize) {
+        match sink {
+            Sink::Codes => {}
+            Sink::Pool => {
+                self.laterals[depth] = self.current;
+                let pooled = self.tensor(depth + 1, velatura_net::channels(depth), 1);
+                let last = self.last_launch();
+                last.tensors[3] = Some(pooled);
+                last.call.flags |= call::POOLS;
+                self.current = pooled;
+            }
+            Sink::Head(matrix) => {
+                let head = self.half_matrix(matrix);
+                let last = self.last_launch();
+                last.call.head = head;
+                last.call.flags |= call::TO_HEAD;
                 self.program.tensors[self.current].words = velatura_net::HEAD_LANES / 2;
             }
         }
-        Ok(())
+    }
+
+    fn last_launch(&mut self) -> &mut Launch {
+        self.program.launches.last_mut().expect("the first segment has a block")
     }
 
     /// A pool has no launch of its own, so it gets an empty one to carry its name.
-    fn name_current(&mut self, boundary: Option<Boundary>) -> Result<()> {
-        let last = self.program.launches.last_mut().ok_or_else(malformed)?;
-        if last.tensors[2] == Some(self.current) {
+    fn name_current(&mut self, boundary: Option<Boundary>) {
+        let current = Some(self.current);
+        let last = self.last_launch();
+        if last.tensors[2] == current {
             last.boundary = boundary;
         } else {
-            let empty = Launch { tensors: [None, None, Some(self.current), None], columns: 0, boundary, ..*last };
+            let empty = Launch { tensors: [None, None, current, None], columns: 0, boundary, ..*last };
             self.program.launches.push(empty);
             self.matrices.push(Vec::new());
         }
-        Ok(())
     }
 
     /// Adds a tensor whose values have `bytes` each, unless they are widened.
@@ -180,14 +203,15 @@ impl<'a> Builder<'a> {
         self.dense([Some(input), Some(skip.0)], matrix, span, call)
     }
 
-    fn merge(&mut self, call: Call, scale: &[f16], deep: Option<usize>) {
+    /// Before any but a narrow block, a merge is a launch of its own.
+    fn merge(&mut self, call: Call, scale: &[f16], deep: Option<usize>) -> Prologue {
         let call = Call { flags: call.flags | call::FROM_MERGE, lateral_scale: self.halves(scale), ..call };
         if scale.len() == SLAB {
-            self.pending = Some((call, deep));
-        } else {
-            let shape = (scale.len() / SLAB, SLAB);
-            self.current = self.launch(Kernel::Merge, call, [Some(self.current), deep], shape, Vec::new());
+            return Prologue { call, deep };
         }
+        let shape = (scale.len() / SLAB, SLAB);
+        self.current = self.launch(Kernel::Merge, call, [Some(self.current), deep], shape, Vec::new());
+        Prologue::default()
     }
 
     fn experts(&mut self, input: usize, experts: &'a [Expert], flags: u32) -> usize {
@@ -198,10 +222,10 @@ impl<'a> Builder<'a> {
         self.launch(Kernel::Experts, call, [Some(input), None], (experts.len(), contract.outputs()), matrices)
     }
 
-    fn block(&mut self, block: &'a Block) -> usize {
+    fn block(&mut self, block: &'a Block, prologue: Prologue) -> usize {
         let x = self.current;
         let (hidden, last, span) = match &block.feed {
-            Feed::Narrow(expert) => return self.narrow(block, expert),
+            Feed::Narrow(expert) => return self.narrow(block, expert, prologue),
             Feed::Experts { experts, merge } => (self.experts(x, experts, 0), merge, usize::MAX),
             Feed::Branches { entry, branches, merge } => {
                 let entered = self.plain(x, entry, 0);
@@ -224,12 +248,12 @@ impl<'a> Builder<'a> {
         self.skipping(a, &block.project, span, (f, &block.attn_skip))
     }
 
-    fn narrow(&mut self, block: &'a Block, expert: &'a Expert) -> usize {
-        let (mut call, other) = self.pending.take().unwrap_or_default();
+    fn narrow(&mut self, block: &'a Block, expert: &'a Expert, prologue: Prologue) -> usize {
+        let Prologue { mut call, deep } = prologue;
         call.flags |= if block.skips_raw { call::SKIPS_RAW } else { 0 };
         (call.ffn_skip, call.skip) = (self.halves(&block.ffn_skip), self.halves(&block.attn_skip));
         let matrices = vec![&expert.expand, &expert.contract, &block.qkv, &block.project];
-        self.attending(Kernel::Narrow, block, call, [Some(self.current), other], matrices)
+        self.attending(Kernel::Narrow, block, call, [Some(self.current), deep], matrices)
     }
 
     /// A launch that needs the parameters of the block's attention.

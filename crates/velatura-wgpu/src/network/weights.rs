@@ -22,8 +22,8 @@ pub struct WgpuWeights {
 impl WgpuWeights {
     /// Packs and uploads the parameters.
     pub fn new(kernels: &Kernels, network: &Network) -> Result<Self> {
-        let (gpu, Builder { program, matrices, floats, .. }) =
-            (&kernels.gpu, Builder::new(network, kernels.arranger.is_some())?);
+        let gpu = &kernels.gpu;
+        let Builder { program, matrices, floats, .. } = Builder::new(network, kernels.arranger.is_some());
         let upload = |bytes: &[u8]| gpu.guarded(|| gpu.constant("weights", bytes, BufferUsages::STORAGE));
         let pack = |(matrices, launch): (&Vec<&CodeMatrix>, &Launch)| {
             if kernels.arranger.is_none() {

@@ -4,7 +4,7 @@ mod network;
 mod shaders;
 
 use std::sync::{Arc, LazyLock};
-use velatura_net::skip::say_skipped;
+use velatura_net::check::skip::say_skipped;
 use velatura_net::{Network, Precision, Topology, generate};
 use velatura_wgpu::{Adapter, Gpu, Kernels, wgpu};
 
@@ -15,12 +15,17 @@ fn model(topology: Topology) -> Arc<Network> {
     Arc::new(Network::from_records(&generate::records(topology, generate::DEFAULT_SEED)))
 }
 
-/// A device with these limits. Without an adapter, the test says that it was skipped; in CI, it fails.
-fn open(limits: wgpu::Limits) -> Option<Gpu> {
+/// Without an adapter, the test says that it was skipped; in CI, it fails.
+fn adapter() -> Option<&'static Adapter> {
     if ADAPTER.is_none() {
-        velatura_net::skip::no_adapter();
+        velatura_net::check::skip::no_adapter();
     }
-    Some(ADAPTER.as_ref()?.open_with(limits).unwrap())
+    ADAPTER.as_ref()
+}
+
+/// A device with these limits.
+fn open(limits: wgpu::Limits) -> Option<Gpu> {
+    Some(adapter()?.open_with(limits).unwrap())
 }
 
 /// The kernels on a device with WebGPU's default limits, which tests share.
@@ -28,8 +33,6 @@ fn kernels(precision: Precision) -> Option<Kernels> {
     static GPU: LazyLock<Option<Gpu>> = LazyLock::new(|| open(wgpu::Limits::default()));
     static EXACT: LazyLock<Kernels> = LazyLock::new(|| Kernels::new(GPU.as_ref().unwrap(), Precision::Exact).unwrap());
     static FAST: LazyLock<Kernels> = LazyLock::new(|| Kernels::new(GPU.as_ref().unwrap(), Precision::Fast).unwrap());
-    if ADAPTER.is_none() {
-        open(wgpu::Limits::default())?;
-    }
+    adapter()?;
     Some(if precision == Precision::Exact { EXACT.clone() } else { FAST.clone() })
 }

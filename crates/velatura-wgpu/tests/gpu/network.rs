@@ -1,20 +1,21 @@
 //! The network against the digests, the directed cases and the fast precision's bounds.
 
-use crate::{ADAPTER, SMALL, kernels, model, open, say_skipped};
+use crate::{ADAPTER, SMALL, adapter, kernels, model, open, say_skipped};
 use rayon::prelude::*;
 use std::sync::Arc;
-use velatura_cpu::{CpuEngine, CpuWeights, Route};
-use velatura_net::bound::{Accumulator, Yardstick};
-use velatura_net::golden::{self, Golden};
-use velatura_net::{Engine, Field, HEAD_LANES, Network, Precision, Size, f16, generate, stress};
-use velatura_wgpu::{Adapter, Error, Kernels, Units, WgpuEngine, WgpuWeights, wgpu};
+use velatura_cpu::{CpuEngine, CpuWeights};
+use velatura_net::check::bound::{Accumulator, Yardstick};
+use velatura_net::check::golden::{self, Golden};
+use velatura_net::check::stress;
+use velatura_net::{Engine, Field, HEAD_LANES, Network, Precision, Size, f16, generate};
+use velatura_wgpu::{Adapter, Error, Kernels, Route, Units, WgpuEngine, WgpuWeights, wgpu};
 
 fn engine(kernels: &Kernels, network: &Network, field: Field) -> Result<WgpuEngine, Error> {
     WgpuEngine::new(Arc::new(WgpuWeights::new(kernels, network)?), field)
 }
 
 fn oracle(network: &Network, field: Field) -> CpuEngine {
-    CpuEngine::new(Arc::new(CpuWeights::new(network, Precision::Exact, Route::best())), field)
+    CpuEngine::new(Arc::new(CpuWeights::new(network, Precision::Exact, velatura_cpu::Route::best())), field)
 }
 
 fn head(engine: &mut dyn Engine, field: Field) -> Result<Vec<u16>, String> {
@@ -63,23 +64,42 @@ fn fast_keeps_its_bounds() {
     kernels(Precision::Fast).iter().for_each(check_fast);
 }
 
-fn check_fast_with(required_features: wgpu::Features, least_subgroup: u32) {
-    let request = wgpu::DeviceDescriptor { required_features, ..Default::default() };
-    let adapter = ADAPTER.as_ref().filter(|adapter| adapter.inner().get_info().subgroup_min_size >= least_subgroup);
-    match adapter.map(|adapter| adapter.open_as(request)) {
-        Some(Ok(gpu)) => check_fast(&Kernels::new(&gpu, Precision::Fast).unwrap()),
-        _ => say_skipped(&format!("no adapter has {required_features}, and subgroups of {least_subgroup} or more")),
+/// Only what the adapter lacks is skipped.
+fn check_route(route: Route) {
+    let Some(adapter) = adapter() else { return };
+    if !adapter.routes(Precision::Fast).contains(&route) {
+        return say_skipped(&format!("the adapter lacks the features of the route {route}"));
     }
+    check_fast(&Kernels::on(&adapter.open().unwrap(), route).unwrap());
 }
 
 #[test]
 fn fast_keeps_its_bounds_with_halves() {
-    check_fast_with(wgpu::Features::SHADER_F16, 0);
+    check_route(Route::Halves);
 }
 
 #[test]
 fn fast_keeps_its_bounds_with_subgroups() {
-    check_fast_with(wgpu::Features::SHADER_F16 | wgpu::Features::SUBGROUP, 16);
+    check_route(Route::Subgroups);
+}
+
+#[test]
+fn the_self_test_passes_in_both_precisions_and_finds_no_route_wrong() {
+    let Some(adapter) = adapter() else { return };
+    for precision in [Precision::Exact, Precision::Fast] {
+        let choice = adapter.choose(&adapter.routes(precision)).unwrap();
+        println!("{choice:?}");
+        assert_eq!(choice.route.precision(), precision);
+        assert!(choice.passed_over.iter().all(|why| why.contains("times as long as")), "{choice:?}");
+    }
+}
+
+#[test]
+fn a_route_that_the_device_lacks_is_refused() {
+    let Some(gpu) = open(wgpu::Limits::default()) else { return };
+    assert_eq!(gpu.routes(Precision::Fast), [Route::Floats]);
+    let error = Kernels::on(&gpu, Route::Halves).unwrap_err();
+    assert_eq!(error.to_string(), "the device lacks the features of the route halves");
 }
 
 #[test]

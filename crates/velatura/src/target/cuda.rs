@@ -3,9 +3,13 @@
 use super::{Device, Target};
 use crate::{Backend, Model, Precision};
 use std::sync::Arc;
-use velatura_cuda::{CudaEngine, CudaPipeline, CudaWeights, FrameKernels, Gpu, GpuInfo, Kernels, Route};
+use velatura_cuda::{CudaEngine, CudaPipeline, CudaWeights, Exactness, FrameKernels, Gpu, GpuInfo, Kernels, Route};
 use velatura_frame::{Pipeline, Shape};
 use velatura_net::{self as net, Engine, EngineError, Field};
+
+const SUMS_IN_ITS_OWN_WAY: &str = "this generation's tensor cores round their sums in another way than an RTX 40's, \
+    under NVIDIA's own runtime too. Nothing is wrong: it runs at full speed, and gives the same picture each time. \
+    `--precision exact` gives an RTX 40's bytes, more slowly, on another back end";
 
 /// A model and all kernels on one GPU.
 pub(super) struct Loaded {
@@ -31,34 +35,52 @@ pub(super) fn is_absent() -> bool {
 }
 
 fn describe(info: &GpuInfo) -> Device {
-    let route = Route::choose(info, net::Precision::Exact);
-    let ((major, minor), gibibytes) = (info.capability, info.memory_bytes as f64 / f64::from(1 << 30));
+    let (major, minor) = info.capability;
+    let gibibytes = info.memory_bytes as f64 / f64::from(1 << 30);
+    let problem = Route::choose(info, net::Precision::Fast).err().map(|error| error.to_string());
     Device {
         backend: Backend::Cuda,
         index: info.index,
         name: info.name.clone(),
         details: format!("compute capability {major}.{minor}, {gibibytes:.1} GiB"),
-        precisions: match route {
-            Ok(Route::F16Mma) => vec![Precision::Fast],
-            Ok(_) => vec![Precision::Exact, Precision::Fast],
-            Err(_) => Vec::new(),
-        },
-        problem: route.err().map(|error| error.to_string()),
+        precisions: if problem.is_some() { Vec::new() } else { precisions(Exactness::of(info)) },
+        problem,
+    }
+}
+
+/// `auto` asks for exact only where it is expected, so that other generations have nothing to be told on each run.
+fn precisions(exactness: Exactness) -> Vec<Precision> {
+    match exactness {
+        Exactness::Impossible => vec![Precision::Fast],
+        Exactness::Expected => vec![Precision::Exact, Precision::Fast],
+        Exactness::Unexpected => vec![Precision::Fast, Precision::Exact],
     }
 }
 
 /// The device with what opening it and its self-test show.
-pub(super) fn tried(mut device: Device) -> Device {
-    let Some(&best) = device.precisions.first() else { return device };
-    let precision = if best == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
-    match Gpu::open(device.index).and_then(|gpu| Kernels::load(&gpu, precision)) {
-        Ok(_) if best == Precision::Exact => device.details += "; the self-test found it exact",
-        Ok(_) => {}
+pub(super) fn tried(device: Device) -> Device {
+    if device.problem.is_some() {
+        return device;
+    }
+    let precision =
+        if device.precisions.contains(&Precision::Exact) { net::Precision::Exact } else { net::Precision::Fast };
+    let loaded = Gpu::open(device.index).and_then(|gpu| Kernels::load(&gpu, precision));
+    with_outcome(device, loaded.map(drop))
+}
+
+fn with_outcome(mut device: Device, loaded: velatura_cuda::Result<()>) -> Device {
+    match loaded {
+        Ok(()) if device.precisions.contains(&Precision::Exact) => device.details += "; the self-test found it exact",
+        Ok(()) => {}
         Err(velatura_cuda::Error::NotExact(verdict)) => {
-            device.details += &format!("; {verdict}");
+            let is_a_surprise = device.precisions[0] == Precision::Exact;
+            device.details += &format!("; {}", if is_a_surprise { &verdict } else { SUMS_IN_ITS_OWN_WAY });
             device.precisions = vec![Precision::Fast];
         }
-        Err(error) => (device.precisions, device.problem) = (Vec::new(), Some(error.to_string())),
+        Err(error) => {
+            device.precisions.clear();
+            device.problem = Some(error.to_string());
+        }
     }
     device
 }
@@ -91,5 +113,34 @@ impl Target for Arc<Loaded> {
 
     fn engine(&self, field: Field) -> Result<Box<dyn Engine>, EngineError> {
         Ok(Box::new(CudaEngine::new(self.weights.clone(), field)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn card(exactness: Exactness) -> Device {
+        Device { precisions: precisions(exactness), problem: None, ..Device::missing(Backend::Cuda, "a card", "") }
+    }
+
+    fn not_exact() -> velatura_cuda::Error {
+        velatura_cuda::Error::NotExact("5 products differed".into())
+    }
+
+    #[test]
+    fn a_card_that_is_not_meant_to_be_exact_is_explained_by_doctor_and_runs_without_a_note() {
+        for (exactness, is_noted) in [(Exactness::Unexpected, false), (Exactness::Expected, true)] {
+            let open =
+                |_: &Device, precision| if precision == Precision::Exact { Err(not_exact().into()) } else { Ok(()) };
+            let mut notes = Vec::new();
+            assert_eq!(card(exactness).open(Precision::Auto, &mut notes, open), Some(((), Precision::Fast)));
+            assert_eq!(!notes.is_empty(), is_noted, "{notes:?}");
+
+            let tried = with_outcome(card(exactness), Err(not_exact()));
+            assert_eq!((tried.precisions, tried.problem), (vec![Precision::Fast], None));
+            assert_eq!(tried.details.contains("5 products differed"), is_noted);
+            assert_eq!(tried.details.contains("Nothing is wrong"), !is_noted);
+        }
     }
 }

@@ -8,7 +8,7 @@ mod wgpu;
 
 pub(crate) use cpu::{FrameOnCpu, stand_in};
 
-use crate::{Backend, Error, Model, Precision, Selection};
+use crate::{Backend, Error, InputError, Model, Precision, Selection};
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -44,7 +44,7 @@ pub(crate) fn failure(error: EngineError) -> Error {
 pub(crate) struct Prepared {
     cpu: Cache<net::Precision, velatura_cpu::CpuWeights>,
     cuda: Cache<(usize, net::Precision), cuda::Loaded>,
-    wgpu: Cache<(usize, net::Precision), wgpu::Loaded>,
+    wgpu: Cache<(usize, net::Precision, Option<String>), wgpu::Loaded>,
 }
 
 struct Cache<K, V>(Mutex<HashMap<K, Arc<V>>>);
@@ -129,7 +129,19 @@ impl Device {
 
 /// Every device, best first, each tried as far as its self-test. A back end with none has one entry that says why.
 pub fn devices() -> Vec<Device> {
-    cuda::devices().into_iter().map(cuda::tried).chain(wgpu::devices(Backend::Auto)).chain([cpu::device()]).collect()
+    let through_cuda = cuda::devices().into_iter().map(cuda::tried);
+    let through_wgpu = wgpu::devices(Backend::Auto).into_iter().map(wgpu::tried);
+    through_cuda.chain(through_wgpu).chain([cpu::device()]).collect()
+}
+
+/// The back end and the precision that go with one of wgpu's routes. Those that were asked for must not be others.
+fn implied_by(route: &str, backend: Backend, precision: Precision) -> Result<(Backend, Precision), Error> {
+    let own = wgpu::precision_of_route(route)?;
+    if ![Backend::Auto, Backend::Wgpu].contains(&backend) || ![Precision::Auto, own].contains(&precision) {
+        let why = format!("the route {route} is wgpu's, in {own} precision: ask for no other back end or precision");
+        return Err(InputError::new(why).into());
+    }
+    Ok((Backend::Wgpu, own))
 }
 
 pub(crate) fn choose(
@@ -137,7 +149,12 @@ pub(crate) fn choose(
     backend: Backend,
     precision: Precision,
     index: Option<usize>,
+    route: Option<&str>,
 ) -> Result<(Box<dyn Target>, Selection), Error> {
+    let (backend, precision) = match route {
+        Some(route) => implied_by(route, backend, precision)?,
+        None => (backend, precision),
+    };
     // Whoever names a GPU does not want the CPU in its place.
     let backend = if backend == Backend::Auto && index.is_some() { Backend::Cuda } else { backend };
     // A back end's driver is loaded only if no device before it will do.
@@ -152,12 +169,11 @@ pub(crate) fn choose(
         let precision = if precision == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
         match device.backend {
             Backend::Cuda => cuda::open(model, device.index, precision),
-            Backend::Wgpu => model
-                .prepared
-                .wgpu
-                .without(wgpu::is_lost)
-                .get((device.index, precision), || wgpu::load(model, device.index, precision))
-                .map(wgpu::target),
+            Backend::Wgpu => {
+                let key = (device.index, precision, route.map(String::from));
+                let load = || wgpu::load(model, device.index, precision, route);
+                model.prepared.wgpu.without(wgpu::is_lost).get(key, load).map(wgpu::target)
+            }
             _ => Ok(cpu::open(model, precision)),
         }
     })

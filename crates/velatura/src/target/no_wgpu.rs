@@ -16,7 +16,15 @@ pub(super) fn devices(wanted: Backend) -> Vec<Device> {
     if is_missed { vec![Device::missing(Backend::Wgpu, "wgpu", PROBLEM)] } else { Vec::new() }
 }
 
-pub(super) fn load(_: &Model, _: usize, _: Precision) -> Result<Loaded, EngineError> {
+pub(super) fn tried(device: Device) -> Device {
+    device
+}
+
+pub(super) fn precision_of_route(_: &str) -> Result<crate::Precision, crate::Error> {
+    Err(crate::Error::Unavailable(format!("wgpu cannot be used: {PROBLEM}")))
+}
+
+pub(super) fn load(_: &Model, _: usize, _: Precision, _: Option<&str>) -> Result<Loaded, EngineError> {
     Err(PROBLEM.into())
 }
 

@@ -1,11 +1,11 @@
 //! The GPUs that wgpu reaches, as devices.
 
 use super::{Device, Target};
-use crate::{Backend, Model, Precision};
+use crate::{Backend, Error, InputError, Model, Precision};
 use std::sync::{Arc, LazyLock};
 use velatura_frame::{Pipeline, Shape};
 use velatura_net::{self as net, Engine, EngineError, Field};
-use velatura_wgpu::{Adapter, BufferKernels, WgpuEngine, WgpuPipeline, WgpuWeights};
+use velatura_wgpu::{Adapter, BufferKernels, Route, WgpuEngine, WgpuPipeline, WgpuWeights};
 
 static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(Adapter::list);
 
@@ -31,7 +31,7 @@ pub(super) fn devices(wanted: Backend) -> Vec<Device> {
         backend: Backend::Wgpu,
         index,
         name: adapter.name(),
-        details: adapter.driver() + if adapter.has_matrix_units() { "; matrix units" } else { "" },
+        details: adapter.driver(),
         precisions: if adapter.is_software() && wanted != Backend::Wgpu {
             Vec::new()
         } else {
@@ -43,8 +43,56 @@ pub(super) fn devices(wanted: Backend) -> Vec<Device> {
     ADAPTERS.iter().enumerate().map(describe).collect()
 }
 
-pub(super) fn load(model: &Model, index: usize, precision: net::Precision) -> Result<Loaded, EngineError> {
-    let (frame, weights) = BufferKernels::with_weights(&ADAPTERS[index].open()?, &model.network(), precision)?;
+/// The device with what its self-test shows.
+pub(super) fn tried(mut device: Device) -> Device {
+    if device.problem.is_some() {
+        return device;
+    }
+    let adapter = &ADAPTERS[device.index];
+    let mut findings = Vec::new();
+    device.precisions.clear();
+    for (precision, sums) in [(Precision::Fast, net::Precision::Fast), (Precision::Exact, net::Precision::Exact)] {
+        match adapter.choose(&adapter.routes(sums)) {
+            Ok(choice) => {
+                device.precisions.push(precision);
+                findings.extend(choice.passed_over);
+                findings.push(format!("the route {} passed its self-test", choice.route));
+            }
+            Err(reasons) => findings.push(reasons.to_string()),
+        }
+    }
+    if device.precisions.is_empty() {
+        device.problem = Some(format!("{}; update its driver", findings.join("; ")));
+    } else {
+        device.details += &format!("; {}", findings.join("; "));
+    }
+    device
+}
+
+fn route_named(name: &str) -> Result<Route, Error> {
+    Route::ALL.into_iter().find(|route| route.name() == name).ok_or_else(|| {
+        let names = Route::ALL.map(Route::name).join(", ");
+        InputError::new(format!("{name:?} is no route of wgpu: use {names}")).into()
+    })
+}
+
+pub(super) fn precision_of_route(name: &str) -> Result<Precision, Error> {
+    Ok(if route_named(name)? == Route::Exact { Precision::Exact } else { Precision::Fast })
+}
+
+pub(super) fn load(
+    model: &Model,
+    index: usize,
+    precision: net::Precision,
+    route: Option<&str>,
+) -> Result<Loaded, EngineError> {
+    let adapter = &ADAPTERS[index];
+    // A fast route that is named is taken on trust, so that it can be examined. Exact is a promise, and always tried.
+    let route = match route.map(route_named).transpose()? {
+        Some(named) if named != Route::Exact => named,
+        _ => adapter.choose(&adapter.routes(precision))?.route,
+    };
+    let (frame, weights) = BufferKernels::with_weights(&adapter.open()?, &model.network(), route)?;
     Ok(Loaded { weights: Arc::new(weights), frame })
 }
 

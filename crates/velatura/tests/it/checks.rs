@@ -3,8 +3,6 @@
 use crate::scene::Picture;
 use velatura_net::f16;
 
-pub use velatura_net::skip::say_skipped;
-
 /// Every bit, but for which NaN a change of format gives.
 #[track_caller]
 pub fn assert_same(found: &Picture, expected: &Picture, what: &str) {

@@ -1,15 +1,14 @@
 //! The frame on CUDA against its twin on the CPU. Without a GPU each test says that it was skipped.
 
-use crate::checks::{assert_same, say_skipped};
+use crate::checks::assert_same;
 use crate::scene::*;
-use std::sync::LazyLock;
-use velatura::{Backend, Builder, Controls, Error, Format, Frame, Motion, Noise, Precision, Renderer, tools};
+use velatura::{Backend, Builder, Controls, Format, Frame, Motion, Noise, Precision, Renderer, tools};
+use velatura_cuda::skip;
 
 /// A builder for the GPU, if there is one.
 pub fn on_gpu(size: (u32, u32)) -> Option<Builder> {
-    static PROBLEM: LazyLock<Option<String>> = LazyLock::new(|| tools::devices().remove(0).problem);
-    let usable = PROBLEM.as_deref().map(say_skipped).is_none();
-    usable.then(|| Renderer::builder(&MODEL, size.0, size.1).backend(Backend::Cuda))
+    skip::device()?;
+    Some(Renderer::builder(&MODEL, size.0, size.1).backend(Backend::Cuda))
 }
 
 #[track_caller]
@@ -104,16 +103,14 @@ fn a_mask_that_stays_changes_or_comes_back_has_the_bits_of_the_twin() {
 
 #[test]
 fn an_exact_frame_is_the_same_as_on_the_cpu() {
-    let Some(builder) = on_gpu((90, 70)) else { return };
+    let Some(_) = skip::exact_device() else { return };
     let source = Picture::any_bits((90, 70), Format::Rgb8, &mut Random(8));
-    let render = |backend| {
-        let mut renderer = builder.clone().backend(backend).precision(Precision::Exact).build()?;
-        Ok(render(&mut renderer, &Frame::new(source.image()), &Controls::default(), Format::Rgb8))
-    };
-    match render(Backend::Cuda) {
-        Err(Error::Unavailable(why)) => say_skipped(&why),
-        found => assert_same(&found.unwrap(), &render(Backend::Cpu).unwrap(), "exact"),
-    }
+    let [found, expected] = [Backend::Cuda, Backend::Cpu].map(|backend| {
+        let mut renderer =
+            Renderer::builder(&MODEL, 90, 70).backend(backend).precision(Precision::Exact).build().unwrap();
+        render(&mut renderer, &Frame::new(source.image()), &Controls::default(), Format::Rgb8)
+    });
+    assert_same(&found, &expected, "exact");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The pass through CUDA.
 
 use crate::adapter;
-use crate::checks::{assert_same, say_skipped};
+use crate::checks::assert_same;
 use crate::pass::{SIZE, copy_output, describe, read, upload};
 use crate::scene::{MODEL, Picture, Random, render};
 use velatura::pass::{Builder, CudaPass, Error, PassFrame, request_device, wgpu};
@@ -10,15 +10,17 @@ use velatura_net::f16;
 use velatura_wgpu::Gpu;
 
 fn open() -> Option<(Gpu, CudaPass)> {
-    let (device, queue) = request_device(adapter()?.inner(), Default::default()).unwrap();
-    match Builder::new(&MODEL, SIZE.0, SIZE.1).build_cuda(&device, &queue) {
-        Ok(pass) => Some((Gpu::new(&device, &queue).unwrap(), pass)),
-        Err(Error::Unavailable(why)) => {
-            say_skipped(&why);
-            None
-        }
-        Err(error) => panic!("{error}"),
+    const NVIDIA: u32 = 0x10de;
+    velatura_cuda::skip::device()?;
+    let adapter = adapter()?.inner();
+    let info = adapter.get_info();
+    if (info.vendor, info.backend) != (NVIDIA, wgpu::Backend::Vulkan) {
+        velatura_net::check::skip::no_cuda("the best adapter is not an NVIDIA GPU under Vulkan");
+        return None;
     }
+    let (device, queue) = request_device(adapter, Default::default()).unwrap();
+    let pass = Builder::new(&MODEL, SIZE.0, SIZE.1).build_cuda(&device, &queue).unwrap();
+    Some((Gpu::new(&device, &queue).unwrap(), pass))
 }
 
 fn keep_output(gpu: &Gpu, pass: &CudaPass) -> wgpu::Buffer {

@@ -16,7 +16,8 @@ mod scene;
 use std::sync::{Arc, LazyLock};
 use velatura_cpu::{CpuEngine, CpuWeights, Route};
 use velatura_frame::{CpuPipeline, Memory, Shape, Upscale};
-use velatura_net::{Field, Network, Precision, stress};
+use velatura_net::check::stress;
+use velatura_net::{Field, Network, Precision};
 use velatura_wgpu::{Adapter, Kernels, WgpuWeights, wgpu};
 
 const BLEND_SCALE: f32 = 0.75;
@@ -26,7 +27,7 @@ static SHALLOW: LazyLock<Arc<Network>> = LazyLock::new(|| stress::cases().next()
 
 fn adapter() -> Option<&'static Adapter> {
     if ADAPTER.is_none() {
-        velatura_net::skip::no_adapter();
+        velatura_net::check::skip::no_adapter();
     }
     ADAPTER.as_ref()
 }

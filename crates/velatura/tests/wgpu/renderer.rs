@@ -22,7 +22,7 @@ fn a_size_past_a_limit_is_told_with_a_scale_that_fits() {
     // History takes 8 bytes a pixel, and must fit one binding.
     let side = (limits.max_storage_buffer_binding_size / 8).isqrt() as u32 + 1;
     if side > 8192 {
-        return crate::checks::say_skipped("this device's limits lie past the network's");
+        return velatura_net::check::skip::say_skipped("this device's limits lie past the network's");
     }
     let error = on(Backend::Wgpu, (side, side)).build().unwrap_err();
     let Error::TooLarge { message, scale: Some(scale), .. } = error else { panic!("{error:?}") };
@@ -101,5 +101,22 @@ fn a_device_lost_in_a_stream_is_an_error_and_the_next_renderer_opens_another() {
         assert!(matches!(result, Err(Error::Device(_))), "{result:?}");
         assert!(matches!(renderer.submit(&frame, &controls, Format::Rgb8), Err(Error::Device(_))));
         assert!(matches!(renderer.resize(8, 8), Err(Error::Device(_))));
+    }
+}
+
+#[test]
+fn a_route_decides_the_back_end_and_the_precision_or_is_refused() {
+    assert_eq!(velatura::tools::WGPU_ROUTES, velatura_wgpu::Route::ALL.map(velatura_wgpu::Route::name));
+    let Some(_) = adapter() else { return };
+    let builder = |route| Renderer::builder(&BUILT_IN, 40, 40).route(route);
+    let renderer = builder("floats").build().unwrap();
+    assert_eq!((renderer.selection().backend, renderer.selection().precision), (Backend::Wgpu, Precision::Fast));
+    for (refused, why) in [
+        (builder("half"), "is no route of wgpu: use exact, matrix-units"),
+        (builder("floats").precision(Precision::Exact), "is wgpu's, in fast precision"),
+        (builder("exact").backend(Backend::Cpu), "is wgpu's, in exact precision"),
+    ] {
+        let error = refused.build().unwrap_err();
+        assert!(matches!(&error, Error::Input(_)) && error.to_string().contains(why), "{error}");
     }
 }

@@ -14,7 +14,7 @@ pub type Planes = Vec<(String, Vec<f32>)>;
 /// Without an adapter, the test says that it was skipped; in CI, it fails.
 pub fn user() -> Option<User> {
     if velatura_wgpu::Adapter::list().is_empty() {
-        velatura_net::skip::no_adapter();
+        velatura_net::check::skip::no_adapter();
         return None;
     }
     Some(User::new())

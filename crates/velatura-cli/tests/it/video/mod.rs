@@ -42,7 +42,7 @@ fn user_with_media() -> Option<User> {
 }
 
 fn say_skipped() {
-    velatura_net::skip::say_skipped("ffmpeg is not installed");
+    velatura_net::check::skip::say_skipped("ffmpeg is not installed");
 }
 
 impl User {

@@ -4,8 +4,8 @@ pub(crate) mod compare;
 pub(crate) mod picture;
 pub mod vendor;
 
-use crate::fixture::{Fixture, FixtureWriter, Output};
-use crate::golden::{self, Golden};
+use crate::check::fixture::{Fixture, FixtureWriter, Output};
+use crate::check::golden::{self, Golden};
 use crate::{Boundary, Engine, EngineError, Field, HEAD_LANES, Network, Size, channels, f16};
 use compare::{Level, difference, relative_l2, widened};
 use sha2::{Digest, Sha256};

@@ -6,7 +6,7 @@ use crate::number::pow2;
 
 type Situation = fn(Draft) -> Draft;
 
-pub const ALL: [(&str, Situation); 13] = [
+pub const ALL: [(&str, Situation); 14] = [
     ("rejoin at depth 1", |draft| draft.shallow(1)),
     ("rejoin at depth 2", |draft| signed_zeros(draft.shallow(2))),
     ("single rounding in norms", norms),
@@ -14,6 +14,7 @@ pub const ALL: [(&str, Situation); 13] = [
     ("single rounding in half steps", half_steps),
     ("halves of every size", wide_halves),
     ("all-zero tokens", zero_tokens),
+    ("norms around their floor", faint_norms),
     ("signed zeros", signed_zeros),
     ("saturation", saturation),
     ("NaN weight codes", nan_weights),
@@ -104,7 +105,7 @@ fn wide_halves(draft: Draft) -> Draft {
         })
 }
 
-/// A norm of zero has an infinite inverse. That gives NaN for a zero, and infinity for a value too small to square.
+/// Norms whose sum is zero: of zeros, and of values too small to square.
 fn zero_tokens(draft: Draft) -> Draft {
     draft
         .codes(&[Qkv], |input, _, dice| dice.code(0..=if input == 5 { 3 } else { 0x20 }))
@@ -116,6 +117,20 @@ fn zero_tokens(draft: Draft) -> Draft {
             2 => u8::from(site.channel == 5),
             _ => site.dice.code(0..=0x38),
         })
+}
+
+/// Each channel of a query or key is one input times the least code, or zero. For inputs near 1, sixteen of those
+/// square to about the floor. Queries have four and keys all 32, so sums lie on both sides of it at every depth.
+fn faint_norms(draft: Draft) -> Draft {
+    draft.codes(&[Qkv], |input, output, dice| {
+        let is_chosen = input == Dice::new(output, 0).below(32);
+        match output % 96 / 32 {
+            0 if is_chosen && output % 8 == 0 => dice.code(1..=1),
+            1 if is_chosen => dice.code(1..=1),
+            2 => dice.code(0..=0x18),
+            _ => 0,
+        }
+    })
 }
 
 /// Zeros of both signs, and values that round to them, in skips, pools and merges.

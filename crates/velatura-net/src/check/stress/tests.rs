@@ -1,8 +1,8 @@
 //! Each case reaches its situation: arithmetic with the fault that it is meant to catch gives other bytes.
 
 use super::*;
+use crate::check::reference::{Arithmetic, Variant};
 use crate::number::{self, Operand, dot, ilog2, pow2, round};
-use crate::reference::{Arithmetic, Variant};
 use crate::{Boundary, Op, scalar};
 use std::sync::LazyLock;
 
@@ -79,7 +79,7 @@ fn norms_show_double_rounding() {
     impl Arithmetic for Twice {
         fn inverse_norm(w: &[f16; 32]) -> f16 {
             let r = std::array::from_fn(|i| fma_through_f32(w[i], w[i], number::mul(w[i + 16], w[i + 16])));
-            scalar::rsqrt(scalar::fold16(&r))
+            scalar::inverse_length(scalar::fold16(&r))
         }
     }
     assert_shows_down_to(6, "single rounding in norms", Twice);
@@ -135,15 +135,36 @@ fn wide_halves_give_a_head_with_every_exponent_from_the_least_to_9() {
     assert_eq!(missing, [0; 0]);
 }
 
+/// A norm whose floor has these bits.
+struct Floor<const BITS: u16>;
+
+impl<const BITS: u16> Arithmetic for Floor<BITS> {
+    fn inverse_norm(w: &[f16; 32]) -> f16 {
+        scalar::rsqrt(f16::from_bits(scalar::sum_of_squares(w).to_bits().max(BITS)))
+    }
+}
+
 #[test]
-fn zero_tokens_show_a_guarded_norm() {
-    struct Guarded;
-    impl Arithmetic for Guarded {
+fn zero_tokens_show_a_norm_without_a_floor() {
+    assert_shows_down_to(6, "all-zero tokens", Floor::<0>);
+}
+
+#[test]
+fn faint_norms_show_a_floor_at_the_least_normal_half_in_window_and_global_blocks() {
+    assert_shows_down_to(6, "norms around their floor", Floor::<0x0400>);
+}
+
+#[test]
+fn overflow_shows_a_floor_that_drops_nan() {
+    struct DropsNan;
+    impl Arithmetic for DropsNan {
         fn inverse_norm(w: &[f16; 32]) -> f16 {
-            Some(scalar::inverse_norm(w)).filter(|inverse| inverse.is_finite()).unwrap_or(f16::ZERO)
+            let squares = scalar::sum_of_squares(w);
+            scalar::inverse_length(if squares.is_nan() { f16::ZERO } else { squares })
         }
     }
-    assert_shows_down_to(6, "all-zero tokens", Guarded);
+    // Only a global block adds spans, which may be infinities of both signs.
+    assert_eq!(showing(&case("accumulators that overflow"), DropsNan), ["block-11", "block-18"]);
 }
 
 #[test]

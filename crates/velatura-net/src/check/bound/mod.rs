@@ -16,11 +16,11 @@
 #[cfg(test)]
 mod tests;
 
+use crate::check::parity::FAST_BOUND;
+use crate::check::parity::compare::{relative_l2, widened};
+use crate::check::reference::{Arithmetic, Reference, Variant};
+use crate::check::trace::Trace;
 use crate::number::{Operand, round};
-use crate::parity::FAST_BOUND;
-use crate::parity::compare::{relative_l2, widened};
-use crate::reference::{Arithmetic, Reference, Variant};
-use crate::trace::{Codes, Trace};
 use crate::{Engine, EngineError, Field, Network, f16};
 use std::sync::Arc;
 
@@ -34,6 +34,9 @@ pub enum Accumulator {
     /// against an exponent that is at times one larger, so its noise is about the step's. The margin is 1.25, since
     /// two samples of one noise differ.
     Half,
+    /// A half, taking 8 products at a time, as on Ampere. It rounds twice as often as the step, so its error is up to
+    /// √2 times as large, and its distance the root of that. The margin is that much above `Half`'s: 1.5.
+    HalfByEights,
     /// An `f32`, whose error is at most 2^-11 of the step's. The margin is 0.25.
     Single,
 }
@@ -42,6 +45,7 @@ impl Accumulator {
     fn margin(self) -> f64 {
         match self {
             Self::Half => 1.25,
+            Self::HalfByEights => 1.5,
             Self::Single => 0.25,
         }
     }
@@ -71,7 +75,6 @@ pub struct Distance {
 /// The bounds for one network and input.
 pub struct Yardstick {
     network: Arc<Network>,
-    field: Field,
     lanes: Vec<f16>,
     exact: Trace,
     ideal: Trace,
@@ -87,24 +90,18 @@ impl Yardstick {
         lanes: Vec<f16>,
         exact: &mut dyn Engine,
     ) -> Result<Self, EngineError> {
-        let input = (&*network, field, &lanes[..]);
-        let exact = Trace::capture(exact, input, &Codes::new())?;
-        let ideal =
-            Trace::capture(&mut Variant(Reference::new(network.clone(), field), Ideal), input, &exact.boundaries)?;
-        Ok(Self { network, field, lanes, exact, ideal })
+        let exact = Trace::of(exact, &network, field, &lanes)?;
+        let ideal = exact.follow(&mut Variant(Reference::new(network.clone(), field), Ideal), &network, &lanes)?;
+        Ok(Self { network, lanes, exact, ideal })
     }
 
     /// The distance of each boundary and of the head, when every step reads the exact codes.
     pub fn blocks(&self, fast: &mut dyn Engine, accumulator: Accumulator) -> Result<Vec<Distance>, EngineError> {
-        let fast = Trace::capture(fast, (&self.network, self.field, &self.lanes), &self.exact.boundaries)?;
-        let distances = |trace: &Trace| -> Vec<f64> {
-            let pairs = trace.boundaries.iter().zip(&self.ideal.boundaries);
-            let codes = pairs.map(|((_, found), (_, ideal))| relative_l2(found, ideal));
-            codes.chain([relative_l2(&trace.head, &self.ideal.head)]).collect()
-        };
-        let names = fast.boundaries.iter().map(|(boundary, _)| boundary.to_string()).chain(["head".into()]);
-        let all = names.zip(distances(&fast)).zip(distances(&self.exact));
-        Ok(all.map(|((name, found), noise)| Distance { name, found, bound: accumulator.margin() * noise }).collect())
+        let fast = self.exact.follow(fast, &self.network, &self.lanes)?;
+        let pairs = fast.distances(&self.ideal).into_iter().zip(self.exact.distances(&self.ideal));
+        Ok(pairs
+            .map(|((name, found), (_, noise))| Distance { name, found, bound: accumulator.margin() * noise })
+            .collect())
     }
 
     /// Fails unless `fast` keeps every bound, and gives the same head twice. Returns all that it measured.

@@ -1,11 +1,11 @@
 //! Making a case: a test model whose parameters are then overwritten role by role.
 
 use super::Case;
+use crate::check::trace::Codes;
 use crate::layout::Role;
 use crate::number::{quantise, round};
-use crate::trace::Codes;
-use crate::{Attention, Boundary, CodeMatrix, Expert, Feed, Field, HalfMatrix, LANES, Network, Op, Size, Step};
-use crate::{Topology, channels, f16, generate};
+use crate::{Attention, CodeMatrix, Expert, Feed, Field, HalfMatrix, LANES, Network, Op, Size, Step};
+use crate::{channels, f16, generate};
 use std::sync::Arc;
 
 /// The code nearest to `value`.
@@ -82,8 +82,7 @@ pub struct Draft {
 impl Draft {
     /// The small test model with two of its global blocks, so that one of them has a boundary before it.
     pub fn typical() -> Self {
-        let mut network = Network::from_records(&generate::records(Topology::Small, generate::DEFAULT_SEED));
-        network.steps.retain(|step| !matches!(step.boundary, Some(Boundary::Block(12..=17))));
+        let network = generate::small_network_without(12..=17);
         let field = Field::for_tests(Size::new(24, 16));
         let lanes = generate::lanes(field, generate::DEFAULT_SEED);
         Self { network, field, lanes, injected: Codes::new(), spare_end: false }

@@ -1,6 +1,6 @@
 //! SHA-256 digests of every boundary of the test models, and the check of an engine against them.
 
-use crate::{Engine, EngineError, Field, HEAD_LANES, Records, Size, Topology, f16, generate};
+use crate::{Engine, EngineError, Field, HEAD_LANES, Size, Topology, f16, generate};
 use sha2::{Digest, Sha256};
 
 /// The digests of one test model at one image size.
@@ -18,7 +18,7 @@ macro_rules! golden {
         Golden {
             topology: Topology::$topology,
             image: Size::new($width, $height),
-            lines: include_str!(concat!("../golden/", $name, "-", $width, "x", $height, ".txt")),
+            lines: include_str!(concat!("../../golden/", $name, "-", $width, "x", $height, ".txt")),
         }
     };
 }
@@ -81,11 +81,6 @@ pub fn digest_as_f32(halves: &[f16]) -> String {
         hasher.update(chunk.iter().flat_map(|h| h.to_f32().to_le_bytes()).collect::<Vec<_>>());
     }
     format!("{:x}", hasher.finalize())
-}
-
-/// The digest of all records end to end, which identifies a model.
-pub fn digest_records(records: &Records) -> String {
-    format!("{:x}", records.iter().fold(Sha256::new(), |hasher, (_, bytes)| hasher.chain_update(bytes)).finalize())
 }
 
 /// Whether this digest of records is that of `test-large` or `test-small`.

@@ -11,7 +11,7 @@ pub trait Arithmetic: Send {
     }
 
     fn inverse_norm(w: &[f16; 32]) -> f16 {
-        scalar::inverse_norm(w)
+        scalar::inverse_length(scalar::sum_of_squares(w))
     }
 
     fn merge(lateral: f16, scale: f16, deep: f16) -> f16 {

@@ -2,14 +2,13 @@
 
 use super::*;
 use crate::number::{dot, step};
-use crate::{Boundary, Op, Size, Topology, generate, number};
+use crate::{Boundary, Op, Size, generate, number};
 use std::sync::LazyLock;
 
 /// The small test model, with one of its global blocks.
 static YARDSTICK: LazyLock<Yardstick> = LazyLock::new(|| {
-    let mut network = Network::from_records(&generate::records(Topology::Small, generate::DEFAULT_SEED));
-    network.steps.retain(|step| !matches!(step.boundary, Some(Boundary::Block(12..=18))));
-    let (network, field) = (Arc::new(network), Field::for_tests(Size::new(32, 32)));
+    let network = Arc::new(generate::small_network_without(12..=18));
+    let field = Field::for_tests(Size::new(32, 32));
     Yardstick::new(network.clone(), field, generate::lanes(field, 1), &mut Reference::new(network, field)).unwrap()
 });
 
@@ -22,9 +21,34 @@ impl Arithmetic for Whole {
     }
 }
 
+/// An operand that was widened to a half, which holds any code.
+#[derive(Clone, Copy)]
+struct Widened(f64);
+
+impl Operand for Widened {
+    const GROUP: usize = f16::GROUP;
+    const FRACTION_BITS: i32 = f16::FRACTION_BITS;
+    const LEAST_EXPONENT: i32 = f16::LEAST_EXPONENT;
+    fn value(self) -> f64 {
+        self.0
+    }
+}
+
+/// Ampere has no FP8. It multiplies halves, and rounds its half accumulator after every 8 products.
+struct Ampere;
+
+impl Arithmetic for Ampere {
+    fn dot<T: Operand>(start: f16, a: &[T], b: &[T]) -> f16 {
+        let widened = |operands: &[T; 8]| operands.map(|operand| Widened(operand.value()));
+        let groups = a.as_chunks().0.iter().zip(b.as_chunks().0);
+        groups.fold(start, |acc, (a, b)| step(acc, &widened(a), &widened(b)))
+    }
+}
+
 /// The tensors that are beyond their bounds.
 fn broken(network: Arc<Network>, arithmetic: impl Arithmetic, accumulator: Accumulator) -> Vec<String> {
-    let distances = YARDSTICK.blocks(&mut Variant(Reference::new(network, YARDSTICK.field), arithmetic), accumulator);
+    let distances =
+        YARDSTICK.blocks(&mut Variant(Reference::new(network, YARDSTICK.exact.field), arithmetic), accumulator);
     distances.unwrap().into_iter().filter(|distance| distance.found > distance.bound).map(|far| far.name).collect()
 }
 
@@ -40,6 +64,13 @@ fn with_a_wrong_channel(factor: f64) -> Arc<Network> {
 #[test]
 fn with_a_half_accumulator_only_the_block_with_a_wrong_channel_breaks_it() {
     assert_eq!(broken(with_a_wrong_channel(-1.0), Whole, Accumulator::Half), ["block-3"]);
+}
+
+#[test]
+fn with_amperes_rounding_only_the_block_with_a_wrong_channel_breaks_it() {
+    let mut ampere = Variant(Reference::new(YARDSTICK.network.clone(), YARDSTICK.exact.field), Ampere);
+    YARDSTICK.check(&mut ampere, Accumulator::HalfByEights).unwrap();
+    assert_eq!(broken(with_a_wrong_channel(-1.0), Ampere, Accumulator::HalfByEights), ["block-3"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Everything that one captured run shows.
 
-use crate::parity::compare::{difference, widened};
+use crate::check::parity::compare::{difference, relative_l2, widened};
 use crate::{Boundary, Engine, EngineError, Field, HEAD_LANES, Network, channels, f16};
 
 /// The codes of some boundaries.
@@ -9,7 +9,7 @@ pub(crate) type Codes = Vec<(Boundary, Vec<u8>)>;
 /// The codes of every boundary as the engine made them, and the head.
 #[derive(Clone, Debug)]
 pub struct Trace {
-    field: Field,
+    pub(crate) field: Field,
     depths: Vec<usize>,
     pub(crate) boundaries: Codes,
     pub(crate) head: Vec<f32>,
@@ -36,6 +36,23 @@ impl Trace {
         }
         let depths = network.boundaries().map(|(_, depth)| depth).collect();
         Ok(Self { field, depths, boundaries, head: widened(&head) })
+    }
+
+    /// Captures a run of `engine`, which was built for `network` and `field`.
+    pub fn of(engine: &mut dyn Engine, network: &Network, field: Field, lanes: &[f16]) -> Result<Self, EngineError> {
+        Self::capture(engine, (network, field, lanes), &Codes::new())
+    }
+
+    /// Captures a run of another engine in which every step reads this trace's codes, so that errors do not add up.
+    pub fn follow(&self, engine: &mut dyn Engine, network: &Network, lanes: &[f16]) -> Result<Self, EngineError> {
+        Self::capture(engine, (network, self.field, lanes), &self.boundaries)
+    }
+
+    /// The name of each boundary and of the head, with its distance from `other`'s in relative L2.
+    pub fn distances(&self, other: &Self) -> Vec<(String, f64)> {
+        let pairs = self.boundaries.iter().zip(&other.boundaries);
+        let codes = pairs.map(|((boundary, own), (_, other))| (boundary.to_string(), relative_l2(own, other)));
+        codes.chain([("head".into(), relative_l2(&self.head, &other.head))]).collect()
     }
 
     /// For each tensor that is not as `expected`: its name, how many values differ, where first, and both values.

@@ -1,7 +1,7 @@
 //! Small, legal models and inputs that reach what the golden digests rarely do, for testing any exact engine.
 //!
 //! ```no_run
-//! # use velatura_net::{reference::Reference as MyEngine, stress};
+//! # use velatura_net::check::{reference::Reference as MyEngine, stress};
 //! for case in stress::cases() {
 //!     let mut engine = MyEngine::new(case.network.clone(), case.field);
 //!     case.check(&mut engine, &case.reference()?)?;
@@ -14,11 +14,9 @@ mod situations;
 #[cfg(test)]
 mod tests;
 
-pub use crate::trace::Trace;
-
-use crate::parity::compare::widened;
-use crate::reference::Reference;
-use crate::trace::Codes;
+use crate::check::parity::compare::widened;
+use crate::check::reference::Reference;
+use crate::check::trace::{Codes, Trace};
 use crate::{Engine, EngineError, Field, Network, f16};
 use std::sync::Arc;
 

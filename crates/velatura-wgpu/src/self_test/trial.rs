@@ -1,0 +1,132 @@
+//! Runs a route on a network that has every kind of step, and compares it with the CPU.
+
+use super::noise::{self, OnNoise};
+use crate::adapter::Adapter;
+use crate::network::{Kernels, WgpuEngine, WgpuWeights};
+use crate::route::Route;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use std::time::Duration;
+use velatura_cpu::{CpuEngine, CpuWeights};
+use velatura_net::check::Trace;
+use velatura_net::number::{mul, pow2, round};
+use velatura_net::{Engine, EngineError, Field, HEAD_LANES, LANES, Network, Precision, Size, f16, generate};
+
+/// The field on which results are compared.
+const CHECKED: Size = Size::new(24, 16);
+/// How far a fast block may be from the exact one, in relative L2. Rounding alone gives 0.02 to 0.06.
+const MOST_DISTANCE: f64 = 0.1;
+/// The fields on which a fast route is timed. The second fills a large GPU, and would take a small one too long.
+const TIMED: [Size; 2] = [Size::new(256, 256), Size::new(1024, 768)];
+/// A route that takes longer than this on the first field is not timed on the second.
+const QUICK: Duration = Duration::from_millis(20);
+
+/// What a trial showed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// With its time on each field that it was timed on.
+    Right {
+        seconds: Vec<f64>,
+    },
+    Wrong {
+        how: String,
+    },
+}
+
+pub struct Trial {
+    network: Network,
+    oracle: Arc<CpuWeights>,
+}
+
+impl Trial {
+    pub fn new() -> Self {
+        let network = generate::small_network_without(12..=18);
+        let oracle = Arc::new(CpuWeights::new(&network, Precision::Exact, velatura_cpu::Route::best()));
+        Self { network, oracle }
+    }
+
+    pub fn run(&self, adapter: &Adapter, route: Route) -> Result<Verdict, EngineError> {
+        let weights = Arc::new(WgpuWeights::new(&Kernels::on(&adapter.open()?, route)?, &self.network)?);
+        let mut engine = WgpuEngine::new(weights.clone(), Field::for_tests(CHECKED))?;
+        if let Some(how) = self.fault(&mut engine, route.precision())? {
+            return Ok(Verdict::Wrong { how });
+        }
+        // The exact route has no rival, and software takes long to tell what nobody needs to know.
+        let is_timed = route.precision() == Precision::Fast && !adapter.is_software();
+        Ok(Verdict::Right { seconds: if is_timed { times(&weights)? } else { Vec::new() } })
+    }
+
+    /// The first way in which `engine` is not as its precision promises.
+    fn fault(&self, engine: &mut dyn Engine, precision: Precision) -> Result<Option<String>, EngineError> {
+        let field = Field::for_tests(CHECKED);
+        let mut lanes = generate::lanes(field, generate::DEFAULT_SEED);
+        let mut magnitude = noise::USUAL;
+        if precision == Precision::Exact {
+            spread_over_every_size(&mut lanes);
+            magnitude = noise::EVERY_SIZE;
+        }
+        let trace = |engine: &mut dyn Engine| Trace::of(&mut OnNoise(engine, magnitude), &self.network, field, &lanes);
+        let expected = trace(&mut CpuEngine::new(self.oracle.clone(), field))?;
+        let found = trace(engine)?;
+        Ok(match precision {
+            Precision::Exact => found.differences(&expected).into_iter().next(),
+            Precision::Fast => {
+                let mut distances = found.distances(&expected).into_iter();
+                let far = distances.find(|&(_, distance)| distance.is_nan() || distance > MOST_DISTANCE);
+                far.map(|(name, distance)| format!("{name} is {distance:.2} from the CPU's in relative L2"))
+            }
+        })
+    }
+}
+
+/// Scales each pixel by one of 2^-20 to 2^11, to reach subnormals, the norm's floor and saturation. That is where a
+/// compiler's liberties show.
+fn spread_over_every_size(lanes: &mut [f16]) {
+    for (index, pixel) in lanes.chunks_mut(LANES).enumerate() {
+        let factor = round(pow2(index as i32 % 32 - 20));
+        for lane in pixel {
+            *lane = mul(*lane, factor);
+        }
+    }
+}
+
+/// The best of three runs on each field, after one that wakes the device.
+fn times(weights: &Arc<WgpuWeights>) -> Result<Vec<f64>, EngineError> {
+    let mut seconds = Vec::new();
+    for size in TIMED {
+        let field = Field::for_tests(size);
+        let mut engine = WgpuEngine::new(weights.clone(), field)?;
+        let mut head = vec![f16::ZERO; size.area() * HEAD_LANES];
+        engine.run(&generate::lanes(field, generate::DEFAULT_SEED), &mut head)?;
+        let best = engine.time()?.min(engine.time()?).min(engine.time()?);
+        seconds.push(best.as_secs_f64());
+        if best > QUICK {
+            break;
+        }
+    }
+    Ok(seconds)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use velatura_net::Op;
+
+    #[test]
+    fn other_sums_are_not_exact_and_a_block_without_its_skip_is_not_even_fast() {
+        let trial = Trial::new();
+        let fault = |network: &Network, runs_as, judged_as| {
+            let weights = CpuWeights::new(network, runs_as, velatura_cpu::Route::best());
+            trial.fault(&mut CpuEngine::new(Arc::new(weights), Field::for_tests(CHECKED)), judged_as).unwrap()
+        };
+        assert_eq!(fault(&trial.network, Precision::Exact, Precision::Exact), None);
+        assert_eq!(fault(&trial.network, Precision::Fast, Precision::Fast), None);
+        assert!(fault(&trial.network, Precision::Fast, Precision::Exact).unwrap().starts_with("block-0: "));
+
+        let mut broken = trial.network.clone();
+        let Op::Block(block) = &mut broken.steps[3].op else { panic!("block 1 follows the first way down") };
+        block.ffn_skip.fill(f16::ZERO);
+        assert!(fault(&broken, Precision::Fast, Precision::Fast).unwrap().starts_with("block-1 is "));
+    }
+}
