@@ -40,7 +40,6 @@ pub const SUBGROUPS: &str = concat!(
     "enable f16;",
     network!("native", "network/operands", "network/subgroups", "network/single", "network/fast")
 );
-pub const NETWORK: [&str; 4] = [EXACT, FAST, HALF, SUBGROUPS];
 pub const BUFFERS: &str = frame!("frame/buffers");
 pub const BRIDGE: &str = wgsl!("bridge");
 pub const TEXTURES: &str = frame!("frame/textures");

@@ -29,7 +29,7 @@ impl Memo {
         let version = env!("CARGO_PKG_VERSION");
         let identity = format!("{version} {name} {vendor} {device} {backend} {driver} {driver_info} {system:?}");
         let mut hasher = Sha256::new_with_prefix(identity);
-        for source in crate::shader::NETWORK {
+        for (_, source) in crate::SHADERS {
             hasher.update(source);
         }
         for variant in crate::matrix::VARIANTS {

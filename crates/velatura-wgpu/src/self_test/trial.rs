@@ -2,18 +2,23 @@
 
 use super::noise::{self, OnNoise};
 use crate::adapter::Adapter;
+use crate::frame::{BufferKernels, WgpuPipeline};
 use crate::network::{Kernels, WgpuEngine, WgpuWeights};
 use crate::route::Route;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
 use velatura_cpu::{CpuEngine, CpuWeights};
+use velatura_frame::{Controls, CpuPipeline, Format, Frame, Image, ImageMut, Memory, Motion};
+use velatura_frame::{Pipeline, Sequence, Shape, Style};
 use velatura_net::check::Trace;
 use velatura_net::number::{mul, pow2, round};
 use velatura_net::{Engine, EngineError, Field, HEAD_LANES, LANES, Network, Precision, Size, f16, generate};
 
 /// The field on which results are compared.
 const CHECKED: Size = Size::new(24, 16);
+/// The size of the frames that the exact route renders.
+const FRAME: Size = Size::new(22, 15);
 /// How far a fast block may be from the exact one, in relative L2. Rounding alone gives 0.02 to 0.06.
 const MOST_DISTANCE: f64 = 0.1;
 /// The fields on which a fast route is timed. The second fills a large GPU, and would take a small one too long.
@@ -52,6 +57,12 @@ impl Trial {
         if let Some(how) = self.fault(&mut engine, route.precision())? {
             return Ok(Verdict::Wrong { how });
         }
+        if route == Route::Exact {
+            let kernels = BufferKernels::new(weights.gpu())?;
+            if let Some(how) = self.frame_fault(&mut WgpuPipeline::new(&kernels, weights.clone(), shape()?)?)? {
+                return Ok(Verdict::Wrong { how });
+            }
+        }
         // The exact route has no rival, and software takes long to tell what nobody needs to know.
         let is_timed = route.precision() == Precision::Fast && !adapter.is_software();
         Ok(Verdict::Right { seconds: if is_timed { times(&weights)? } else { Vec::new() } })
@@ -78,6 +89,44 @@ impl Trial {
             }
         })
     }
+
+    /// Exact precision reaches from pixels to pixels, and the frame's divisions and fused products are as much at a
+    /// compiler's mercy as the network's sums. So this compares a graded frame, and then one with history.
+    fn frame_fault(&self, pipeline: &mut dyn Pipeline) -> Result<Option<String>, EngineError> {
+        const BLEND_SCALE: f32 = 0.75;
+        let shape = shape()?;
+        let engine = CpuEngine::new(self.oracle.clone(), shape.field);
+        let mut twin = CpuPipeline::new(shape, Box::new(engine), Memory::default());
+        let mut sequence = Sequence::new(shape, BLEND_SCALE);
+        let mut controls = Controls::default();
+        controls.style = Style::One;
+        let (width, height) = (FRAME.width as u32, FRAME.height as u32);
+        for (name, stride) in [("first", 7919), ("second", 7927)] {
+            let samples: Vec<_> = (0..3 * FRAME.area()).map(|index| (index * stride) as u16).collect();
+            let mut frame = Frame::new(Image::new(&samples, width, height, Format::Rgb16)?);
+            frame.motion = Some(Motion::still());
+            let (job, next) = sequence.next(&frame, &controls, Format::Rgb16)?;
+            sequence = next;
+            let render = |pipeline: &mut dyn Pipeline| -> Result<Vec<u16>, EngineError> {
+                let mut result = vec![0; samples.len()];
+                pipeline.render(&job, &mut [ImageMut::new(&mut result, width, height, Format::Rgb16)?])?;
+                Ok(result)
+            };
+            let (found, expected) = (render(pipeline)?, render(&mut twin)?);
+            let wrong = found.iter().zip(&expected).filter(|(found, expected)| found != expected).count();
+            if wrong > 0 {
+                return Ok(Some(format!(
+                    "{wrong} of {} samples of the {name} frame differ from the CPU's",
+                    found.len()
+                )));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn shape() -> Result<Shape, EngineError> {
+    Ok(Shape::new(FRAME, 1.0, 1)?.with_field(Field::for_tests(FRAME)))
 }
 
 /// Scales each pixel by one of 2^-20 to 2^11, to reach subnormals, the norm's floor and saturation. That is where a
@@ -123,6 +172,14 @@ mod tests {
         assert_eq!(fault(&trial.network, Precision::Exact, Precision::Exact), None);
         assert_eq!(fault(&trial.network, Precision::Fast, Precision::Fast), None);
         assert!(fault(&trial.network, Precision::Fast, Precision::Exact).unwrap().starts_with("block-0: "));
+
+        let frame_fault = |precision| {
+            let weights = Arc::new(CpuWeights::new(&trial.network, precision, velatura_cpu::Route::best()));
+            let engine = CpuEngine::new(weights, Field::for_tests(FRAME));
+            trial.frame_fault(&mut CpuPipeline::new(shape().unwrap(), Box::new(engine), Memory::default())).unwrap()
+        };
+        assert_eq!(frame_fault(Precision::Exact), None);
+        assert!(frame_fault(Precision::Fast).unwrap().contains("of the first frame differ"));
 
         let mut broken = trial.network.clone();
         let Op::Block(block) = &mut broken.steps[3].op else { panic!("block 1 follows the first way down") };
