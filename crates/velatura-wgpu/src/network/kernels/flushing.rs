@@ -141,6 +141,7 @@ fn flushing_kernels(gpu: &Gpu, route: Route) -> Kernels {
     let options = spv::Options {
         lang_version: (1, 3),
         force_loop_bounding: false,
+        use_storage_input_output_16: false,
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         ..Default::default()
     };
@@ -185,7 +186,9 @@ fn fast_routes_need_no_subnormal_halves() {
         // No boundary comes before the first global block, so it magnifies the rounding of the block before it. The
         // second has the same kernels.
         distances.retain(|(name, _)| name != "block-11");
-        // Both sum in f32, so they are nearer to each other than to exact precision.
-        assert!(distances.iter().all(|&(_, distance)| distance < 0.02), "{route}: {distances:.4?}");
+        // Both sum in f32, so the mean is about 0.003. Flushed squares make that 0.013, and flushed weights 0.045. The
+        // matrix units start from 0.007, as they sum small squares scaled up, and so more finely than the CPU does.
+        let mean = distances.iter().map(|(_, distance)| distance).sum::<f64>() / distances.len() as f64;
+        assert!(mean < if route == Route::MatrixUnits { 0.012 } else { 0.008 }, "{route}: {distances:.4?}");
     }
 }
