@@ -131,7 +131,7 @@ impl From<velatura_media::Error> for Error {
             Media::Exists | Media::UnfinishedOther => (ErrorKind::Exists, " (`overwrite`)"),
             Media::Unfinished => (ErrorKind::Exists, " (`resume` or `overwrite`)"),
             Media::SeveralPages => (ErrorKind::File, " (`page`)"),
-            Media::Codec => (ErrorKind::File, " (`codec`)"),
+            Media::Codec => (ErrorKind::File, " (`codec` or `encoder`)"),
             _ => (ErrorKind::File, ""),
         };
         Self::new(kind, error).followed_by(settings)

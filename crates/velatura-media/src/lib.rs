@@ -4,6 +4,8 @@
 //! `velatura`, whose interface is the stable one.
 #![forbid(unsafe_code)]
 
+#[cfg(not(target_family = "wasm"))]
+mod boxes;
 pub mod colour;
 pub mod compare;
 mod error;

@@ -5,7 +5,7 @@ use crate::names::listing::{entries, is_many, matching};
 use crate::names::numbered::FrameName;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
-use velatura_media::image::Format;
+use velatura_media::image::is_picture;
 use velatura_media::video::has_video_name;
 
 /// How many skipped names a note spells out.
@@ -66,8 +66,9 @@ fn sequence(pattern: &Path) -> Result<Vec<Input>> {
     Ok(matching(pattern)?.into_iter().map(|(frame, path)| Input { frame: Some(frame), ..Input::new(path) }).collect())
 }
 
+/// A picture that cannot be read counts too, so that it fails and is not passed over.
 fn is_picture_or_video(path: &Path) -> bool {
-    Format::from_name(path).is_some() || has_video_name(path) || (path.is_file() && Format::of_file(path).is_ok())
+    has_video_name(path) || is_picture(path)
 }
 
 fn folder(context: &Context, path: &Path, relative: &Path, skipped: &mut Vec<String>) -> Result<Vec<Input>> {

@@ -9,9 +9,10 @@ use crate::names::listing::{is_many, matching};
 use crate::names::numbered::{Pattern, SequenceName};
 use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use velatura_media::image::{Format, is_animated_png};
+use velatura_media::image::{Format, can_be_video, is_animated_png};
 use velatura_media::video::{Container, Parts, STANDARD, has_video_name};
 
 const EXTENSIONS: &str = "png, jpg, webp, tif or exr, or for video mp4, mov, mkv, webm or y4m";
@@ -69,6 +70,9 @@ pub fn plan(context: &Context, passes: &PassFiles) -> Result<Vec<PlannedFile>> {
         inputs.sort_by(|a, b| a.frame.cmp(&b.frame));
     }
     let mut files: Vec<_> = inputs.into_iter().map(|input| destination.file(context, input)).collect();
+    if matches!(destination, Destination::Folder(_)) {
+        part_namesakes(&mut files);
+    }
     guard(context, passes, &mut files);
     warn_of_idle_settings(context, &files);
     Ok(files)
@@ -80,8 +84,9 @@ fn warn_of_idle_settings(context: &Context, files: &[PlannedFile]) {
     let reads = |formats: &[Format]| {
         pictures.clone().any(|file| Format::of_file(&file.input.path).is_ok_and(|found| formats.contains(&found)))
     };
-    if !files.iter().any(|file| file.encoded_container().is_some()) {
-        context.idle_if_set(&["codec", "encoder_args"], "no video is encoded");
+    let encodes_video = files.iter().any(|file| file.encoded_container().is_some());
+    if !encodes_video {
+        context.idle_if_set(&["codec", "encoder", "encoder_args"], "no video is encoded");
     }
     if !files.iter().any(|file| file.is_video) {
         context.idle_if_set(&["from", "to", "lossless", "matrix", "curve"], "no input is a video");
@@ -92,13 +97,13 @@ fn warn_of_idle_settings(context: &Context, files: &[PlannedFile]) {
             context.idle_if_set(&["advance_seed"], "without `motion` there is no sequence");
         }
     }
-    if !files.iter().any(|file| Format::from_name(&file.output) == Some(Format::Jpeg)) {
-        context.idle_if_set(&["quality"], "no output is a JPEG");
+    if !encodes_video && !files.iter().any(|file| Format::from_name(&file.output) == Some(Format::Jpeg)) {
+        context.idle_if_set(&["quality"], "no output is a JPEG or an encoded video");
     }
     if settings.layer.is_some() && !reads(&[Format::Exr]) {
         context.idle("layer", "no input is an OpenEXR file");
     }
-    if settings.page.is_some() && !reads(&[Format::Tiff, Format::WebP]) {
+    if settings.page.is_some() && !reads(&[Format::Tiff, Format::WebP, Format::JpegXl, Format::Heif, Format::Avif]) {
         context.idle("page", "no input has pages");
     }
     if pictures.next().is_none() {
@@ -162,8 +167,9 @@ impl Destination<'_> {
             _ => format.and_then(Container::from_extension).is_some(),
         };
         let is_video = match content {
-            // An animated PNG is a video if one is asked for, or if its frames are.
-            Some(_) => (wants_video || self.frames_pattern().is_some()) && is_animated_png(&input.path),
+            // An animated PNG or a still GIF is a video if one is asked for. The former is also if its frames are.
+            Some(_) if wants_video => can_be_video(&input.path),
+            Some(_) => self.frames_pattern().is_some() && is_animated_png(&input.path),
             None => wants_video || has_video_name(&input.path),
         };
         let output = match self {
@@ -202,6 +208,22 @@ fn with_extension(path: PathBuf, asked: Option<&str>, content: Option<Format>, i
         (None, Some(format)) if Format::from_name(&path) != Some(format) => path.with_extension(format.extension()),
         (None, None) if is_video && Container::from_name(&path).is_none() => path.with_extension("mkv"),
         (None, _) => path,
+    }
+}
+
+/// A picture in a format that is only read keeps its extension, as in `a.heic.png`, where another has the plain name.
+fn part_namesakes(files: &mut [PlannedFile]) {
+    let mut uses: HashMap<PathBuf, usize> = HashMap::new();
+    for file in files.iter() {
+        *uses.entry(file.output.clone()).or_default() += 1;
+    }
+    for file in files.iter_mut().filter(|file| !file.is_video && Format::from_name(&file.input.path).is_none()) {
+        if let (2.., Some(name), Some(extension)) =
+            (uses[&file.output], file.input.path.file_name(), file.output.extension())
+        {
+            let name = [name, extension].join(OsStr::new("."));
+            file.output.set_file_name(name);
+        }
     }
 }
 

@@ -100,11 +100,11 @@ declare_settings! {
     compare: Option<Comparison> = None, Files, Words(Comparison::WORDS), parse::word::<Comparison>;
     /// The extension, and so the format, of what is written to a folder. The default is each input's.
     format: Option<String> = None, Files, One("EXTENSION"), parse::text;
-    /// JPEG quality, from 1 to 100. The default is 95.
+    /// The quality of JPEG and of encoded video, from 1 to 100. The default is 95.
     quality: Option<u8> = None, Files, One("QUALITY"), |text| parse::whole(text, 1..=100_u8);
     /// The OpenEXR layer to render. The default is the main one.
     layer: Option<String> = None, Files, One("NAME"), parse::text;
-    /// The page of a TIFF, or the frame of an animated WebP, from 1.
+    /// The page of a TIFF or a HEIC, or the frame of an animated WebP or JPEG XL, from 1.
     page: Option<usize> = None, Files, One("N"), parse::index;
 
     /// What the source's values mean. The default is hdr for floats, and srgb for the rest.
@@ -153,6 +153,9 @@ declare_settings! {
     lossless: bool = false, Video, Switch, parse::switch;
     /// The codec. The default follows from the container, the depth and alpha.
     codec: Option<String> = None, Video, Words(CODECS), parse::codec;
+    /// One of ffmpeg's encoders, or nvenc, qsv, amf, vaapi or videotoolbox for a GPU's. The default is the best that
+    /// ffmpeg has in software.
+    encoder: Option<String> = None, Video, One("NAME"), parse::text;
     /// More options for ffmpeg's encoder, as one string, such as "-crf 18 -preset slow".
     encoder_args: Option<String> = None, Video, One("OPTIONS"), parse::options;
     /// The source's matrix, where its tag is missing or wrong.

@@ -1,6 +1,6 @@
 //! Fitting a picture to what a format can hold, with a note for everything that is lost.
 
-use super::{Alpha, Format, Image, check_size, icc};
+use super::{Alpha, Format, Image, check_size, icc, text};
 use crate::Depth;
 use crate::colour::{luma, recolour, srgb_decode, srgb_encode};
 use crate::error::{Fault, refuse};
@@ -9,8 +9,15 @@ pub(super) fn fit(mut image: Image, format: Format) -> Result<Image, Fault> {
     if format != Format::Exr {
         leave_exr(&mut image, format)?;
     }
-    if format == Format::WebP && image.width.max(image.height) > 16383 {
-        refuse!("WebP holds at most 16383 pixels a side, not {}x{}; write PNG or TIFF", image.width, image.height);
+    let longest_side = match format {
+        Format::WebP => 16383,
+        // The format reaches 65535, but libjpeg, and so most viewers, stop here.
+        Format::Jpeg => 65500,
+        _ => usize::MAX,
+    };
+    let (width, height) = (image.width, image.height);
+    if width.max(height) > longest_side {
+        refuse!("{format} holds at most {longest_side} pixels a side, not {width}x{height}; write PNG or TIFF");
     }
     // A layer of luminance has no room for colour.
     image.grey |= image.metadata.exr.as_ref().is_some_and(|source| source.is_grey());
@@ -18,10 +25,11 @@ pub(super) fn fit(mut image: Image, format: Format) -> Result<Image, Fault> {
         image.samples = image.samples.map(image.samples.depth(), |pixel| recolour(pixel, |colour| [luma(colour); 3]));
     }
     fit_profile(&mut image, format);
+    text::fit(&mut image, format);
     match format {
         Format::Exr => enter_exr(&mut image),
         Format::Tiff => {}
-        Format::Png | Format::Jpeg | Format::WebP => to_display(&mut image, format),
+        _ => to_display(&mut image, format),
     }
     if format == Format::Jpeg {
         flatten(&mut image);

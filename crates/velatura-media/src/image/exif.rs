@@ -8,6 +8,7 @@ const PIXEL_X_DIMENSION: u16 = 0xA002;
 const PIXEL_Y_DIMENSION: u16 = 0xA003;
 const ENTRY_BYTES: usize = 12;
 const SHORT: usize = 3;
+const LONG: usize = 4;
 const RATIONAL: usize = 5;
 
 /// The bytes of EXIF or of a classic TIFF file.
@@ -54,6 +55,27 @@ impl Tags<'_> {
     pub fn get(&self, directory: usize, tag: u16) -> Option<usize> {
         let (at, width) = self.locate(directory, tag)?;
         self.read(at, width)
+    }
+
+    /// The first of the integers that a tag holds.
+    pub fn first_of(&self, directory: usize, tag: u16) -> Option<usize> {
+        let (at, width) = self.locate(directory, tag)?;
+        let is_elsewhere = self.read(at - 4, 4)?.saturating_mul(width) > 4;
+        self.read(if is_elsewhere { self.read(at, 4)? } else { at }, width)
+    }
+
+    /// Makes a tag, if it is there, hold this one integer.
+    pub fn replace(&mut self, directory: usize, tag: u16, value: usize) -> Option<()> {
+        let entry = self.entry(directory, tag)?;
+        let (kind, width) = if value > usize::from(u16::MAX) { (LONG, 4) } else { (SHORT, 2) };
+        self.write(entry + 2, 2, kind)?;
+        self.write(entry + 4, 4, 1)?;
+        self.write(entry + 8, width, value)
+    }
+
+    /// Gives a tag, if it is there, a number that means nothing.
+    pub fn hide(&mut self, directory: usize, tag: u16) -> Option<()> {
+        self.write(self.entry(directory, tag)?, 2, u16::MAX.into())
     }
 
     /// Changes a tag, if it is there.

@@ -1,4 +1,4 @@
-//! The two cases in which an ICC profile is applied instead of carried: CMYK sources, and OpenEXR outputs.
+//! ICC profiles: making one, and the two cases in which one is applied and not carried, CMYK and OpenEXR outputs.
 
 use moxcms::{ColorProfile, Layout, TransformOptions};
 
@@ -7,6 +7,33 @@ use crate::{Depth, Samples};
 
 pub(super) fn is_grey(profile: &[u8]) -> bool {
     profile.get(16..20) == Some(b"GRAY")
+}
+
+/// States an image's colours, given as H.273's primaries and transfer curve, in a way that outputs can carry.
+#[cfg(not(target_family = "wasm"))]
+pub(super) fn describe(image: &mut Image, points @ [primaries, transfer]: [u8; 2]) {
+    use moxcms::{CicpProfile, MatrixCoefficients};
+    const UNSPECIFIED: u8 = 2;
+    const SRGB: u8 = 13;
+    // Viewers show stills with television's curves, or with none, as sRGB.
+    let transfer = if matches!(transfer, 1 | UNSPECIFIED | 6 | 14 | 15) { SRGB } else { transfer };
+    match (if primaries == UNSPECIFIED { 1 } else { primaries }, transfer) {
+        (1, SRGB) => {}
+        (_, 16 | 18) => {
+            image.metadata.png.set_code_points(points);
+            image.notes.push("it is HDR, and the network sees its PQ or HLG codes as if they were sRGB".into());
+        }
+        (primaries, transfer) => {
+            let (Ok(color_primaries), Ok(transfer_characteristics)) = (primaries.try_into(), transfer.try_into())
+            else {
+                return image.metadata.png.set_code_points(points);
+            };
+            let matrix_coefficients = MatrixCoefficients::Identity;
+            let profile =
+                CicpProfile { color_primaries, transfer_characteristics, matrix_coefficients, full_range: true };
+            image.metadata.icc = ColorProfile::new_from_cicp(profile).encode().ok();
+        }
+    }
 }
 
 /// The colours of four-channel pixels (RGBA, or CMYK inks) in 16-bit sRGB, if the profile can be used.

@@ -1,4 +1,4 @@
-//! Still images: PNG, JPEG, WebP, TIFF and OpenEXR.
+//! Still images. PNG, JPEG, WebP, TIFF and OpenEXR are read and written, and the other [`Format`]s are read.
 
 mod convert;
 mod enlarge;
@@ -6,19 +6,29 @@ mod exif;
 mod exr;
 mod format;
 mod frame;
+#[cfg(not(target_family = "wasm"))]
+mod heif;
 mod icc;
+mod iptc;
 mod jpeg;
+#[cfg(not(target_family = "wasm"))]
+mod jxl;
 mod orientation;
+mod plain;
 mod png;
+mod text;
 mod tiff;
 mod webp;
+mod xmp;
 
 use std::borrow::Cow;
 use std::path::Path;
 
+use ::image::ImageFormat;
+
 pub use self::exr::{Channels, Window};
 pub use self::png::is_animated_png;
-pub use format::Format;
+pub use format::{Format, can_be_video, is_picture};
 
 use crate::colour::{Gamut, recolour, transform};
 use crate::error::{At, Error, ErrorKind, Failure, Fault, Result, refuse};
@@ -51,8 +61,11 @@ pub struct Metadata {
     pub exif: Option<Vec<u8>>,
     /// The XMP packet.
     pub xmp: Option<Vec<u8>>,
+    /// IPTC's records: captions, keywords and rights.
+    pub iptc: Option<Vec<u8>>,
     /// Pixels per inch, across and down.
     pub density: Option<[f64; 2]>,
+    jpeg: jpeg::Extras,
     png: png::Chunks,
     exr: Option<self::exr::Source>,
 }
@@ -83,7 +96,7 @@ pub struct Image {
 pub struct Choice {
     /// An OpenEXR layer, by name.
     pub layer: Option<String>,
-    /// A page of a TIFF or a frame of an animated WebP, from 1.
+    /// A page of a TIFF or a HEIC, or a frame of an animated WebP or JPEG XL, from 1.
     pub page: Option<usize>,
 }
 
@@ -135,6 +148,18 @@ impl Image {
                 Format::WebP => webp::decode(&bytes, choice),
                 Format::Tiff => self::tiff::decode(bytes, choice),
                 Format::Exr => self::exr::decode(&bytes, choice),
+                Format::Gif => plain::decode(&bytes, ImageFormat::Gif),
+                Format::Bmp => plain::decode(&bytes, ImageFormat::Bmp),
+                Format::Tga => plain::decode(&bytes, ImageFormat::Tga),
+                Format::Pnm => plain::decode(&bytes, ImageFormat::Pnm),
+                #[cfg(not(target_family = "wasm"))]
+                Format::JpegXl => jxl::decode(&bytes, choice),
+                #[cfg(not(target_family = "wasm"))]
+                Format::Heif | Format::Avif => heif::decode(&bytes, format, choice),
+                #[cfg(target_family = "wasm")]
+                Format::JpegXl | Format::Heif | Format::Avif => {
+                    refuse!("is in the {format} format, which this page cannot read; convert it to PNG or JPEG")
+                }
             }?;
             orientation::make_upright(&mut image);
             Ok(image)
@@ -158,6 +183,7 @@ impl Image {
                 Format::WebP => webp::encode(&image),
                 Format::Tiff => self::tiff::encode(&mut image),
                 Format::Exr => self::exr::encode(&image),
+                other => refuse!("{other} is only read; write PNG, JPEG, WebP, TIFF or OpenEXR"),
             }?;
             Ok((bytes, image.notes))
         };

@@ -17,6 +17,17 @@ pub(super) fn make_upright(image: &mut Image) {
     }
 }
 
+/// For formats that keep their orientation elsewhere, and are upright by now: EXIF and XMP only repeat it.
+#[cfg(not(target_family = "wasm"))]
+pub(super) fn declare_upright(image: &mut Image) {
+    if let Some(exif) = &mut image.metadata.exif {
+        Tags(exif).describe_upright(image.width, image.height);
+    }
+    if let Some(xmp) = &mut image.metadata.xmp {
+        reset_in_xmp(xmp);
+    }
+}
+
 /// Applies an orientation of 1 to 8 to the pixels.
 pub(super) fn turn(image: &mut Image, orientation: usize) {
     if !(2..=8).contains(&orientation) {

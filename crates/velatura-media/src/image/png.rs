@@ -5,7 +5,7 @@ use std::io::Cursor;
 use png::text_metadata::{ITXtChunk, TEXtChunk, ZTXtChunk};
 use png::{BitDepth, ColorType, Info, PixelDimensions, Unit};
 
-use super::{Image, Metadata, check_size};
+use super::{Image, Metadata, check_size, iptc};
 use crate::error::{Fault, refuse};
 use crate::{Depth, Samples};
 
@@ -26,7 +26,34 @@ pub(super) struct Chunks {
     utf8_text: Vec<ITXtChunk>,
 }
 
+/// The chunks that are carried, or that only say how the old pixels were stored.
+const ACCOUNTED_FOR: &str = "IHDR PLTE IDAT IEND tRNS gAMA cHRM sRGB iCCP cICP tEXt zTXt iTXt eXIf pHYs sBIT bKGD tIME \
+    hIST sPLT acTL fcTL fdAT iDOT orNT";
+
 impl Chunks {
+    fn all_texts(&self) -> impl Iterator<Item = (String, String)> {
+        let plain = self.text.iter().map(|chunk| (chunk.keyword.clone(), chunk.text.clone()));
+        let compressed =
+            self.compressed_text.iter().map(|chunk| (chunk.keyword.clone(), chunk.get_text().unwrap_or_default()));
+        let utf8 = self.utf8_text.iter().map(|chunk| (chunk.keyword.clone(), chunk.get_text().unwrap_or_default()));
+        plain.chain(compressed).chain(utf8)
+    }
+
+    /// The keyword and words of each text, but for IPTC's records and the times of the file that ImageMagick read.
+    pub fn texts(&self) -> Vec<(String, String)> {
+        self.all_texts().filter(|(keyword, _)| keyword != iptc::PNG_KEYWORD && !keyword.starts_with("date:")).collect()
+    }
+
+    pub fn add_text(&mut self, keyword: &str, text: &str) {
+        self.utf8_text.push(ITXtChunk::new(keyword, text));
+    }
+
+    /// States H.273's primaries and transfer curve.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn set_code_points(&mut self, [primaries, transfer]: [u8; 2]) {
+        self.code_points = Some([primaries, transfer, 0, 1]);
+    }
+
     /// Whether the picture would look different without these chunks.
     pub fn is_unlike_srgb(&self) -> bool {
         let odd_gamma = self.gamma.is_some_and(|gamma| (gamma.into_value() - 0.4545).abs() > 0.01);
@@ -69,7 +96,29 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Image, Fault> {
         image.notes.push(format!("the file is damaged after its pixels ({error})"));
     }
     image.metadata = metadata(reader.info());
+    let records = image.metadata.png.all_texts().find(|(keyword, _)| keyword == iptc::PNG_KEYWORD);
+    image.metadata.iptc = records.and_then(|(_, text)| iptc::from_png_text(&text));
+    let unknown = unknown_chunks(bytes);
+    if !unknown.is_empty() {
+        image.notes.push(format!("these chunks of the PNG are left out: {}", unknown.join(", ")));
+    }
     Ok(image)
+}
+
+fn unknown_chunks(file: &[u8]) -> Vec<String> {
+    let (mut names, mut rest) = (Vec::new(), &file[8..]);
+    while let Some((length, after)) = rest.split_first_chunk()
+        && let Some(name) = after.get(..4).filter(|&name| name != b"IEND" && name.iter().all(u8::is_ascii_alphabetic))
+    {
+        let name =
+            if name == b"caBX" { "content credentials".into() } else { String::from_utf8_lossy(name).into_owned() };
+        if !ACCOUNTED_FOR.split_whitespace().any(|known| known == name) && !names.contains(&name) {
+            names.push(name);
+        }
+        // Its name, its data and its checksum.
+        rest = after.get((u32::from_be_bytes(*length) as usize).saturating_add(8)..).unwrap_or_default();
+    }
+    names
 }
 
 fn metadata(info: &Info<'_>) -> Metadata {
@@ -92,12 +141,12 @@ fn metadata(info: &Info<'_>) -> Metadata {
             compressed_text: info.compressed_latin1_text.clone(),
             utf8_text,
         },
-        exr: None,
+        ..Metadata::default()
     }
 }
 
 fn info(image: &Image) -> Info<'_> {
-    let Metadata { icc, exif, xmp, density, png: chunks, .. } = &image.metadata;
+    let Metadata { icc, exif, xmp, density, iptc, png: chunks, .. } = &image.metadata;
     let mut info = Info::with_size(image.width as u32, image.height as u32);
     info.color_type =
         [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba][image.channel_count() - 1];
@@ -113,6 +162,9 @@ fn info(image: &Image) -> Info<'_> {
     info.srgb = chunks.srgb.filter(|_| icc.is_none());
     info.uncompressed_latin1_text.clone_from(&chunks.text);
     info.compressed_latin1_text.clone_from(&chunks.compressed_text);
+    if let Some(records) = iptc.as_deref().filter(|_| chunks.all_texts().all(|text| text.0 != iptc::PNG_KEYWORD)) {
+        info.compressed_latin1_text.push(ZTXtChunk::new(iptc::PNG_KEYWORD, iptc::to_png_text(records)));
+    }
     info.utf8_text.clone_from(&chunks.utf8_text);
     info.utf8_text.extend(xmp.as_deref().map(|xmp| ITXtChunk::new(XMP_KEYWORD, String::from_utf8_lossy(xmp))));
     info

@@ -1,18 +1,28 @@
 //! Video: Y4M directly, and everything else through the user's `ffmpeg`.
 //!
 //! Frames cross ffmpeg's pipes in NUT, which carries each one's exact timestamp. An encoder writes parts into a folder
-//! beside the output, so that a job can be resumed. At the end they are joined with the source's other tracks.
+//! beside the output, so that a job can be resumed. At the end they are joined with the source's other tracks,
+//! and the result is compared with the source.
 
+mod catalogue;
+mod choice;
+mod clock;
 mod codec;
+mod decoder;
 mod encoder;
-mod ffmpeg;
+pub(crate) mod ffmpeg;
+mod layout;
 mod mux;
 mod nut;
+mod opening;
 mod parts;
 mod probe;
+mod recipe;
 mod recording;
 mod source;
 mod stream;
+mod survey;
+mod tracks;
 mod y4m;
 
 pub use codec::{Codec, Container, Quality};

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::nut::Reader;
+use super::nut::{Header, Reader};
 use crate::error::At;
 use crate::{Error, ErrorKind, Result};
 
@@ -138,6 +138,39 @@ impl Drop for Parts {
         if self.is_empty() && !self.open_part().exists() {
             let _ = fs::remove_file(self.folder.join(JOB)).and_then(|()| fs::remove_dir(&self.folder));
         }
+    }
+}
+
+/// What a job's parts hold together.
+pub(super) struct Contents {
+    pub paths: Vec<PathBuf>,
+    pub header: Header,
+    pub frames: usize,
+    /// The seconds of the first and last frames.
+    pub first: f64,
+    pub last: f64,
+    /// The place of the last frame in the order of decoding.
+    pub shown_last: usize,
+}
+
+impl Contents {
+    /// None if there are no frames.
+    pub fn of(paths: &[PathBuf]) -> Result<Option<Self>> {
+        let (mut header, mut timestamps) = (None, Vec::new());
+        for path in paths {
+            let mut reader = read(path)?;
+            if *header.get_or_insert_with(|| reader.header.clone()) != reader.header {
+                let cause = "its parts are from different encoders; remove it, and render with one version of ffmpeg";
+                return Err(Error::new(path.parent().unwrap_or(path), cause));
+            }
+            timestamps.extend(packets(&mut reader).into_iter().map(|(timestamp, _)| timestamp));
+        }
+        let last = timestamps.iter().enumerate().max_by_key(|(_, timestamp)| **timestamp);
+        let (Some(header), Some(&first), Some((shown_last, &last))) = (header, timestamps.iter().min(), last) else {
+            return Ok(None);
+        };
+        let [first, last] = [first, last].map(|timestamp| timestamp as f64 * header.time_base.value());
+        Ok(Some(Self { paths: paths.to_vec(), header, frames: timestamps.len(), first, last, shown_last }))
     }
 }
 

@@ -6,8 +6,9 @@ use std::process::{Command, Stdio};
 
 use velatura_frame::video::Planes;
 
-use super::codec::Recipe;
+use super::choice::choose;
 use super::ffmpeg::{self, Process};
+use super::recipe::Order;
 use super::{Container, Quality, Ratio, Scan, Stream, Tags};
 use crate::error::{At, Failure};
 use crate::image::Image;
@@ -49,15 +50,18 @@ impl Recording {
             time_base: Ratio(1, rate),
             hdr10: Vec::new(),
         };
-        let recipe = Recipe::new(&stream, self.container, &Quality::default(), &mut Vec::new())?;
+        let recipe = choose(Order {
+            stream: &stream,
+            container: self.container,
+            quality: &Quality::default(),
+            as_first_release: false,
+        })?;
         let mut command = ffmpeg::command("ffmpeg");
         command.args(["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", &format!("{width}x{height}")]);
         command.args(["-r", &rate.to_string(), "-i", "pipe:0"]).args(recipe.arguments);
         // Browsers and phones play nothing else, but it needs even sides.
         command.args(["-pix_fmt", "yuv420p"].iter().filter(|_| (width | height).is_multiple_of(2)));
-        command.args(
-            ["-movflags", "+faststart"].iter().filter(|_| matches!(self.container, Container::Mp4 | Container::Mov)),
-        );
+        command.args(["-movflags", "+faststart"].iter().filter(|_| self.container.is_quicktime()));
         command.args(["-f", self.container.muxer()]).arg(ffmpeg::url(self.staged.path())).stdin(Stdio::piped());
         Ok(command)
     }

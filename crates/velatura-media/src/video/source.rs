@@ -3,20 +3,12 @@
 use std::fs::File;
 use std::io::{BufReader, IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::process::{ChildStdout, Stdio};
 
-use super::ffmpeg::{self, Process};
-use super::probe::{Probe, text};
-use super::{BIAS, STANDARD, Stream, nut, y4m};
+use super::decoder::{Decoder, OtherSizes};
+use super::probe::Probe;
+use super::{STANDARD, Scan, Stream, y4m};
 use crate::error::{At, Failure};
 use crate::{Error, Result};
-
-struct Decoder {
-    process: Process,
-    frames: nut::Reader<BufReader<ChildStdout>>,
-    /// The first frame, which was read to see that decoding works.
-    first: Option<(i64, Vec<u8>)>,
-}
 
 enum Frames {
     Y4m(BufReader<File>),
@@ -27,19 +19,29 @@ enum Frames {
 pub struct Source {
     /// What its frames are like.
     pub stream: Stream,
-    /// What the user should know about how it is read.
+    /// What the user should know about how it is read. Reading adds to them, when the frames change on the way.
     pub notes: Vec<String>,
     /// What was wrong with it, once its last frame has been read.
     pub damage: Option<String>,
-    pub(super) path: PathBuf,
+    /// Whether every sample must arrive as it is. A change of size or format on the way is then an error.
+    pub lossless: bool,
+    path: PathBuf,
     pub(super) probe: Option<Probe>,
     frames: Frames,
+    other_sizes: OtherSizes,
+    format_changed: bool,
     last: Option<i64>,
 }
 
 impl Source {
     /// Opens a file, or Y4M on standard input.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::resume(path, None)
+    }
+
+    /// As `open`, for a job that may be unfinished and described by `earlier_job`, which holds its [`Stream`]'s `Debug`
+    /// form. The file is read as the release that began that job read it.
+    pub fn resume(path: &Path, earlier_job: Option<&str>) -> Result<Self> {
         let standard = path == Path::new(STANDARD);
         if standard && std::io::stdin().is_terminal() {
             return Err(Error::new(path, "standard input is a terminal; pipe Y4M into it"));
@@ -55,21 +57,31 @@ impl Source {
             let mut input = BufReader::new(open()?);
             (y4m::read_header(&mut input).at(path)?, None, Frames::Y4m(input))
         } else {
-            let probe = Probe::new(path).at(path)?;
-            let mut stream = probe.stream(path, &mut notes).at(path)?;
-            crate::image::check_size(stream.planes.width, stream.planes.height).at(path)?;
-            let decoder = Decoder::start(path, &probe, &stream, None).at(path)?;
-            let header = &decoder.frames.header;
-            [stream.planes.width, stream.planes.height] = header.size.map(|side| side as usize);
-            (stream.aspect, stream.time_base) = (header.aspect, header.time_base);
+            let mut probe = Probe::new(path, &mut notes).at(path)?;
+            if let Some(job) = earlier_job {
+                probe.read_as_before(job);
+            }
+            let mut stream = probe.stream(&mut notes).at(path)?;
+            let decoder = first_decoder(&probe, &mut stream).at(path)?;
             (stream, Some(probe), Frames::Ffmpeg(Box::new(decoder)))
         };
-        if stream.scan != super::Scan::Progressive {
+        if stream.scan != Scan::Progressive {
             notes.push(
                 "it is interlaced, and both fields are rendered as one picture; deinterlacing first is better".into(),
             );
         }
-        Ok(Self { stream, notes, damage: None, path: path.to_owned(), probe, frames, last: None })
+        Ok(Self {
+            stream,
+            notes,
+            damage: None,
+            lossless: false,
+            path: path.to_owned(),
+            probe,
+            frames,
+            other_sizes: OtherSizes::Marked,
+            format_changed: false,
+            last: None,
+        })
     }
 
     /// The seconds at which the file starts, on the clock of its timestamps.
@@ -92,9 +104,10 @@ impl Source {
 
     /// Whether it has tracks or chapters beside the video.
     pub fn has_more_than_video(&self) -> bool {
-        self.probe
-            .as_ref()
-            .is_some_and(|probe| !probe.all["streams"][1].is_null() || !probe.all["chapters"][0].is_null())
+        self.probe.as_ref().is_some_and(|probe| {
+            let all = &probe.listing.all;
+            !all["streams"][1].is_null() || !all["chapters"][0].is_null() || probe.opening.side("Captions").is_some()
+        })
     }
 
     /// Whether a read may wait for ever, as on a pipe.
@@ -104,88 +117,131 @@ impl Source {
 
     /// Before the first read, skips ahead if that is possible. The next frame is at or before `seconds`.
     pub fn skip_toward(&mut self, seconds: f64) {
-        let Some(probe) = self.probe.as_ref().filter(|probe| seconds > probe.start() + 2.0) else { return };
-        // Some containers seek past the place that was asked for. Then all is decoded from the start.
-        let decoder = Decoder::start(&self.path, probe, &self.stream, Some(seconds - 1.0 - probe.start()));
-        let in_time =
-            |decoder: &Decoder| decoder.first.as_ref().is_some_and(|first| self.stream.seconds(first.0) <= seconds);
-        if let Some(decoder) = decoder.ok().filter(in_time) {
-            // Frames that lead up to a seek may lack their references.
-            decoder.process.forget_complaints();
+        if let Some(decoder) = self.decoder_near(seconds) {
             self.frames = Frames::Ffmpeg(Box::new(decoder));
         }
+    }
+
+    /// A decoder whose first frame is a little before `seconds`, if seeking gives one.
+    fn decoder_near(&self, seconds: f64) -> Option<Decoder> {
+        let probe = self.probe.as_ref().filter(|probe| seconds > probe.start() + 2.0 && !probe.is_retimed())?;
+        let decoder =
+            Decoder::start(probe, &self.stream, self.other_sizes, Some(seconds - 1.0 - probe.start())).ok()?;
+        // Frames that lead up to a seek may lack their references.
+        decoder.process.forget_complaints();
+        // Some containers seek past the place that was asked for.
+        (self.stream.seconds(decoder.first_timestamp()?) <= seconds).then_some(decoder)
     }
 
     /// The damage seen so far, which may lie a few frames past the last one read.
     pub fn complaints(&self) -> Option<String> {
         match &self.frames {
             Frames::Y4m(_) => None,
-            Frames::Ffmpeg(decoder) => decoder.process.complaints(),
+            Frames::Ffmpeg(decoder) => self.damage.clone().or(decoder.process.complaints()),
         }
     }
 
     /// Replaces `frame` with the next one, and gives its timestamp, which always rises.
     pub fn read(&mut self, frame: &mut Vec<u8>) -> Result<Option<i64>> {
-        let bytes = self.stream.planes.bytes();
-        let next = self.last.map_or(0, |last| last + 1);
-        let timestamp = match &mut self.frames {
-            Frames::Y4m(input) => {
-                let more = y4m::read_frame(input, bytes, frame).map_err(|damage| self.damage = Some(damage));
-                (more == Ok(true)).then_some(next)
-            }
-            Frames::Ffmpeg(decoder) => {
-                let timestamp = decoder.read(frame).filter(|_| frame.len() == bytes);
-                if timestamp.is_none() {
-                    self.damage = decoder.finish().at(&self.path)?;
-                }
-                timestamp.map(|timestamp| if self.last.is_some() { timestamp.max(next) } else { timestamp })
-            }
-        };
+        let timestamp = self.next_frame(frame).at(&self.path)?;
+        let timestamp = timestamp.map(|timestamp| self.last.map_or(timestamp, |last| timestamp.max(last + 1)));
         self.last = timestamp.or(self.last);
         Ok(timestamp)
     }
-}
 
-impl Decoder {
-    fn start(path: &Path, probe: &Probe, stream: &Stream, seek: Option<f64>) -> Result<Self, Failure> {
-        let mut command = ffmpeg::command("ffmpeg");
-        command.arg("-copyts").args(seek.iter().flat_map(|seconds| ["-ss".to_owned(), format!("{seconds:.6}")]));
-        command.args(ffmpeg::input(path)).args(["-map", &format!("0:{}", probe.video["index"])]);
-        // The codes must arrive as they are, whatever their range.
-        let own = text(&probe.video["pix_fmt"]);
-        let format = if own.starts_with("yuvj") { own.to_owned() } else { stream.pixel_format() };
-        if format != own {
-            let range = if stream.tags.full_range.unwrap_or(own.starts_with("ya")) { "pc" } else { "tv" };
-            command.args(["-vf", &format!("scale=in_range={range}:out_range={range}")]);
-        }
-        command.args(["-pix_fmt", &format, "-c:v", "rawvideo", "-fps_mode", "passthrough"]);
-        command.args(["-enc_time_base", text(&probe.video["time_base"]), "-output_ts_offset", &BIAS.to_string()]);
-        command.args(["-map_chapters", "-1", "-map_metadata", "-1", "-write_index", "0", "-f", "nut", "pipe:1"]);
-        let mut process = Process::spawn(command.stdout(Stdio::piped()))?;
-        let output = BufReader::new(process.child.stdout.take().expect("the output is piped"));
-        let mut frame = Vec::new();
-        match nut::Reader::new(output).and_then(|mut frames| Ok((frames.read(&mut frame)?, frames))) {
-            Ok((Some(packet), frames)) => Ok(Self { process, frames, first: Some((packet.timestamp, frame)) }),
-            _ => {
-                Err(format!("no frame of it can be decoded ({})", process.finish()?.unwrap_or("it is empty".into()))
-                    .into())
+    fn next_frame(&mut self, frame: &mut Vec<u8>) -> Result<Option<i64>, Failure> {
+        let bytes = self.stream.planes.bytes();
+        let mut already_read = None;
+        loop {
+            let decoder = match &mut self.frames {
+                Frames::Ffmpeg(decoder) => decoder,
+                Frames::Y4m(input) => {
+                    let more = y4m::read_frame(input, bytes, frame).map_err(|damage| self.damage = Some(damage));
+                    return Ok((more == Ok(true)).then_some(self.last.map_or(0, |last| last + 1)));
+                }
+            };
+            match decoder.read(frame) {
+                Some(timestamp) if frame.len() != bytes => {
+                    self.fit_other_sizes(timestamp)?;
+                    already_read = self.last;
+                }
+                Some(timestamp) if Some(timestamp) <= already_read => {}
+                Some(timestamp) => {
+                    let reached = decoder.reached;
+                    self.watch_format(reached)?;
+                    return Ok(Some(timestamp));
+                }
+                None => {
+                    self.damage = self.damage.take().or(decoder.finish()?);
+                    self.watch_format(f64::MAX)?;
+                    return Ok(None);
+                }
             }
         }
     }
 
-    fn read(&mut self, frame: &mut Vec<u8>) -> Option<i64> {
-        if let Some((timestamp, first)) = self.first.take() {
-            *frame = first;
-            return Some(timestamp);
+    /// The frame at `timestamp` has a new size. Starts a decoder, some way before it, that fits such frames.
+    fn fit_other_sizes(&mut self, timestamp: i64) -> Result<(), Failure> {
+        let (Frames::Ffmpeg(decoder), Some(probe), OtherSizes::Marked) =
+            (&mut self.frames, &self.probe, self.other_sizes)
+        else {
+            return Err("ffmpeg's frames do not have the size that it announced".into());
+        };
+        self.damage = decoder.process.complaints();
+        decoder.stop();
+        let size @ [width, height] = [self.stream.planes.width, self.stream.planes.height];
+        let other = decoder.shapes().into_iter().map(|shape| shape.size).find(|&other| other != size);
+        let other = other.map_or("another".to_owned(), |[width, height]| format!("{width}x{height}"));
+        let seconds = self.stream.seconds(timestamp);
+        let change = format!("its size changes from {width}x{height} to {other} by {:.2} s", seconds - probe.start());
+        if self.lossless {
+            return Err(format!("{change}, which no lossless output can hold; cut the file there").into());
         }
-        self.frames.read(frame).ok().flatten().map(|packet| packet.timestamp)
+        self.notes.push(format!("{change}; such frames are scaled to fit within the first size"));
+        self.other_sizes = OtherSizes::Fitted;
+        let decoder = match self.decoder_near(self.last.map_or(seconds, |last| self.stream.seconds(last))) {
+            Some(decoder) => decoder,
+            None => Decoder::start(probe, &self.stream, self.other_sizes, None)?,
+        };
+        self.frames = Frames::Ffmpeg(Box::new(decoder));
+        Ok(())
     }
 
-    /// The damage that ffmpeg saw. It is an error if ffmpeg did not get to the end.
-    fn finish(&mut self) -> Result<Option<String>, Failure> {
-        if std::io::BufRead::fill_buf(&mut self.frames.input).is_ok_and(|rest| !rest.is_empty()) {
-            return Err("ffmpeg's frames do not have the size that it announced".into());
+    /// Notes, once, that frames up to `seconds` have left the codec in another format than the stream's.
+    fn watch_format(&mut self, seconds: f64) -> Result<(), Failure> {
+        let (Frames::Ffmpeg(decoder), Some(probe), false) = (&self.frames, &self.probe, self.format_changed) else {
+            return Ok(());
+        };
+        let shapes = decoder.shapes();
+        let Some(first) = shapes.first() else { return Ok(()) };
+        // A turn may change the format before it is told, and so only a turned stream is compared with itself.
+        let own = if probe.opening.side("atrix").is_some() { &first.format } else { probe.own_format() };
+        let differs = |format: &str| format.replace("yuvj", "yuv") != own.replace("yuvj", "yuv");
+        let Some(other) = shapes.iter().find(|shape| differs(&shape.format) && shape.seconds <= seconds) else {
+            return Ok(());
+        };
+        let change = format!("its pixel format changes from {own} to {} on the way", other.format);
+        if self.lossless {
+            return Err(format!("{change}, which no lossless output can hold; cut the file there").into());
         }
-        self.process.finish()
+        self.notes.push(format!("{change}; all frames get the first"));
+        self.format_changed = true;
+        Ok(())
     }
+}
+
+/// Starts decoding, and gives the stream the size, aspect and time base of its first upright frame.
+fn first_decoder(probe: &Probe, stream: &mut Stream) -> Result<Decoder, Failure> {
+    crate::image::check_size(stream.planes.width, stream.planes.height)?;
+    let mut decoder = Decoder::start(probe, stream, OtherSizes::Marked, None)?;
+    if decoder.header().size != [stream.planes.width as u64, stream.planes.height as u64] {
+        // The frames are turned or cropped, or the header is wrong.
+        decoder.stop();
+        let first = decoder.shapes().into_iter().next().ok_or("ffmpeg does not say the size of its frames")?;
+        [stream.planes.width, stream.planes.height] = first.size;
+        crate::image::check_size(stream.planes.width, stream.planes.height)?;
+        decoder = Decoder::start(probe, stream, OtherSizes::Marked, None)?;
+    }
+    (stream.aspect, stream.time_base) = (decoder.header().aspect, decoder.header().time_base);
+    Ok(decoder)
 }

@@ -162,6 +162,11 @@ impl Stream {
         self.tags.matrix.unwrap_or(if self.curve() == Curve::Sdr { usual } else { Tags::BT_2020 })
     }
 
+    /// The tag, or what players take in its place.
+    pub(super) fn is_full_range(&self) -> bool {
+        self.tags.full_range.unwrap_or(self.is_rgb() || self.planes.chroma.is_none())
+    }
+
     /// What the samples mean. Open tags are filled in as players do, by the curve and the size.
     pub fn yuv(&self) -> Yuv {
         let weights = match self.matrix() {
@@ -172,8 +177,7 @@ impl Stream {
             Tags::BT_2020 | 10 => Some([0.2627, 0.0593]),
             _ => Some([0.2126, 0.0722]),
         };
-        let full_range = self.tags.full_range.unwrap_or(self.is_rgb() || self.planes.chroma.is_none());
-        let mut yuv = Yuv::new(self.planes, weights, full_range);
+        let mut yuv = Yuv::new(self.planes, weights, self.is_full_range());
         let location = usize::from(self.tags.chroma_location.unwrap_or(1).saturating_sub(1));
         yuv.siting = [[0.0, 0.5][location % 2], [0.5, 0.0, 1.0][location / 2 % 3]];
         yuv.curve = self.curve();

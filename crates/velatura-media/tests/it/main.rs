@@ -1,9 +1,13 @@
-//! Files are made here, by the codecs' own encoders or by hand, and read back.
+//! Files are made here, by the codecs' own encoders, by ffmpeg or by hand, and read back.
 
+#[macro_use]
+mod folder;
 mod compare;
 mod damage;
 mod exr;
 mod images;
+mod pictures;
+mod video;
 
 use std::path::Path;
 

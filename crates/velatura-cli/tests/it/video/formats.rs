@@ -20,7 +20,10 @@ fn lossless_keeps_every_pixel_format() {
     user.render(1, &format!("in/rgba.nut -o alpha.mp4 --lossless {UNCHANGED}")).says(&["h264 cannot hold alpha"]);
     user.render(0, &format!("in/rgba.nut -o alpha.mp4 {UNCHANGED}"))
         .says(&["note: in/rgba.nut: h264 cannot hold alpha"]);
-    assert!(psnr(&user.frames("in/rgba.nut", "rgb24"), &user.frames("alpha.mp4", "rgb24")) > 35.0);
+    // Matroska keeps all the chroma, which RGB needs if it is to be compared so.
+    user.render(0, &format!("in/rgba.nut -o alpha.mkv --codec h264 {UNCHANGED}"));
+    assert!(psnr(&user.frames("in/rgba.nut", "rgb24"), &user.frames("alpha.mkv", "rgb24")) > 35.0);
+    assert_eq!(user.track("alpha.mp4")["pix_fmt"], "yuv420p");
 }
 
 #[test]
@@ -123,4 +126,20 @@ fn a_late_segment_has_its_own_frames_sound_and_chapters() {
         let chapters = user.probe(file, "-show_chapters")["chapters"].take();
         assert_eq!([&chapters[1]["start_time"], &chapters[1]["end_time"]], ["1.000000", "2.000000"]);
     }
+}
+
+#[test]
+fn a_folder_fails_for_a_picture_that_cannot_be_read_and_says_what_changed_on_the_way() {
+    let user = user_or_skip!();
+    std::fs::create_dir(user.path("in")).unwrap();
+    let later = "-s 32x64 -output_ts_offset 0.2 -c:v libx264 -bf 0 two.ts";
+    user.ffmpeg(&format!("{SMALL} -frames:v 1 in/a.gif -frames:v 1 in/a.bmp -c:v libx264 -bf 0 one.ts {later}"));
+    let pieces = ["one.ts", "two.ts"].map(|name| std::fs::read(user.path(name)).unwrap());
+    std::fs::write(user.path("in/c.ts"), pieces.concat()).unwrap();
+    std::fs::write(user.path("in/d.psd"), "8BPS").unwrap();
+    std::fs::write(user.path("in/e.txt"), "words").unwrap();
+    let seen = user.render(1, &format!("in -o out {UNCHANGED}"));
+    seen.says(&["skipped e.txt", "d.psd: is in the Photoshop format", "c.ts: its size changes", "1 of 4 files failed"]);
+    assert_eq!(user.names("out"), ["a.bmp.png", "a.gif.png", "c.mkv"]);
+    user.render(1, &format!("in/c.ts -o exact.mkv --lossless {UNCHANGED}")).says(&["no lossless output can hold"]);
 }

@@ -10,7 +10,7 @@ const RENDER: &str = "render --stand-in in.y4m -o out.mp4";
 const FRAMES: usize = 250;
 
 /// Puts an ffmpeg on the user's path that records its process, and runs `script` before it encodes or joins.
-fn wrapped(user: &User, step: &str, script: &str) -> Command {
+pub fn wrapped(user: &User, step: &str, script: &str) -> Command {
     let wrapper = format!(
         "#!/bin/bash\necho $$ >> pids\nPATH=${{PATH#*:}}\n[[ $* == *{step}* ]] && {{ {script}; }}\nexec ffmpeg \"$@\"\n"
     );

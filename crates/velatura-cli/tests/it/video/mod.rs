@@ -10,6 +10,7 @@ macro_rules! user_or_skip {
     };
 }
 
+mod encoders;
 mod formats;
 mod hard_cases;
 mod interruptions;

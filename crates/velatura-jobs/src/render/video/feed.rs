@@ -3,7 +3,7 @@
 use crate::Result;
 use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, SyncSender};
-use velatura_media::video::Source;
+use velatura_media::video::{Source, Span};
 
 /// Times that differ by less than this are the same. No two frames are as close, and containers round to it.
 pub const SAME_TIME: f64 = 0.0005;
@@ -35,6 +35,16 @@ pub struct End {
     /// The seconds of the first frame past the window.
     pub next: Option<f64>,
     pub damage: Option<String>,
+    /// What reading found, such as a change of size.
+    #[serde(default)]
+    pub notes: Vec<String>,
+}
+
+impl End {
+    /// The part of the source that the frames came from.
+    pub fn span(&self, starts_late: bool) -> Span {
+        Span { starts_late, end: self.next, damaged: self.damage.is_some() }
+    }
 }
 
 /// Sends frames until the window or the source ends, or nobody listens. `spare` brings buffers back.
@@ -54,7 +64,8 @@ pub fn feed(
     while let Some(timestamp) = source.read(&mut planes)? {
         let seconds = source.stream.seconds(timestamp);
         if seconds > window.to - SAME_TIME {
-            return Ok(End { next: Some(seconds), damage: source.complaints().filter(|_| window.is_segment) });
+            let damage = source.complaints().filter(|_| window.is_segment);
+            return Ok(End { next: Some(seconds), damage, notes: source.notes });
         }
         let index = next_index.unwrap_or(((seconds - source.start()) * rate).round() as u64);
         next_index = Some(index + 1);
@@ -69,5 +80,5 @@ pub fn feed(
         let surplus = if held.len() > window.warm_up { held.pop_front() } else { None };
         planes = surplus.map(|frame| frame.planes).or_else(|| spare.try_recv().ok()).unwrap_or_default();
     }
-    Ok(End { next: None, damage: source.damage })
+    Ok(End { next: None, damage: source.damage, notes: source.notes })
 }

@@ -76,6 +76,11 @@ pub fn fingerprint(
     Ok(text + &format!("encoding_with = {encoder}\n"))
 }
 
+/// The text of the output's unfinished render, unless that is to be replaced.
+pub fn job_to_continue(context: &Context, file: &PlannedFile) -> Option<String> {
+    Parts::earlier_job(&file.output).filter(|_| context.request.resume || !context.overwrite)
+}
+
 /// The text for the output's folder of parts. An earlier release's is kept, if it means the same.
 pub fn job_text(
     context: &Context,
@@ -84,8 +89,7 @@ pub fn job_text(
     video: &OpenedVideo,
     encoder: &str,
 ) -> Result<String> {
-    if let Some(earlier) = Parts::earlier_job(&file.output)
-        && (context.request.resume || !context.overwrite)
+    if let Some(earlier) = job_to_continue(context, file)
         && first_release::describes(&earlier, context, file, video, session.model()?.name(), encoder)
     {
         return Ok(earlier);

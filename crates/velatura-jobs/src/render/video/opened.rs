@@ -1,6 +1,7 @@
 //! A video's source, and what the settings will make of it.
 
 use super::compare::Comparer;
+use super::fingerprint::job_to_continue;
 use crate::Result;
 use crate::error::refuse;
 use crate::render::context::Context;
@@ -27,7 +28,8 @@ impl OpenedVideo {
             refuse!("`rect` and `back_buffer` are for images; for video, use `mask` or `ui`");
         }
         let tracking = tracking(context.settings)?;
-        let mut source = Source::open(&file.input.path)?;
+        let mut source = Source::resume(&file.input.path, job_to_continue(context, file).as_deref())?;
+        source.lossless = context.settings.lossless;
         correct(context.settings, &mut source.stream.tags);
 
         let source_size = [source.stream.planes.width, source.stream.planes.height];

@@ -1,7 +1,7 @@
 //! Where rendered frames go: pictures, Y4M, or an encoder and at last a container.
 
 use super::feed::Decoded;
-use super::fingerprint::{differences, job_text};
+use super::fingerprint::{differences, job_text, job_to_continue};
 use super::opened::OpenedVideo;
 use super::pictures::PictureWriter;
 use crate::error::refuse;
@@ -33,6 +33,8 @@ fn quality(settings: &Settings) -> Quality {
     let codec = Codec::NAMED.into_iter().find(|(name, _)| settings.codec.as_deref() == Some(name));
     Quality {
         codec: codec.map(|(_, codec)| codec),
+        encoder: settings.encoder.clone(),
+        level: settings.quality,
         lossless: settings.lossless,
         arguments: settings.encoder_arguments(),
         any_machine: false,
@@ -63,7 +65,9 @@ impl Output {
             }
             return Ok(Self::Y4m(Y4mWriter::create(path, &video.shown, context.overwrite, &mut video.notes)?));
         }
-        let encoder = Box::new(Encoder::new(path, container, &video.shown, &quality(settings), &mut video.notes)?);
+        let (quality, earlier) = (quality(settings), job_to_continue(context, file));
+        let encoder = Encoder::resume(path, container, &video.shown, &quality, earlier.as_deref(), &mut video.notes);
+        let encoder = Box::new(encoder?);
         let job = job_text(context, session, file, video, &encoder.settings())?;
         let parts = Parts::open(path, &job, context.request.resume, context.overwrite).map_err(|error| {
             match differences(path, &job).as_slice() {
@@ -136,7 +140,10 @@ impl Output {
                     Ok(mux.finish(&parts, &encoder, span, context.overwrite, &|| context.observer.is_cancelled())?)
                 });
                 match joined {
-                    Ok(()) => Ok(parts.clear()?),
+                    Ok(differences) => {
+                        notes.extend(differences);
+                        Ok(parts.clear()?)
+                    }
                     Err(error) => Err(keep_for_resume(&mut parts, error)),
                 }
             }

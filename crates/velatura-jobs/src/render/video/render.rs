@@ -16,7 +16,7 @@ use crate::{Error, Result};
 use std::time::Instant;
 use velatura::tools::video::Tracking;
 use velatura::tools::{Placeholder, Video};
-use velatura_media::video::{Source, Span};
+use velatura_media::video::Source;
 
 pub fn run(context: &Context, session: &mut Session, overlays: &Overlays, files: &[PlannedFile]) -> Result<()> {
     for file in files {
@@ -90,8 +90,11 @@ pub fn render(
     let span = match &end {
         Err(error) => Err(error.clone()),
         Ok(_) if totals.frames == 0 && !may_be_empty => Err(Error::file(NO_FRAMES)),
-        Ok(end) => Ok(Span { starts_late: context.settings.starts_late(), end: end.next }),
+        Ok(end) => Ok(end.span(context.settings.starts_late())),
     };
+    if let Ok(end) = &end {
+        notes.extend_from_slice(&end.notes);
+    }
     output.finish(context, span, &mut notes)?;
     notes[early_notes..].iter().for_each(|note| context.note_about(&file.input.path, note));
     let mut receipt = Receipt { totals, end: end?, seconds };

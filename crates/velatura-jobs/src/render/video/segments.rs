@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use std::path::PathBuf;
 use velatura::tools::video::{ClipSpec, Tracking};
 use velatura_media::Staged;
-use velatura_media::video::{Mux, Span};
+use velatura_media::video::Mux;
 
 /// More segments than this would take longer to hand out than to render.
 const MAX_SEGMENTS: f64 = 10000.0;
@@ -53,7 +53,12 @@ impl Receipt {
         self.totals.frames += next.totals.frames;
         self.totals.cuts += next.totals.cuts;
         self.totals.change += next.totals.change;
-        self.end = End { next: next.end.next, damage: self.end.damage.take().or(next.end.damage) };
+        self.end.next = next.end.next;
+        self.end.damage = self.end.damage.take().or(next.end.damage);
+        // Later segments would say the same of their own times.
+        if self.end.notes.is_empty() {
+            self.end.notes = next.end.notes;
+        }
         self.seconds += next.seconds;
     }
 
@@ -159,8 +164,9 @@ pub fn join(context: &Context, file: &PlannedFile, all: &Segments) -> Result<Wri
         whole.extend(receipt);
     }
     if !parts.is_empty() {
-        let span = Span { starts_late: settings.starts_late(), end: whole.end.next };
-        mux.join(&parts, &encoder, span, context.overwrite, &|| context.observer.is_cancelled())?;
+        let span = whole.end.span(settings.starts_late());
+        notes.append(&mut whole.end.notes);
+        notes.extend(mux.join(&parts, &encoder, span, context.overwrite, &|| context.observer.is_cancelled())?);
     }
     // The output is safe, and a worker that was given up on may still have a file open here.
     let _ = std::fs::remove_dir_all(all.folder(file));

@@ -1,5 +1,6 @@
 //! TIFF. Its directory is also its EXIF, so the tags that describe the picture are told from those that store it.
 
+mod packed;
 mod read;
 mod write;
 
@@ -8,6 +9,7 @@ pub(super) use read::decode;
 pub(super) use write::encode;
 
 const XMP: u16 = 700;
+const IPTC: u16 = 33723;
 
 /// Tags of the main directory that are carried: document name, description, make, model, software, date, artist,
 /// host computer, rating, copyright, and Windows' title, comment, author, keywords and subject.

@@ -6,7 +6,8 @@ use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{Tag, Type, ValueBuffer};
 use tiff::{ColorType, TiffError};
 
-use super::{XMP, descriptive_fields, serialise};
+use super::packed::Packed;
+use super::{IPTC, XMP, descriptive_fields, serialise};
 use crate::colour::recolour;
 use crate::error::{Fault, refuse};
 use crate::image::exif::Tags;
@@ -17,6 +18,7 @@ type Reader<'a> = Decoder<Cursor<&'a [u8]>>;
 
 const BLACK_IS_ZERO: usize = 1;
 const PALETTE: usize = 3;
+const RECORD_START: u8 = 0x1C;
 const DNG_VERSION: u16 = 50706;
 const SUB_DIRECTORIES: u16 = 330;
 const PHOTOSHOP_LAYERS: u16 = 37724;
@@ -41,6 +43,7 @@ pub(in crate::image) fn decode(mut bytes: Vec<u8>, choice: &Choice) -> Result<Im
     if paletted {
         tags.set(directory, photometric, BLACK_IS_ZERO);
     }
+    let packed = Packed::disguise(&mut tags, directory);
     let mut limits = Limits::default();
     limits.decoding_buffer_size = usize::try_from(MAX_BYTES).unwrap_or(usize::MAX);
     limits.intermediate_buffer_size = bytes.len().max(limits.intermediate_buffer_size);
@@ -50,7 +53,10 @@ pub(in crate::image) fn decode(mut bytes: Vec<u8>, choice: &Choice) -> Result<Im
     if has(&mut reader, DNG_VERSION) || (has(&mut reader, SUB_DIRECTORIES) && is_thumbnail(&mut reader)) {
         refuse!("is a camera raw file; develop it to TIFF or JPEG first");
     }
-    let mut image = picture(&mut reader, paletted)?;
+    let mut image = match packed {
+        Some(packed) => packed_picture(&mut reader, packed)?,
+        None => picture(&mut reader, paletted)?,
+    };
     describe(&mut reader, &mut image);
     match descriptive_fields(bytes) {
         Some(fields) => image.metadata.exif = (!fields.is_empty()).then(|| serialise(&fields, &[]).ok()).flatten(),
@@ -138,6 +144,20 @@ fn picture(reader: &mut Reader<'_>, paletted: bool) -> Result<Image, Fault> {
     Ok(image)
 }
 
+fn packed_picture(reader: &mut Reader<'_>, packed: Packed) -> Result<Image, Fault> {
+    let height = reader.dimensions().map_err(fault)?.1 as usize;
+    check_size(packed.width, height)?;
+    let DecodingResult::U8(data) = reader.read_image().map_err(fault)? else {
+        refuse!("holds samples that cannot be read; save it as 8-bit, 16-bit or float RGB");
+    };
+    let mut image = Image::decoded(packed.width, height, packed.unpack(&data), packed.channels);
+    image.metadata.icc = blob(reader, Tag::IccProfile);
+    if image.alpha == Alpha::Straight && packed.is_premultiplied {
+        image.alpha = Alpha::Premultiplied;
+    }
+    Ok(image)
+}
+
 /// Widens samples of 1, 2 or 4 bits, whose rows start on whole bytes.
 fn unpack(data: &[u8], width: usize, bits: usize) -> Vec<u8> {
     let max = (1 << bits) - 1;
@@ -173,6 +193,13 @@ fn look_up(image: &mut Image, palette: &[u16], bits: u8) -> Result<(), Fault> {
 
 fn describe(reader: &mut Reader<'_>, image: &mut Image) {
     image.metadata.xmp = blob(reader, Tag::from_u16_exhaustive(XMP));
+    image.metadata.iptc = blob(reader, Tag::from_u16_exhaustive(IPTC)).map(|mut records| {
+        // Photoshop declares them as 32-bit numbers, which the decoder has put in this machine's byte order.
+        if records.first() != Some(&RECORD_START) && records.get(3) == Some(&RECORD_START) {
+            records.as_chunks_mut::<4>().0.iter_mut().for_each(|number| number.reverse());
+        }
+        records
+    });
     let per_inch = match number(reader, Tag::ResolutionUnit) {
         None | Some(2) => Some(1.0),
         Some(3) => Some(2.54),

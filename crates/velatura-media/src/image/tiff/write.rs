@@ -7,7 +7,7 @@ use flate2::write::ZlibEncoder;
 use rayon::prelude::*;
 use tiff::tags::Tag;
 
-use super::{XMP, descriptive_fields, serialise};
+use super::{IPTC, XMP, descriptive_fields, serialise};
 use crate::Depth;
 use crate::error::{Fault, refuse};
 use crate::image::{Alpha, Image};
@@ -80,6 +80,7 @@ fn storage_fields(image: &Image) -> Vec<Field> {
         tags.push((Tag::ExtraSamples, short(if image.alpha == Alpha::Premultiplied { 1 } else { 2 })));
     }
     tags.extend(image.metadata.xmp.clone().map(|xmp| (Tag::Unknown(XMP), Value::Byte(xmp))));
+    tags.extend(image.metadata.iptc.clone().map(|records| (Tag::Unknown(IPTC), Value::Undefined(records, 0))));
     tags.extend(image.metadata.icc.clone().map(|profile| (Tag::IccProfile, Value::Undefined(profile, 0))));
     let field =
         |(tag, value): (Tag, _)| Field { tag: exif::Tag(Context::Tiff, tag.to_u16()), ifd_num: In::PRIMARY, value };

@@ -1,9 +1,11 @@
-//! As much of the NUT container, version 3, as one video stream needs.
+//! As much of the NUT container as one video stream needs.
 
 mod read;
+mod side_data;
 mod write;
 
 pub(super) use read::Reader;
+pub(super) use side_data::mend_block_addition;
 pub(super) use write::Writer;
 
 use super::{BIAS, Ratio};
@@ -24,6 +26,7 @@ mod flag {
     pub const SIZE_MSB: u64 = 32;
     pub const CHECKSUM: u64 = 64;
     pub const RESERVED: u64 = 128;
+    pub const SIDE_DATA: u64 = 256;
     pub const HEADER_INDEX: u64 = 1024;
     pub const MATCH_TIME: u64 = 2048;
     pub const CODED: u64 = 4096;
@@ -33,6 +36,8 @@ mod flag {
 /// What the headers say of the stream.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Header {
+    /// 3, or 4 if frames may have side data.
+    pub version: u64,
     pub fourcc: Vec<u8>,
     pub time_base: Ratio,
     /// How many frames a decoder holds back to reorder them.
@@ -55,6 +60,8 @@ pub(super) struct Packet {
     /// Without the bias.
     pub timestamp: i64,
     pub key: bool,
+    /// Whether the bytes start with side data, which is passed on unread.
+    pub has_side_data: bool,
 }
 
 #[cfg(test)]
@@ -64,13 +71,20 @@ mod tests {
     #[test]
     fn what_is_written_is_read_and_every_cut_is_seen() {
         let (fourcc, extradata) = (b"avc1".to_vec(), vec![7; 5000]);
-        let header =
-            Header { fourcc, time_base: Ratio(1001, 60000), delay: 2, extradata, size: [3, 500], aspect: None };
+        let header = Header {
+            version: 3,
+            fourcc,
+            time_base: Ratio(1001, 60000),
+            delay: 2,
+            extradata,
+            size: [3, 500],
+            aspect: None,
+        };
         let packets = [(-3, true, 1), (1 << 40, false, 300), (9, false, 0)];
         let mut bytes = Vec::new();
         let mut writer = Writer::new(&mut bytes, &header, Ratio(30, 1)).unwrap();
         for (timestamp, key, length) in packets {
-            writer.write(Packet { timestamp, key }, &vec![b'N'; length]).unwrap();
+            writer.write(Packet { timestamp, key, has_side_data: false }, &vec![b'N'; length]).unwrap();
         }
         let read_all = |bytes: &[u8]| {
             let (mut reader, mut data, mut all) = (Reader::new(bytes)?, Vec::new(), Vec::new());

@@ -9,7 +9,7 @@ fn require(holds: bool) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::new(ErrorKind::InvalidData, "the NUT stream is damaged")) }
 }
 
-trait Fields: Read + Sized {
+pub(super) trait Fields: Read + Sized {
     fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let mut bytes = [0; N];
         self.read_exact(&mut bytes).map(|()| bytes)
@@ -106,8 +106,13 @@ impl<R: BufRead> Reader<R> {
         require(input.array::<25>()? == FILE_ID)?;
         let ((first, main), (second, stream)) = (input.packet()?, input.packet()?);
         let (main, stream) = (&mut &main[..], &mut &stream[..]);
-        let [version, streams, _, time_bases, step, steps] = main.numbers()?;
-        require((first, second, version, streams, time_bases) == (MAIN, STREAM, 3, 1, 1) && step > 0 && steps > 0)?;
+        let version = main.number()?;
+        if version == 4 {
+            let _minor_version = main.number()?;
+        }
+        let [streams, _, time_bases, step, steps] = main.numbers()?;
+        require((first, second, streams, time_bases) == (MAIN, STREAM, 1, 1))?;
+        require(matches!(version, 3 | 4) && step > 0 && steps > 0)?;
         let codes = frame_codes(main)?;
         let elided = (0..=main.number()?).map(|index| if index == 0 { Ok(Vec::new()) } else { main.string() });
         let elided = elided.collect::<Result<_>>()?;
@@ -117,7 +122,8 @@ impl<R: BufRead> Reader<R> {
         let [width, height, across, down] = stream.numbers()?;
         require(pts_shift < 16)?;
         let aspect = (across > 0 && down > 0).then_some(Ratio(across, down));
-        let header = Header { fourcc, time_base: Ratio(step, steps), delay, extradata, size: [width, height], aspect };
+        let header =
+            Header { version, fourcc, time_base: Ratio(step, steps), delay, extradata, size: [width, height], aspect };
         Ok(Self { input, header, codes, elided, pts_shift, last_pts: 0 })
     }
 
@@ -161,6 +167,7 @@ impl<R: BufRead> Reader<R> {
         data.clear();
         data.extend(start.into_iter().flatten());
         input.append(size - data.len() as u64, data)?;
-        Ok(Packet { timestamp: self.last_pts.wrapping_sub(self.header.bias()), key: flags & flag::KEY != 0 })
+        let timestamp = self.last_pts.wrapping_sub(self.header.bias());
+        Ok(Packet { timestamp, key: flags & flag::KEY != 0, has_side_data: flags & flag::SIDE_DATA != 0 })
     }
 }

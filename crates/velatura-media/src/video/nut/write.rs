@@ -9,7 +9,7 @@ const CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::Algorithm { xorout: 0, ..c
 const PTS_SHIFT: u64 = 7;
 
 #[derive(Default)]
-struct Fields(Vec<u8>);
+pub(super) struct Fields(pub Vec<u8>);
 
 impl Fields {
     fn numbers(mut self, numbers: &[u64]) -> Self {
@@ -36,7 +36,7 @@ impl Fields {
     }
 }
 
-fn fields(numbers: &[u64]) -> Fields {
+pub(super) fn fields(numbers: &[u64]) -> Fields {
     Fields::default().numbers(numbers)
 }
 
@@ -47,9 +47,10 @@ pub(in crate::video) struct Writer<W> {
 
 impl<W: Write> Writer<W> {
     pub fn new(mut out: W, header: &Header, rate: Ratio) -> Result<Self> {
-        let Header { fourcc, time_base, delay, extradata, size: [width, height], aspect } = header;
-        // Version, streams, distance between syncpoints, and one time base.
-        let main = fields(&[3, 1, 65536, 1, time_base.0, time_base.1]);
+        let Header { version, fourcc, time_base, delay, extradata, size: [width, height], aspect } = header;
+        let main = if *version == 4 { fields(&[4, 1]) } else { fields(&[3]) };
+        // Streams, distance between syncpoints, and one time base.
+        let main = main.numbers(&[1, 65536, 1, time_base.0, time_base.1]);
         // One run of 255 frame codes with six fields, and no elided headers.
         let every_frame = flag::CODED | flag::CODED_PTS | flag::SIZE_MSB | flag::CHECKSUM;
         let main = main.numbers(&[every_frame, 6, 0, 1, 0, 0, 0, 255, 0]);
@@ -65,7 +66,8 @@ impl<W: Write> Writer<W> {
 
     pub fn write(&mut self, packet: Packet, data: &[u8]) -> Result<()> {
         let pts = (packet.timestamp + self.bias).max(0) as u64;
-        let frame = fields(&[0, if packet.key { flag::KEY } else { 0 }, pts + (1 << PTS_SHIFT), data.len() as u64]);
+        let flags = (u64::from(packet.key) * flag::KEY) | (u64::from(packet.has_side_data) * flag::SIDE_DATA);
+        let frame = fields(&[0, flags, pts + (1 << PTS_SHIFT), data.len() as u64]);
         self.out.write_all(&[fields(&[pts, 0]).packet(SYNCPOINT), frame.checked()].concat())?;
         self.out.write_all(data)
     }
