@@ -91,7 +91,8 @@ fn two_busy_frames(controls: &Controls) -> Picture {
 
 #[test]
 fn every_control_has_a_formula() {
-    let start = controls(|c| (c.auto_mask, c.mask_blend) = (true, MaskBlend::Mean));
+    // A graded frame rounds otherwise than a plain one, so that any control of the grade would seem to act on the latter.
+    let start = controls(|c| (c.auto_mask, c.mask_blend, c.grade.contrast) = (true, MaskBlend::Mean, 0.1));
     let usual = two_busy_frames(&start);
     // Hardware noise is CUDA's alone, whose tests compare it with the portable kind.
     for control in Control::all().iter().filter(|control| control.name != "noise") {
