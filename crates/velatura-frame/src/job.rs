@@ -209,7 +209,8 @@ impl Sequence {
         let images = Images::choose(frame, controls, params.history);
         let job =
             FrameJob { params, images, format, ungraded: false, enabled: controls.enabled, side: (age % 2) as usize };
-        let (origin, had_depth) = ((frame.source, frame.revision), frame.depth.is_some());
+        let origin = (frame.source, frame.revision);
+        let had_depth = frame.depth.is_some();
         let last = controls.enabled.then_some(Past { params, index: frame.index, origin, had_depth, age });
         Ok((job, Self { last, ..*self }))
     }

@@ -135,8 +135,11 @@ impl Shape {
 
     /// The bytes of the images that a pipeline keeps at the working size.
     pub fn working_bytes(&self) -> u64 {
-        let (kept, shrunk_and_edit) = (2 * 8 * self.passes as u64, 8 + 24);
-        self.working.area() as u64 * (kept + if self.is_scaled() { shrunk_and_edit } else { 0 })
+        const TEXEL_BYTES: u64 = 8;
+        const EDIT_BYTES: u64 = 24;
+        let kept = 2 * TEXEL_BYTES * self.passes as u64;
+        let shrunk_and_edit = if self.is_scaled() { TEXEL_BYTES + EDIT_BYTES } else { 0 };
+        self.working.area() as u64 * (kept + shrunk_and_edit)
     }
 
     /// The bytes of the enlarged source, if there is one.

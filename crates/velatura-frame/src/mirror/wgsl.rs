@@ -90,6 +90,8 @@ impl Uniform<'_> {
                 self.numbered(&format!("{name}_"), words);
                 self.function(name, "u32", &byte);
             }
+            // These fill up a word that is declared already.
+            Type::Array(item, ..4) if name == "unused" && matches!(**item, Type::Bool) => {}
             Type::Array(_, count) if name == "unused" => {
                 (0..*count)
                     .for_each(|word| self.member(&format!("unused_{}", offset + 4 * word), "u32", offset + 4 * word));
@@ -136,5 +138,29 @@ impl Uniform<'_> {
 
     fn function(&mut self, name: &str, kind: &str, value: &str) {
         self.after += &format!("fn {}_{name}() -> {kind} {{ return {value}; }}\n", self.variable);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    crate::mirrored! {
+        #[derive(Clone, Copy)]
+        struct Example as "Example" {
+            pair: [f32; 2],
+            first: bool,
+            second: bool,
+            unused: [bool; 2],
+            last: u32,
+        }
+    }
+
+    #[test]
+    fn floats_are_taken_apart_and_bytes_share_a_word() {
+        let wgsl = Wgsl::new("here").declare::<Example>("it");
+        let members: Vec<_> = wgsl.structs[0].1.iter().map(|member| (member.name.as_str(), member.offset)).collect();
+        assert_eq!(members, [("pair_0", 0), ("pair_1", 4), ("bytes_8", 8), ("last", 12)]);
+        assert!(wgsl.text().contains("fn it_second() -> bool { return ((it.bytes_8 >> 8u) & 255u) != 0u; }"));
     }
 }
