@@ -8,11 +8,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from . import controls, degrade, filters, h264, motion
+from . import controls, degrade, estimator, filters, h264, motion
 from .atlas import Atlas
 
 FRAMES = 16
-CLIP_SHARE, NATURAL_SHARE = 0.25, 1 / 3
+CLIP_SHARE, NATURAL_SHARE = 0.375, 1 / 3
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Layout:
     @staticmethod
     def of(size: int, paired: bool) -> "Layout":
         """Pairs have no clips but those that stand still."""
-        clips = max(1, round(size * CLIP_SHARE / (2 if paired else 1)))
+        clips = max(1, round(size * CLIP_SHARE / (3 if paired else 1)))
         stills = size - clips
         natural = slice(stills - round(stills * NATURAL_SHARE), stills + max(1, round(clips * NATURAL_SHARE)))
         return Layout(size, slice(stills, size), natural)
@@ -45,7 +45,17 @@ class Batch(NamedTuple):
     auto: Tensor
     # These are for the clips alone.
     motion: Tensor
-    has_history: Tensor
+    # How far history counts at each pixel; 0 where there is none.
+    trust: Tensor
+
+
+class _Pairs(NamedTuple):
+    """A run's pictures, and the motion and the trust of its clips."""
+
+    damaged: Tensor
+    truth: Tensor
+    motion: Tensor
+    trust: Tensor
 
 
 class _Filmed(NamedTuple):
@@ -66,9 +76,9 @@ class Batches:
         self.layout = Layout.of(size, atlas.paired)
         self.stills, self.clips = self.layout.clips.start, size - self.layout.clips.start
         clip = torch.arange(self.clips, device=self.device)
-        self.encoded = clip[clip % 3 != 1]
+        self.encoded = clip[clip % 4 != 1]
         # These clips stand still, and most go on from one run to the next, so that drift shows.
-        self.held = clip if atlas.paired else clip[clip % 7 == 0]
+        self.held = clip if atlas.paired else clip[clip % 9 == 0]
         self.natural = torch.zeros(FRAMES, size, dtype=torch.bool, device=self.device)
         self.natural[:, self.layout.natural] = True
         # A network that sharpens nothing gains nothing by telling sharp pictures from soft ones, nor the reverse. So it
@@ -77,19 +87,20 @@ class Batches:
 
     def __iter__(self) -> Iterator[Batch]:
         last = None
-        for damaged, truth, moves in self._pairs() if self.atlas.paired else self._damaged():
-            run = self._batches(damaged, truth, moves)
+        for pairs in self._pairs() if self.atlas.paired else self._damaged():
+            run = self._batches(*pairs)
             # Making a run takes a third as long as training on it, so each serves four times.
             for axes, turns in (((), False), ((-1, -2), True), ((-1,), False), ((-2,), True)):
                 last = self._hold(_mirrored(run, axes, turns), last)
                 yield last
 
-    def _pairs(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    def _pairs(self) -> Iterator[_Pairs]:
         while True:
             both = self.atlas.crops(FRAMES * self.layout.size, self.side).unflatten(0, (FRAMES, -1))
-            yield both[:, :, 3:], both[:, :, :3], both.new_zeros(FRAMES, self.clips, 2, self.side, self.side)
+            still = both.new_zeros(FRAMES, self.clips, 2, self.side, self.side)
+            yield _Pairs(both[:, :, 3:], both[:, :, :3], still, torch.ones_like(still[:, :, :1]))
 
-    def _damaged(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    def _damaged(self) -> Iterator[_Pairs]:
         encoder = h264.Encoder()
         filmed = self._film(encoder)
         while True:
@@ -100,22 +111,24 @@ class Batches:
             canvas = filmed.damage.compress(filmed.canvas.flatten(0, 1)).view_as(filmed.canvas)
             canvas[:, self.encoded] = encoder.finish(filmed.encoding, canvas[:, self.encoded])
             clips = filmed.damage.enlarge(canvas.flatten(0, 1))
-            moves = torch.where(filmed.is_estimated, motion.as_estimated(filmed.clips.motion), filmed.clips.motion)
+            found, trust = estimator.estimate(clips.unflatten(0, (FRAMES, -1)), filmed.clips.motion)
+            moves = torch.where(filmed.is_estimated, found, filmed.clips.motion)
+            trust = torch.where(filmed.is_estimated, trust, 1)
             truth = _beside(truth, filters.eight_bits(filmed.clips.truth).flatten(0, 1))
             filmed = self._film(encoder)
-            yield _beside(stills, clips), truth, moves
+            yield _Pairs(_beside(stills, clips), truth, moves, trust)
 
     def _film(self, encoder: h264.Encoder) -> _Filmed:
         clips = motion.film(self.atlas, FRAMES, self.clips, self.side)
         draws, luck = self._draws(self.clips), self._luck(self.clips, 1, 1, 1)
-        is_aliased, is_estimated = luck < 0.4, luck > 0.8
-        is_aliased[self.encoded], is_estimated[self.encoded] = False, luck[self.encoded] > 0.15
+        is_aliased, is_estimated = luck < 0.4, luck > 0.85
+        is_aliased[self.encoded], is_estimated[self.encoded] = False, luck[self.encoded] > 0.1
         damage = degrade.Damage(degrade.for_clips(draws, is_aliased.flatten()).repeat(FRAMES, 1), self.side)
         canvas = damage.capture(torch.where(is_aliased, clips.aliased, clips.truth).flatten(0, 1))
         canvas = canvas.unflatten(0, (FRAMES, -1))
         return _Filmed(clips, damage, canvas, is_estimated, encoder.start(canvas[:, self.encoded]))
 
-    def _batches(self, damaged: Tensor, truth: Tensor, moves: Tensor) -> Batch:
+    def _batches(self, damaged: Tensor, truth: Tensor, moves: Tensor, trust: Tensor) -> Batch:
         clips = self.layout.clips
         draws = self._luck(FRAMES, self.layout.size, controls.DRAWS)
         draws[:, clips] = draws[:1, clips].clone()
@@ -127,11 +140,11 @@ class Batches:
         noise = torch.randn_like(damaged[:, :, :1])
         noise[:, clips] = torch.where(self._luck(self.clips, 1, 1, 1) < 0.85, noise[:1, clips], noise[:, clips])
         # Where the first frame has history, it is of another scene.
-        has_history = self._luck(FRAMES, self.clips, 1, 1, 1) > 0.1
+        has_history = self._luck(FRAMES, self.clips, 1, 1, 1) > 0.03
         has_history[0] = self._luck(self.clips, 1, 1, 1) < 0.4
         grain = controls.grain(damaged.flatten(0, 1), truth.flatten(0, 1), settings.structure) * (not self.atlas.paired)
         target, grain, tone, structure, auto = (x.unflatten(0, (FRAMES, -1)) for x in (target, grain, *settings))
-        return Batch(damaged, target, noise, grain, tone, structure, auto, moves, has_history)
+        return Batch(damaged, target, noise, grain, tone, structure, auto, moves, trust * has_history)
 
     def _hold(self, run: Batch, last: Batch | None) -> Batch:
         """Repeats one frame throughout each held clip: the last run's, or this run's first."""
@@ -141,8 +154,8 @@ class Batches:
             new, old = getattr(run, name), getattr(last or run, name)
             new[:, places] = torch.where(goes_on, old[-1, places], new[0, places])
         run.motion[:, self.held] = 0
-        run.has_history[:, self.held] = True
-        run.has_history[0, self.held] = goes_on
+        run.trust[:, self.held] = 1
+        run.trust[0, self.held] = goes_on.float()
         return run
 
     def _draws(self, count: int) -> Tensor:

@@ -13,7 +13,7 @@ DRAWS = 10
 FAITHFUL = 0.5
 # At tone 1, this share of a picture's local contrast is added again.
 CONTRAST = 0.3
-GRAIN = 1.2
+GRAIN = 0.8
 
 
 class Settings(NamedTuple):
@@ -35,7 +35,7 @@ def draw(draws: Tensor, natural: Tensor, side: int) -> Settings:
     axis = torch.linspace(-1, 1, side, device=draws.device)
     across = torch.cos(44 * slant) * axis[:, None] + torch.sin(44 * slant) * axis + slant - 0.5
     mask = (across / (softness**4 + 1e-4)).clamp(0, 1).maximum(2 * level - 1)
-    mask = torch.where(masked < 0.07, mask, 1)
+    mask = torch.where(masked < 0.1, mask, 1)
     tone = tone * torch.where(which < 0.8, mask, 1)
     return Settings(tone, structure * torch.where(which > 0.1, mask, 1), (auto < 0.2) & (structure >= 0))
 

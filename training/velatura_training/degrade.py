@@ -15,7 +15,7 @@ FACTOR_DRAW, COMPRESSED_DRAW = 0, 12
 # The canvas is this much larger than the picture, so that JPEG's blocks can lie anywhere against the windows.
 MARGIN = 16
 # The share of pictures at each factor. The rest get any factor from 1.2 to 3.6.
-FACTORS = {1.0: 0.37, 2.0: 0.38, 4.0: 0.14, 3.0: 0.04}
+FACTORS = {1.0: 0.35, 2.0: 0.37, 4.0: 0.13, 3.0: 0.07, 1.5: 0.03}
 
 
 class Damage:
@@ -92,7 +92,7 @@ def regrade(pictures: Tensor) -> Tensor:
 def for_clips(draws: Tensor, is_aliased: Tensor) -> Tensor:
     """Skews the draws: more clips than stills keep their size, and a renderer's frames nearly all do, uncompressed."""
     draws = draws.clone()
-    draws[:, FACTOR_DRAW] **= torch.where(is_aliased, 4, 1.5)
+    draws[:, FACTOR_DRAW] **= torch.where(is_aliased, 4, 2.5)
     draws[:, COMPRESSED_DRAW] = draws[:, COMPRESSED_DRAW] ** 0.5 + is_aliased
     return draws
 

@@ -19,11 +19,16 @@ def lanes(colour: Tensor, history: Tensor, noise: Tensor, tone: Tensor, structur
     )
 
 
+def origins(motion: Tensor) -> Tensor:
+    """Where the centre of each pixel of a square picture was."""
+    at = torch.arange(motion.shape[-1], device=motion.device) + 0.5
+    return motion + torch.stack(torch.meshgrid(at, at, indexing="xy"))
+
+
 def fetch(previous: Tensor, motion: Tensor) -> tuple[Tensor, Tensor]:
     """Square pictures read along `motion` with the five taps of Catmull-Rom, and where that stays on the screen."""
     side = previous.shape[-1]
-    at = torch.arange(side, device=motion.device) + 0.5
-    position = motion + torch.stack(torch.meshgrid(at, at, indexing="xy"))
+    position = origins(motion)
     base = (position - 0.5).floor() + 0.5
     f = position - base
     w0, w1, w3 = f * (f - (1 + f * f) / 2), (1.5 * f - 2.5) * f * f + 1, (f - 1) * f * f / 2
@@ -47,5 +52,5 @@ def compose(colour: Tensor, head: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def blend(picture: Tensor, logit: Tensor, history: Tensor, most: Tensor | float) -> Tensor:
-    """The picture that is kept. `most` is the model's blend scale where there is history, and 0 elsewhere."""
+    """The picture that is kept. `most` is the model's blend scale, times the trust in history."""
     return torch.lerp(picture, history, torch.sigmoid(logit) * most)

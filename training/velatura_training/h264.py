@@ -27,8 +27,9 @@ class Encoder:
 
     def start(self, clips: Tensor) -> list[Future[Tensor]]:
         """Takes `[frame, clip, 3, y, x]`, square."""
-        luma, chroma = ycbcr.split(clips.flatten(0, 1))
-        planes = torch.cat([(16 + 219 * luma).flatten(1), (128 + 224 * ycbcr.halved(chroma)).flatten(1)], 1)
+        luma, chroma = ycbcr.split(clips.flatten(0, 1), ycbcr.REC_709)
+        chroma = ycbcr.halved_sharply(chroma)
+        planes = torch.cat([(16 + 219 * luma).flatten(1), (128 + 224 * chroma).flatten(1)], 1).clamp(0, 255)
         samples = planes.round().byte().unflatten(0, clips.shape[:2]).transpose(0, 1).contiguous().cpu()
         return [self.pool.submit(_round_trip, clip, clips.shape[-1]) for clip in samples]
 
@@ -39,7 +40,7 @@ class Encoder:
         samples = torch.stack([clip.result() for clip in started]).to(like.device).transpose(0, 1).flatten(0, 1).float()
         luma = (samples[:, : side**2].reshape(-1, 1, side, side) - 16) / 219
         chroma = (samples[:, side**2 :].reshape(-1, 2, side // 2, side // 2) - 128) / 224
-        return ycbcr.join(luma, ycbcr.doubled(chroma)).clamp(0, 1).view_as(like)
+        return ycbcr.join(luma, ycbcr.doubled(chroma), ycbcr.REC_709).clamp(0, 1).view_as(like)
 
 
 def _round_trip(samples: Tensor, side: int) -> Tensor:

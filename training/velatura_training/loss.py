@@ -1,35 +1,59 @@
 """What training minimises."""
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, smooth_l1_loss
 
-from . import controls, frame
+from . import controls, filters, frame
 from .batches import Batch, Layout
+from .discriminator import Discriminator
 from .texture import Critic
 from .twin import Twin
 
 # Each picture counts by the logarithm of its squared error, as it does in a mean PSNR, down to a floor.
 # The floor starts high: otherwise the pictures that need no change hold the network at doing nothing.
 FIRST_FLOOR, LAST_FLOOR = 10 / 255, 2.5 / 255
-ABSOLUTE_WEIGHT, GHOST_WEIGHT, EXCESS_WEIGHT = 0.15, 0.7, 0.3
-# The length of the texture's gradient at structure 1, where that of the squared error is 1.
-TEXTURE_WEIGHT = 12.0
+ABSOLUTE_WEIGHT, GHOST_WEIGHT, EXCESS_WEIGHT = 0.15, 0.5, 0.3
+# Video has less to gain than a still, so its squared error counts this much more.
+CLIP_WEIGHT = 1.5
+# Error shows most where a picture is flat and needs no change. There it counts as if this were the picture's RMS error.
+FLAT_SPREAD = 1.5 / 255
+# The lengths of the critic's and the discriminator's gradients at structure 1, where that of the squared error is 1.
+CRITIC_WEIGHT, DISCRIMINATOR_WEIGHT = 12.0, 1.0
+# Variation fainter than this, such as the grain of a sky, is not asked for.
+FAINTEST = 1 / 255
 # Error that repeats with a period, over squares of a side, counts so many times more. The critic would gladly take a
 # regular pattern for texture.
 PATTERNS = ((8, 32, 8.0), (16, 128, 16.0))
-FLICKER_WEIGHT, TEXTURE_FLICKER_WEIGHT = 0.3, 3.0
+FLICKER_WEIGHT, TEXTURE_FLICKER_WEIGHT = 0.1, 3.0
 # History shows something else where the wanted picture, fetched like it, is about this far from the new one.
 STALE = 0.04
+
+
+class Judges(NamedTuple):
+    """The two that ask for texture."""
+
+    critic: Critic
+    discriminator: Discriminator
+
+    def push(self, pictures: Tensor, truth: Tensor, damaged: Tensor) -> Tensor:
+        """Their gradient, in units of the RMS error."""
+        wanted = truth - filters.texture(truth, 1.5, FAINTEST)
+        # The discriminator is surest in smooth parts, where little is missing.
+        missing = filters.blur((pictures.detach() - truth).square().mean(1, keepdim=True), 3.0).sqrt()
+        of_critic = _unit(self.critic.push(pictures, wanted))
+        of_discriminator = _unit(self.discriminator.push(pictures, wanted, damaged) * missing)
+        return CRITIC_WEIGHT * of_critic + DISCRIMINATOR_WEIGHT * of_discriminator
 
 
 class Loss:
     """It keeps each clip's last frame, in place, so that a CUDA graph can replay it."""
 
-    def __init__(self, twin: Twin, layout: Layout, critic: Critic | None, like: Batch) -> None:
-        self.twin, self.layout, self.critic = twin, layout, critic
+    def __init__(self, twin: Twin, layout: Layout, judges: Judges | None, like: Batch) -> None:
+        self.twin, self.layout, self.judges = twin, layout, judges
         # The picture that was kept, and the one that was wanted.
         self.last = like.target[layout.clips].repeat(1, 2, 1, 1)
         # From 0 to 1: how low the floor is, and how much the terms beside the squared error count.
@@ -39,46 +63,60 @@ class Loss:
         """The loss, and the mean RMS error, which is the part worth watching."""
         clips = self.layout.clips
         last, on_screen = frame.fetch(self.last, batch.motion)
-        has_history = on_screen & batch.has_history
-        history = torch.where(has_history, last[:, :3], batch.colour[clips])
-        every_history = torch.cat([batch.colour[: clips.start], history])
-        lanes = frame.lanes(batch.colour, every_history, batch.noise, batch.tone, batch.structure, batch.auto)
+        trust = on_screen * batch.trust
+        history = torch.cat([batch.colour[: clips.start], torch.lerp(batch.colour[clips], last[:, :3], trust)])
+        lanes = frame.lanes(batch.colour, history, batch.noise, batch.tone, batch.structure, batch.auto)
         head, excess = self.twin(lanes, values)
 
         picture, logit = frame.compose(batch.colour, head)
         # A little of the gradient passes the clamp, or a pixel beyond it could not come back.
         picture = torch.lerp(picture, picture.clamp(0, 1), 0.9)
-        stills, moving = picture.split([clips.start, len(history)])
-        moving = frame.blend(moving, logit[clips], history, has_history * self.twin.graph.blend_scale)
+        stills, moving = picture.split([clips.start, len(last)])
+        moving = frame.blend(moving, logit[clips], last[:, :3], trust * self.twin.graph.blend_scale)
         kept = torch.cat([stills, moving])
         self.last.copy_(torch.cat([moving.detach().nan_to_num().clamp(0, 1), batch.target[clips]], 1))
 
         error = kept - batch.target
         # Fresh grain would slide over a moving surface, so a frame with history is to carry that on instead.
-        fresh = torch.cat([batch.grain[: clips.start], batch.grain[clips] * ~has_history])
+        fresh = torch.cat([batch.grain[: clips.start], batch.grain[clips] * (1 - trust)])
         unexplained = error - fresh * batch.noise * self.twin.graph.generates
         square = unexplained.square().mean((1, 2, 3), keepdim=True)
         floor = FIRST_FLOOR + (LAST_FLOOR - FIRST_FLOOR) * self.strictness
         rms, spread = square.detach().sqrt(), (square.detach() + floor.square()).sqrt()
-        total = (square / spread.square()).sum() / 2
+        relative = square / spread.square() / 2
+        total = relative[: clips.start].sum() + CLIP_WEIGHT * relative[clips].sum()
 
-        amount = controls.texture_amount(batch.structure) * (self.critic is not None)
-        in_time = _in_time(moving, batch.target[clips], last, amount[clips]) * has_history
-        others = ABSOLUTE_WEIGHT * _summed_means(_size(unexplained), 1 / spread) + _summed_means(
-            in_time, 1 / spread[clips]
-        )
+        amount = controls.texture_amount(batch.structure) * (self.judges is not None)
+        in_time = _in_time(moving, batch.target[clips], last, amount[clips]) * trust
+        others = ABSOLUTE_WEIGHT * _summed_means(_size(unexplained), 1 / spread)
+        others = others + _summed_means(in_time, 1 / spread[clips])
+        others = others + _summed_means(_size(error) * _flatness(batch), 1 / FLAT_SPREAD)
         total = total + self.strictness * others
-        if self.critic:
+        if self.judges:
             natural = self.layout.natural
             for period, side, weight in PATTERNS:
                 pattern = _pattern(unexplained[natural], period, side).square()
                 total = total + weight / 2 * _summed_means(pattern, spread[natural] ** -2)
-            push = self.critic.push(kept[natural], batch.target[natural]) * amount[natural]
-            total = total + TEXTURE_WEIGHT * _summed_means(push * error[natural], (rms / spread.square())[natural])
+            push = self.judges.push(kept[natural], batch.target[natural], batch.colour[natural]) * amount[natural]
+            total = total + _summed_means(push * error[natural], (rms / spread.square())[natural])
         return total / len(error) + EXCESS_WEIGHT * excess, rms.mean()
 
 
-def _summed_means(pictures: Tensor, weights: Tensor) -> Tensor:
+def _unit(gradient: Tensor) -> Tensor:
+    """Scaled to an RMS of 1 in each picture."""
+    gradient = gradient.nan_to_num(0, 0, 0)
+    return gradient * (gradient.square().mean((1, 2, 3), keepdim=True) + 1e-30).rsqrt()
+
+
+def _flatness(batch: Batch) -> Tensor:
+    """1 where the picture is one colour, and the wanted one, for several pixels around; 0 half a level off."""
+    change = batch.target - batch.colour
+    roughness = batch.colour - batch.colour.roll((1, 1), (2, 3))
+    unrest = filters.blur((change.abs() + roughness.abs()).amax(1, keepdim=True), 2.0)
+    return (1 - 2 * 255 * unrest).clamp(min=0)
+
+
+def _summed_means(pictures: Tensor, weights: Tensor | float) -> Tensor:
     return (pictures.mean((1, 2, 3), keepdim=True) * weights).sum()
 
 

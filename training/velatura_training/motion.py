@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, grid_sample, interpolate
+from torch.nn.functional import grid_sample, interpolate
 
 from . import degrade, filters
 from .atlas import Atlas
@@ -42,13 +42,6 @@ def film(atlas: Atlas, frames: int, count: int, side: int) -> Clips:
     scene = scene * (fades * torch.arange(frames, device=at.device).view(-1, 1, 1, 1, 1)).exp()
     reduction = filters.normalised(filters.cubic(at - at[::2, None]))
     return Clips(filters.apply(scene, reduction).clamp(0, 1), scene[..., ::2, ::2].clamp(0, 1), motion)
-
-
-def as_estimated(motion: Tensor) -> Tensor:
-    """What a search among blocks finds: no thin object, soft boundaries, and small errors."""
-    coarse = avg_pool2d(motion.flatten(0, 1), 16)
-    coarse = coarse + torch.randn_like(coarse) * 0.25 * _luck(coarse).square()
-    return interpolate(coarse, scale_factor=16, mode="bilinear").view(motion.shape)
 
 
 def _luck(like: Tensor) -> Tensor:

@@ -12,15 +12,12 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, conv2d, max_pool2d
 
-from . import filters
 from .files import InputError
 
 SOURCE = "timm/vgg16.tv_in1k"
 # Each level's layers, the side over which its statistics are pooled, and their weight beside the pointwise part.
 LEVELS = (((0, 2), 8, 4.0), ((5, 7), 8, 4.0), ((10, 12, 14), 4, 2.0), ((17, 19, 21), 4, 1.0), ((24, 26, 28), 2, 0.0))
 MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-# Variation fainter than this, such as the grain of a sky, is not asked for.
-FAINTEST = 1 / 255
 # These keep the roots of a feature's squared length and of its variance smooth at zero.
 FLOORS = (1e-2, 2e-5)
 
@@ -45,8 +42,8 @@ class Critic:
         self.mean, self.spread = (torch.tensor(x, device=device).view(3, 1, 1) for x in (MEAN, SPREAD))
 
     def push(self, pictures: Tensor, truth: Tensor) -> Tensor:
-        """The gradient of the distance, with an RMS of 1 in each picture."""
-        pictures, truth = pictures.detach().requires_grad_(), truth - filters.texture(truth, 1.5, FAINTEST)
+        """The direction of the distance's gradient, for each picture."""
+        pictures = pictures.detach().requires_grad_()
         # VGG's strides would favour patterns that stand still on its grid, so the grid moves.
         side = pictures.shape[-1]
         rows, columns = (
@@ -58,8 +55,7 @@ class Critic:
             self.slope(x.detach(), y, pooled, weight, 4.0**level / 8, FLOORS)
             for level, (x, y, (_, pooled, weight)) in enumerate(zip(found, true, LEVELS, strict=True))
         ]
-        gradient = torch.autograd.grad(found, pictures, slopes)[0].nan_to_num(0, 0, 0)
-        return gradient * (gradient.square().mean((1, 2, 3), keepdim=True) + 1e-20).rsqrt()
+        return torch.autograd.grad(found, pictures, slopes)[0]
 
     def distance(self, pictures: Tensor, truth: Tensor) -> Tensor:
         """For each picture."""

@@ -9,8 +9,9 @@ import torch
 from . import checkpoints, wiring
 from .atlas import Atlas
 from .batches import FRAMES, Batch, Batches
+from .discriminator import Discriminator
 from .files import InputError
-from .loss import Loss
+from .loss import Judges, Loss
 from .recipe import STAGES, Recipe, Stage
 from .soap import Soap
 from .step import Step
@@ -32,7 +33,8 @@ class Trainer:
 
     def __init__(self, weights: Weights, atlas: Atlas, recipe: Recipe, critic: Critic | None, fuse: bool) -> None:
         device = atlas.pixels.device
-        self.recipe, self.critic, self.fuse = recipe, critic, fuse
+        self.recipe, self.fuse = recipe, fuse
+        self.judges = Judges(critic, Discriminator(device)) if critic else None
         self.weights = weights.to(device)
         self.soap = Soap(weights).to(device)
         self.batches = Batches(atlas, recipe.batch, recipe.crop)
@@ -62,7 +64,7 @@ class Trainer:
         first = next(stream)
         if not stage.learns_filter:
             self._settle_filter()
-        loss = Loss(Twin(self.weights, self.fuse), self.batches.layout, self.critic if stage.textured else None, first)
+        loss = Loss(Twin(self.weights, self.fuse), self.batches.layout, self.judges if stage.textured else None, first)
         self.rate.zero_()
         step = Step(loss, self.soap, self.rate, first)
         steps = reported_at = int(self.soap.count)
