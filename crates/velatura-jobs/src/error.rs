@@ -81,6 +81,11 @@ impl Error {
         Self::new(ErrorKind::Interrupted, "interrupted")
     }
 
+    /// As `about`, unless it begins with that file's name already.
+    pub(crate) fn about_file(self, path: &std::path::Path) -> Self {
+        if self.message.starts_with(&format!("{}: ", path.display())) { self } else { self.about(path.display()) }
+    }
+
     /// The same error, with more to say at its end.
     pub(crate) fn followed_by(self, more: impl Display) -> Self {
         Self { message: format!("{}{more}", self.message), ..self }

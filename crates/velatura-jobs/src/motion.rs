@@ -1,25 +1,21 @@
 //! Motion for pictures that come without it.
 
-use velatura::tools::video::Estimator;
-use velatura::{Frame, Image, InputError};
+use velatura::{Error, Frame, Image, MotionEstimator};
 
-/// Follows the motion from each picture to the next, and drops history at a cut.
-#[derive(Default)]
-pub struct MotionFollower {
-    /// With the size of its pictures.
-    estimator: Option<(Estimator, [u32; 2])>,
-}
+/// A [`MotionEstimator`] that is made for the first picture, and made again where history is dropped.
+#[derive(Debug, Default)]
+pub struct MotionFollower(Option<MotionEstimator>);
 
 impl MotionFollower {
     /// Moves on to `picture`, and gives its motion to `frame`, which shows its part `rect`: x, y, width and height.
     ///
-    /// A frame that is reset, or that has another size than the last, starts afresh.
-    pub fn follow<'a>(&'a mut self, picture: &Image, frame: &mut Frame<'a>, rect: [u32; 4]) -> Result<(), InputError> {
-        let size @ [width, height] = [picture.width(), picture.height()];
-        self.estimator.take_if(|(_, last_size)| frame.reset || *last_size != size);
-        let (estimator, _) =
-            self.estimator.get_or_insert_with(|| (Estimator::new(width as usize, height as usize), size));
-        frame.reset |= !estimator.follow(picture, frame.encoding);
-        estimator.attach(frame, rect)
+    /// A frame that is reset, or that has another size than the last, starts afresh. One after a cut is reset.
+    pub fn follow<'a>(&'a mut self, picture: &Image, frame: &mut Frame<'a>, rect: [u32; 4]) -> Result<(), Error> {
+        let (width, height) = (picture.width(), picture.height());
+        let estimator = match self.0.take() {
+            Some(estimator) if !frame.reset && estimator.size() == (width, height) => estimator,
+            _ => MotionEstimator::new(width, height)?,
+        };
+        self.0.insert(estimator).follow_part(picture, frame, rect)
     }
 }

@@ -23,7 +23,7 @@ mod linux {
 
     /// Going past a limit ends the process, so this much of each is left for what nobody counts.
     const MARGIN: u64 = 32 << 20;
-    /// The allocator sets aside 64 MiB of addresses for each thread that is yet to start.
+    /// The allocator sets aside 64 MiB of addresses for each thread that is yet to start, where it finds that many.
     const ADDRESS_MARGIN: u64 = 192 << 20;
 
     /// What each limit that is set leaves.
@@ -32,7 +32,7 @@ mod linux {
         let left_by = |resource: Resource, used: &str| {
             Some(resource.get_soft().ok()?.saturating_sub(1024 * number_after(used, &status)?))
         };
-        let addresses = left_by(Resource::AS, "VmSize:").map(|left| left.saturating_sub(ADDRESS_MARGIN));
+        let addresses = left_by(Resource::AS, "VmSize:").map(|left| left - ADDRESS_MARGIN.min(left / 4));
         let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
         let group = left_by_groups(Path::new("/sys/fs/cgroup"), &groups, free_swap);
         [addresses, left_by(Resource::DATA, "VmData:"), group]

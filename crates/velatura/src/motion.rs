@@ -1,7 +1,7 @@
 //! Motion found from the pictures, for sources that have no vectors.
 
 use crate::renderer::on_host;
-use crate::{Error, Frame, InputError};
+use crate::{Error, Frame, Image, InputError};
 use std::fmt;
 use velatura_frame::Shape;
 use velatura_frame::video::Estimator;
@@ -49,15 +49,21 @@ impl MotionEstimator {
     ///
     /// For the first frame, and for one that follows a cut, it also sets `reset`.
     pub fn follow<'a>(&'a mut self, frame: &mut Frame<'a>) -> Result<(), Error> {
+        let (color, whole) = (frame.color, [0, 0, self.size.0, self.size.1]);
+        self.follow_part(&color, frame, whole)
+    }
+
+    /// As `follow`, for a frame that shows only the part `rect` of `color`: x, y, width and height.
+    #[doc(hidden)]
+    pub fn follow_part<'a>(&'a mut self, color: &Image, frame: &mut Frame<'a>, rect: [u32; 4]) -> Result<(), Error> {
         let (width, height) = self.size;
-        on_host(frame.color.device_rows())?;
-        if (frame.color.width(), frame.color.height()) != self.size {
-            let color = frame.color;
+        on_host(color.device_rows())?;
+        if (color.width(), color.height()) != self.size {
             let message = format!("the colour is {color:?}, but the estimator is for {width}x{height}: make a new one");
             return Err(InputError::new(message).into());
         }
-        frame.reset |= !self.estimator.follow(&frame.color, frame.encoding);
-        Ok(self.estimator.attach(frame, [0, 0, width, height])?)
+        frame.reset |= !self.estimator.follow(color, frame.encoding);
+        Ok(self.estimator.attach(frame, rect)?)
     }
 
     /// For each pixel of the latest frame, row by row: the way to where it was, in pixels, with y down.

@@ -15,6 +15,7 @@ pub const STAGES: [&str; 3] = ["source", "result", "grade"];
 
 pub struct Context<'a> {
     pub request: &'a Render,
+    /// The request's, with what they leave open filled in.
     pub settings: &'a Settings,
     /// Those of the settings, and what follows from the others.
     pub controls: Controls,
@@ -25,9 +26,8 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(request: &'a Render, observer: &'a dyn Observer) -> Result<Self> {
+    pub fn new(request: &'a Render, settings: &'a Settings, observer: &'a dyn Observer) -> Result<Self> {
         request.check()?;
-        let settings = &request.settings;
         let mut controls = settings.controls;
         controls.ui_correction |= settings.has_interface();
         Ok(Self { request, settings, controls, observer, overwrite: request.overwrite, report: Mutex::default() })

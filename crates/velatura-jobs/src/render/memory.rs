@@ -77,7 +77,7 @@ pub fn check_room(step: &str, bytes: u64) -> Result<()> {
     let message = format!(
         "{step} needs about {} MiB, and {} MiB are free: no `scale` would fit, so free some memory, or make the picture \
          smaller",
-        bytes >> 20,
+        bytes.div_ceil(1 << 20),
         free >> 20
     );
     Err(Error::new(ErrorKind::TooLarge, message))

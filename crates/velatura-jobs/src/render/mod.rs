@@ -11,9 +11,10 @@
 //! | `inputs`, `overlays`, `passes` | what is read |
 //! | `plan` | each input's output |
 //! | `picture`, `stills` | one picture through the renderer, and many |
-//! | `folder`, `video` | rendering into files |
+//! | `folder`, `video`, `assembly` | pictures into pictures, a video into anything, and pictures into a video |
 //! | `run`, `share` | a whole job, in one process or in many |
 
+mod assembly;
 mod context;
 mod folder;
 mod inputs;

@@ -5,7 +5,7 @@ use super::inputs::{self, Input};
 use super::passes::PassFiles;
 use crate::error::refuse;
 use crate::names::guard::{Protected, check_absent, entry};
-use crate::names::listing::{is_many, matching};
+use crate::names::listing::matching;
 use crate::names::numbered::{Pattern, SequenceName};
 use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
@@ -59,6 +59,8 @@ enum Destination<'a> {
     File(&'a Path),
     Numbered(Pattern),
     Folder(&'a Path),
+    /// One video of all the inputs.
+    Assembled(&'a Path),
 }
 
 pub fn plan(context: &Context, passes: &PassFiles) -> Result<Vec<PlannedFile>> {
@@ -73,9 +75,32 @@ pub fn plan(context: &Context, passes: &PassFiles) -> Result<Vec<PlannedFile>> {
     if matches!(destination, Destination::Folder(_)) {
         part_namesakes(&mut files);
     }
-    guard(context, passes, &mut files);
+    if let Destination::Assembled(output) = destination {
+        check_assembly(context, output, &files)?;
+    } else {
+        context.idle_if_set(&["fps"], "no video is made of pictures");
+    }
+    guard(context, passes, &mut files, matches!(destination, Destination::Assembled(_)));
     warn_of_idle_settings(context, &files);
     Ok(files)
+}
+
+/// Refuses inputs that are not the frames of one video.
+fn check_assembly(context: &Context, output: &Path, files: &[PlannedFile]) -> Result<()> {
+    let name = output.display();
+    if files.iter().any(|file| file.is_video) {
+        let cure = "give a folder, or a name with #### for the frame number";
+        return Err(Error::usage(format!(
+            "{name} is one file, but there are many inputs, and videos among them: {cure}"
+        )));
+    }
+    if context.settings.wants_history() && files.iter().any(|file| file.sequence() != files[0].sequence()) {
+        let cure = "choose one by a name such as shot_####.png, or take all as they come with `motion=none`";
+        return Err(Error::usage(format!(
+            "{name} is one video, but the pictures are not one numbered sequence: {cure}"
+        )));
+    }
+    Ok(())
 }
 
 fn warn_of_idle_settings(context: &Context, files: &[PlannedFile]) {
@@ -89,7 +114,10 @@ fn warn_of_idle_settings(context: &Context, files: &[PlannedFile]) {
         context.idle_if_set(&["codec", "encoder", "encoder_args"], "no video is encoded");
     }
     if !files.iter().any(|file| file.is_video) {
-        context.idle_if_set(&["from", "to", "lossless", "matrix", "curve"], "no input is a video");
+        context.idle_if_set(&["from", "to", "matrix", "curve"], "no input is a video");
+        if !request.assembles() {
+            context.idle_if_set(&["lossless"], "no input is a video");
+        }
         if !(request.resume && settings.wants_history()) {
             context.idle_if_set(&["warm_up"], "no input is a video");
         }
@@ -116,7 +144,7 @@ fn warn_of_idle_settings(context: &Context, files: &[PlannedFile]) {
 }
 
 fn destination<'a>(context: &Context<'a>) -> Result<Destination<'a>> {
-    let (inputs, output) = (&context.request.inputs, &context.request.output);
+    let output = &context.request.output;
     if let Some(format) = &context.settings.format
         && Format::from_extension(format).is_none()
         && Container::from_extension(format).is_none()
@@ -124,7 +152,7 @@ fn destination<'a>(context: &Context<'a>) -> Result<Destination<'a>> {
         return Err(Error::usage(format!("`format={format}` cannot be written: use {EXTENSIONS}")));
     }
     let name = output.display();
-    let has_many_inputs = inputs.len() > 1 || is_many(&inputs[0]);
+    let has_many_inputs = context.request.has_many_inputs();
     let has_known_extension = Format::from_name(output).is_some() || Container::from_name(output).is_some();
     let is_folder = output.is_dir()
         || output.to_string_lossy().ends_with(std::path::is_separator)
@@ -142,6 +170,9 @@ fn destination<'a>(context: &Context<'a>) -> Result<Destination<'a>> {
     }
     if !has_many_inputs {
         return Ok(Destination::File(output));
+    }
+    if context.request.assembles() {
+        return Ok(Destination::Assembled(output));
     }
     let cure = "give a folder, or a name with #### for the frame number";
     match Pattern::parse(output) {
@@ -164,6 +195,7 @@ impl Destination<'_> {
         let content = if input.path.is_file() { Format::of_file(&input.path).ok() } else { None };
         let wants_video = match self {
             Self::File(path) => Container::from_name(path).is_some(),
+            Self::Assembled(_) => false,
             _ => format.and_then(Container::from_extension).is_some(),
         };
         let is_video = match content {
@@ -173,7 +205,7 @@ impl Destination<'_> {
             None => wants_video || has_video_name(&input.path),
         };
         let output = match self {
-            Self::File(path) => path.to_path_buf(),
+            Self::File(path) | Self::Assembled(path) => path.to_path_buf(),
             Self::Numbered(pattern) => pattern.path(input.frame.as_ref().map_or(0, |frame| frame.number)),
             Self::Folder(folder) => {
                 // In a mixed folder, `format` is for the files of its own kind.
@@ -192,7 +224,7 @@ impl Destination<'_> {
             (true, None) if !matches!(self, Self::File(_)) => {
                 file.reject(Error::file("is a video, so its output must end in mp4, mov, mkv, webm or y4m"))
             }
-            (false, Some(_)) => {
+            (false, Some(_)) if !matches!(self, Self::Assembled(_)) => {
                 file.reject(Error::file("is a still image, so its output must end in png, jpg, webp, tif or exr"));
             }
             _ => {}
@@ -227,7 +259,7 @@ fn part_namesakes(files: &mut [PlannedFile]) {
     }
 }
 
-fn guard(context: &Context, passes: &PassFiles, files: &mut [PlannedFile]) {
+fn guard(context: &Context, passes: &PassFiles, files: &mut [PlannedFile], share_one_output: bool) {
     let settings = context.settings;
     let inputs = files.iter().map(|file| file.input.path.as_path());
     let read = inputs.chain(settings.overlay_paths()).chain(passes.paths()).chain(settings.model.as_deref());
@@ -236,7 +268,8 @@ fn guard(context: &Context, passes: &PassFiles, files: &mut [PlannedFile]) {
     let mut taken = HashMap::new();
     for file in files.iter_mut().filter(|file| file.input.problem.is_none()) {
         let output = entry(&file.output);
-        if let Err(problem) = guard_file(context, &protected, taken.get(&output), file) {
+        let rival = taken.get(&output).filter(|_| !share_one_output);
+        if let Err(problem) = guard_file(context, &protected, rival, file) {
             file.reject(problem);
         }
         taken.entry(output).or_insert_with(|| file.input.path.clone());

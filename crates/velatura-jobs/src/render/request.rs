@@ -1,11 +1,14 @@
 //! What is asked for.
 
+use crate::names::listing::is_many;
+use crate::names::numbered::Pattern;
 use crate::settings::Settings;
 use crate::{Error, Result};
 use rayon::ThreadPool;
 use std::path::PathBuf;
 use velatura::tools::Upscale;
 use velatura::{Controls, Frame};
+use velatura_media::video::Container;
 
 /// Gets a picture's frame just before it is rendered.
 pub type FixtureWriter = Box<dyn Fn(&Frame, &Controls) -> Result<()> + Send + Sync>;
@@ -47,6 +50,18 @@ impl Render {
             stand_in: false,
             file_threads: None,
         }
+    }
+
+    pub(super) fn has_many_inputs(&self) -> bool {
+        self.inputs.len() > 1 || self.inputs.iter().any(|path| is_many(path))
+    }
+
+    /// Whether many inputs are to become one video, which only pictures can.
+    pub(super) fn assembles(&self) -> bool {
+        let output = &self.output;
+        let is_folder = output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
+        let is_one_video = Container::from_name(output).is_some() && !is_folder && Pattern::parse(output).is_none();
+        is_one_video && self.has_many_inputs()
     }
 
     /// Refuses what can be right for no file.

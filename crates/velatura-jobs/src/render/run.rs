@@ -6,21 +6,34 @@ use super::passes::PassFiles;
 use super::plan::{PlannedFile, plan};
 use super::request::Render;
 use super::session::Session;
-use super::{folder, video};
+use super::{assembly, folder, video};
 use crate::observer::Observer;
 use crate::report::Report;
+use crate::settings::MotionSource;
 use crate::{Error, Result};
 
 impl Render {
     /// Renders every file. One that fails stops no other, and is in the report. An error means that none was begun.
     pub fn run(&self, observer: &dyn Observer) -> Result<Report> {
-        let context = Context::new(self, observer)?;
+        let mut settings = self.settings.clone();
+        if self.assembles() {
+            // As in any video, each frame then draws on the one before.
+            settings.motion.get_or_insert(MotionSource::Estimate);
+        }
+        let context = Context::new(self, &settings, observer)?;
         let passes = PassFiles::find(&context)?;
         let files = plan(&context, &passes)?;
         if self.fixture.is_some() && (files.len() != 1 || files[0].is_video) {
             return Err(Error::usage("`fixture` takes one picture"));
         }
-        render_files(&context, Session::new(&context), &passes, files)
+        let mut session = Session::new(&context);
+        if !self.assembles() {
+            return render_files(&context, session, &passes, files);
+        }
+        let overlays = Overlays::open(&settings)?;
+        observer.planned(0, 1);
+        let outcome = assembly::run(&context, &mut session, &passes, &overlays, &files);
+        Ok(session.finish(outcome))
     }
 }
 

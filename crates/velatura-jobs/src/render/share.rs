@@ -99,7 +99,10 @@ impl Render {
         if self.inputs.iter().chain([&self.output]).any(|path| path == Path::new(STANDARD)) {
             return Err(Error::usage("a pipe cannot be shared among machines: give files"));
         }
-        let context = Context::new(self, observer)?;
+        if self.assembles() {
+            return Err(Error::usage("one video of many inputs cannot be shared among machines: give a folder"));
+        }
+        let context = Context::new(self, &self.settings, observer)?;
         let files = plan(&context, &PassFiles::find(&context)?)?;
         Overlays::open(context.settings)?;
         let mut session = Session::new(&context);
@@ -145,7 +148,7 @@ impl Render {
 
     /// Renders one of the shares that [`Self::split`] gave for the same job.
     pub fn run_share(&self, observer: &dyn Observer, share: &Share) -> Result<Report> {
-        let mut context = Context::new(self, observer)?;
+        let mut context = Context::new(self, &self.settings, observer)?;
         // A share may be run again, and the split has refused the outputs that were there before.
         context.overwrite = true;
         let passes = PassFiles::find(&context)?;

@@ -107,6 +107,11 @@ impl<'env, S: Sink> Line<'_, 'env, S> {
             context.observer.advance();
             return Ok(());
         }
+        if is_alone {
+            // Another thread would take memory of its own.
+            context.observer.advance();
+            return sink.take(file, context.on_file_threads(|| S::prepare(context, file, rendered?)));
+        }
         let room = (self.waiting_pixels / pixels.max(1)).clamp(1, workers as u64);
         self.save_until_fewer_than(room as usize, sink)?;
         let worker = self.scope.spawn(move || context.on_file_threads(|| S::prepare(context, file, rendered?)));

@@ -87,6 +87,16 @@ pub fn time(text: &OsStr) -> Parsed<f64> {
     Ok(parts.into_iter().fold(0.0, |seconds, part| 60.0 * seconds + part))
 }
 
+/// Frames a second, as a number or a fraction.
+pub fn rate(text: &OsStr) -> Parsed<f64> {
+    let text = text.to_string_lossy();
+    let (frames, seconds) = text.split_once('/').unwrap_or((&text, "1"));
+    let rate =
+        number::<f64>(frames.as_ref()).zip(number::<f64>(seconds.as_ref())).map(|(frames, seconds)| frames / seconds);
+    rate.filter(|rate| (0.01..=1000.0).contains(rate))
+        .ok_or_else(|| "give 0.01 to 1000, such as 25 or 30000/1001".into())
+}
+
 /// Options for a program, as a shell would take them.
 pub fn options(options: &OsStr) -> Parsed<String> {
     let options = text(options)?;

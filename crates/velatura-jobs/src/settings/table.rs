@@ -149,6 +149,8 @@ declare_settings! {
     from: Option<f64> = None, Video, One("TIME"), parse::time;
     /// Stops before this time.
     to: Option<f64> = None, Video, One("TIME"), parse::time;
+    /// The frames a second of a video that is made of pictures, such as 25, 29.97 or 30000/1001. The default is 24.
+    fps: Option<f64> = None, Video, One("RATE"), parse::rate;
     /// Encodes without loss.
     lossless: bool = false, Video, Switch, parse::switch;
     /// The codec. The default follows from the container, the depth and alpha.

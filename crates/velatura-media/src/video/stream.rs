@@ -122,6 +122,18 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// Planes of G, B and R in sRGB, as pictures hold them, whose timestamps rise by `rate.1` from frame to frame.
+    pub fn of_pictures(planes: Planes, rate: Ratio) -> Self {
+        /// H.273's code for the sRGB curve.
+        const SRGB: u8 = 13;
+        let (matrix, primaries) = (Some(Tags::RGB), Some(Tags::BT_709));
+        let tags = Tags { matrix, primaries, transfer: Some(SRGB), full_range: Some(true), chroma_location: None };
+        let rate = Ratio::lowest(rate.0, rate.1);
+        // A second is then a whole number of steps, as the bias of the timestamps must be.
+        let time_base = Ratio(1, rate.0);
+        Self { planes, tags, scan: Scan::Progressive, aspect: None, rate, time_base, hdr10: Vec::new() }
+    }
+
     /// Whether the planes are G, B and R.
     pub fn is_rgb(&self) -> bool {
         self.tags.matrix == Some(Tags::RGB)

@@ -1,7 +1,10 @@
 //! From video to pictures, and back.
 
+use super::psnr;
 use super::y4m::clip;
+use crate::render::{painted, texture};
 use crate::user::User;
+use velatura_media::Depth;
 use velatura_media::compare::mean_change;
 
 #[test]
@@ -33,4 +36,32 @@ fn a_frames_colours_are_those_that_ffmpeg_shows() {
     user.render(0, "in.mkv -o ours.png --intensity 0");
     let difference = mean_change(&user.image("theirs.png").samples, &user.image("ours.png").samples, false);
     assert!(difference < 0.3, "{difference}");
+}
+
+#[test]
+fn numbered_pictures_give_a_video_of_the_same_frames() {
+    let user = user_or_skip!();
+    for number in [8, 9, 10] {
+        user.put(&format!("in/f{number}.png"), painted(48, 32, Depth::U8, |x, y| texture(x + number as f32, y)));
+    }
+    user.render(0, "in -o each --motion estimate");
+    let json = user.render(0, "in/f#.png -o out.mkv --lossless --fps 29.97 --json").json();
+    assert_eq!(json["files"][0]["frames"], 3);
+    assert_eq!(json["warnings"], serde_json::json!([]));
+    let expected = [8, 9, 10].map(|number| user.frames(&format!("each/f{number}.png"), "rgb24")).concat();
+    assert!(user.frames("out.mkv", "rgb24") == expected);
+
+    user.render(0, "in -o out.mp4 --fps 30000/1001");
+    let track = user.track("out.mp4");
+    assert_eq!([&track["r_frame_rate"], &track["nb_frames"]], ["30000/1001", "3"]);
+    assert!(psnr(&user.frames("out.mp4", "rgb24"), &expected) > 28.0);
+    user.render(0, "in -o out.y4m").says(&["24 frames a second; --fps"]);
+    assert!(psnr(&user.frames("out.y4m", "rgb24"), &expected) > 45.0);
+    user.render(1, "in -o out.mp4").says(&["already exists"]);
+
+    user.put("in/f11.png", painted(8, 8, Depth::U8, texture));
+    user.render(1, "in -o uneven.mp4").says(&["f11.png: gives 8x8, and the frames before it gave 48x32"]);
+    user.put("in/cover.png", painted(8, 8, Depth::U8, texture));
+    user.render(2, "in -o mixed.mp4").says(&["not one numbered sequence"]);
+    assert_eq!(user.names("."), ["each", "in", "media", "out.mkv", "out.mp4", "out.y4m"]);
 }

@@ -4,7 +4,7 @@
 //! setting is in use.
 
 use super::first_release;
-use super::opened::OpenedVideo;
+use super::opened::{OpenedVideo, job_to_continue};
 use crate::Result;
 use crate::render::context::Context;
 use crate::render::plan::PlannedFile;
@@ -74,11 +74,6 @@ pub fn fingerprint(
         text += "stand_in = true\n";
     }
     Ok(text + &format!("encoding_with = {encoder}\n"))
-}
-
-/// The text of the output's unfinished render, unless that is to be replaced.
-pub fn job_to_continue(context: &Context, file: &PlannedFile) -> Option<String> {
-    Parts::earlier_job(&file.output).filter(|_| context.request.resume || !context.overwrite)
 }
 
 /// The text for the output's folder of parts. An earlier release's is kept, if it means the same.

@@ -1,14 +1,13 @@
 //! A video's source, and what the settings will make of it.
 
 use super::compare::Comparer;
-use super::fingerprint::job_to_continue;
 use crate::Result;
 use crate::error::refuse;
 use crate::render::context::Context;
 use crate::render::plan::PlannedFile;
 use crate::settings::{Curve, Matrix, MotionSource, Settings};
 use velatura::tools::video::{ClipSpec, Tracking};
-use velatura_media::video::{Scan, Source, Stream, Tags};
+use velatura_media::video::{Parts, Scan, Source, Stream, Tags};
 
 pub struct OpenedVideo {
     pub source: Source,
@@ -54,6 +53,11 @@ impl OpenedVideo {
         }
         Ok(Self { source, clip, comparer, shown, notes })
     }
+}
+
+/// The text of the output's unfinished render, unless that is to be replaced.
+pub fn job_to_continue(context: &Context, file: &PlannedFile) -> Option<String> {
+    Parts::earlier_job(&file.output).filter(|_| context.request.resume || !context.overwrite)
 }
 
 /// The width and height of a clip's frames, and those of its results.

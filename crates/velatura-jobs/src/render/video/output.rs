@@ -1,8 +1,8 @@
 //! Where rendered frames go: pictures, Y4M, or an encoder and at last a container.
 
 use super::feed::Decoded;
-use super::fingerprint::{differences, job_text, job_to_continue};
-use super::opened::OpenedVideo;
+use super::fingerprint::{differences, job_text};
+use super::opened::{OpenedVideo, job_to_continue};
 use super::pictures::PictureWriter;
 use crate::error::refuse;
 use crate::render::context::Context;
@@ -29,7 +29,7 @@ pub fn container(file: &PlannedFile) -> Result<Container> {
 }
 
 /// What the settings ask of an encoder.
-fn quality(settings: &Settings) -> Quality {
+pub fn quality(settings: &Settings) -> Quality {
     let codec = Codec::NAMED.into_iter().find(|(name, _)| settings.codec.as_deref() == Some(name));
     Quality {
         codec: codec.map(|(_, codec)| codec),

@@ -62,6 +62,11 @@ impl Mux {
         Ok(Self { output: output.to_owned(), container, source: source.probe.clone(), tracks })
     }
 
+    /// For frames that come from no video, and so have nothing beside them.
+    pub fn without_source(output: &Path, container: Container) -> Self {
+        Self { output: output.to_owned(), container, source: None, tracks: Vec::new() }
+    }
+
     /// Writes the output, compares it with the source, and gives it its name. `stop` is asked between packets whether
     /// to give up. The notes name each difference that no earlier note has. Lost time, or a track that does not
     /// decode, is an error.
