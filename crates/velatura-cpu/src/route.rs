@@ -17,6 +17,10 @@ pub enum Route {
     Avx512,
     /// x86-64 with AVX2, FMA and F16C.
     Avx2,
+    /// As `Neon`, with the dot products of bytes for exact precision.
+    NeonDot,
+    /// Any AArch64 processor.
+    Neon,
     /// Plain Rust, which the compiler vectorises for the build's target.
     Portable,
 }
@@ -24,7 +28,7 @@ pub enum Route {
 impl Route {
     /// The routes that this processor can run, fastest first.
     pub fn available() -> Vec<Self> {
-        let all = [Self::Avx512Bf16, Self::Avx512, Self::Avx2, Self::Portable];
+        let all = [Self::Avx512Bf16, Self::Avx512, Self::Avx2, Self::NeonDot, Self::Neon, Self::Portable];
         all.into_iter().filter(|route| route.kernels(Precision::Exact).is_some()).collect()
     }
 
@@ -69,6 +73,19 @@ impl Route {
             Self::Avx2 => Kernels::of::<simd::Avx2>(precision),
             #[cfg(not(target_arch = "x86_64"))]
             Self::Avx512Bf16 | Self::Avx512 | Self::Avx2 => None,
+            #[cfg(target_arch = "aarch64")]
+            Self::NeonDot => {
+                use crate::kernels::dot;
+                let kernels = Kernels::of::<simd::Neon>(precision).filter(|_| dot::detected())?;
+                Some(match precision {
+                    Precision::Exact => Kernels { mul: dot::mul, ..kernels },
+                    Precision::Fast => kernels,
+                })
+            }
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => Kernels::of::<simd::Neon>(precision),
+            #[cfg(not(target_arch = "aarch64"))]
+            Self::NeonDot | Self::Neon => None,
             Self::Portable => Kernels::of::<simd::Portable>(precision),
         }
     }
@@ -80,6 +97,8 @@ impl fmt::Display for Route {
             Self::Avx512Bf16 => "avx512-bf16",
             Self::Avx512 => "avx512",
             Self::Avx2 => "avx2",
+            Self::NeonDot => "neon-dot",
+            Self::Neon => "neon",
             Self::Portable => "portable",
         })
     }

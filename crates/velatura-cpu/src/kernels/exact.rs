@@ -93,7 +93,7 @@ fn step<V: Vector>(x: &[[V; 2]; SLAB], weights: &Weights, group: usize, quad: us
 
 /// The end of a step: a zero becomes +0, and an accumulator that was not finite stays as it was.
 #[inline(always)]
-fn settle<V: Vector>(before: V, after: V) -> V {
+pub fn settle<V: Vector>(before: V, after: V) -> V {
     before.abs().if_at_most(V::splat(f32::MAX), after.add(V::splat(0.0)), before)
 }
 

@@ -6,11 +6,11 @@ use crate::simd::{Row, Vector, WIDTH};
 #[inline(always)]
 pub fn spin<V: Vector>(products: usize, sums: &mut [Row; 12]) {
     let chains = V::REGISTERS * 3 / 4;
-    let (factor, term) = (V::splat(0.5), V::splat(1.0));
+    let factor = V::splat(std::hint::black_box(0.5));
     let mut acc: [V; 12] = bytemuck::cast(*sums);
     for _ in 0..products / (chains.min(12) * WIDTH) {
         for acc in acc.iter_mut().take(chains) {
-            *acc = acc.mul_add(factor, term);
+            *acc = factor.mul_add(factor, *acc);
         }
     }
     *sums = bytemuck::cast(acc);

@@ -56,6 +56,8 @@ fn scalar_functions<V: Vector>() {
 #[test]
 fn scalar_functions_match_over_all_halves() {
     scalar_functions::<simd::Portable>();
+    #[cfg(target_arch = "aarch64")]
+    scalar_functions::<simd::Neon>();
     #[cfg(target_arch = "x86_64")]
     {
         scalar_functions::<simd::Avx2>();

@@ -1,17 +1,21 @@
 //! Sixteen 32-bit lanes, on each instruction set.
 //!
-//! The x86 vectors' methods are safe to call although they need the processor's support. That is sound because they
+//! The vectors' methods are safe to call although most need the processor's support. That is sound because they
 //! are used only by the kernels in a `Kernels` table, and `Kernels::of` makes no table unless [`Vector::detected`].
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 
 #[cfg(target_arch = "x86_64")]
 pub use {avx2::Avx2, avx512::Avx512};
 
+#[cfg(target_arch = "aarch64")]
+pub use neon::Neon;
 pub use portable::Portable;
 
 use bytemuck::{Pod, Zeroable};
@@ -125,7 +129,7 @@ pub trait Vector: Pod {
 }
 
 /// Defines methods of [`Vector`] whose bodies are intrinsics.
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! intrinsics {
     ($(fn $name:ident $arguments:tt -> $result:ty = $body:expr;)*) => {$(
         #[inline(always)]
@@ -135,7 +139,7 @@ macro_rules! intrinsics {
         }
     )*};
 }
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 use intrinsics;
 
 /// The values of codes, divided by 256, as halves.

@@ -25,6 +25,12 @@ fn the_best_route_matches_the_large_model_at_33x33() {
 }
 
 #[test]
+#[ignore = "for an emulator, on which every route would take too long"]
+fn the_best_route_matches_the_small_model_at_33x33() {
+    check(golden::ALL[0], &[Route::best()]);
+}
+
+#[test]
 #[ignore = "takes a minute"]
 fn every_route_matches_the_other_digests_up_to_333x517() {
     golden::ALL[1..4].iter().for_each(|&golden| check(golden, &Route::available()));
