@@ -26,9 +26,9 @@ impl Staged {
         let suffix = format!(".{}", destination.extension().unwrap_or("tmp".as_ref()).to_string_lossy());
         let mut builder = tempfile::Builder::new();
         builder.prefix(".velatura-").suffix(&suffix);
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let temporary = builder.tempfile_in(folder).map_err(cannot)?.into_temp_path();
+        // An ordinary file: tempfile's own are private on Unix, and marked as temporary on Windows.
+        let temporary =
+            builder.make_in(folder, |path| std::fs::File::create_new(path)).map_err(cannot)?.into_temp_path();
         Ok(Self { temporary, destination: destination.to_owned(), overwrite })
     }
 
@@ -51,11 +51,36 @@ impl Staged {
             // Some file systems have no permissions to set.
             let _ = std::fs::set_permissions(&temporary, old.permissions());
         }
-        let renamed =
-            if overwrite { temporary.persist(&destination) } else { temporary.persist_noclobber(&destination) };
-        renamed.map_err(|failure| match failure.error.kind() {
+        let renamed = if overwrite { replace(temporary, &destination) } else { place(temporary, &destination) };
+        renamed.map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => Error::exists(&destination),
-            _ => Error::new(&destination, failure.error),
+            _ if cfg!(windows) && destination.is_file() => Error::new(
+                &destination,
+                format!("cannot be replaced: {error}. If it is open in another program, close it there and try again"),
+            ),
+            _ => Error::new(&destination, error),
         })
     }
+}
+
+/// On Windows the standard library's rename, unlike tempfile's, takes long paths and replaces a file that is being read.
+fn replace(mut temporary: TempPath, destination: &Path) -> std::io::Result<()> {
+    std::fs::rename(&temporary, destination)?;
+    temporary.disable_cleanup(true);
+    Ok(())
+}
+
+/// Fails if the destination exists.
+fn place(mut temporary: TempPath, destination: &Path) -> std::io::Result<()> {
+    let mut destination = destination.to_owned();
+    // tempfile hands paths to Windows as they are, and only their canonical form may pass 260 characters.
+    if cfg!(windows)
+        && let Ok(canonical) = temporary.canonicalize()
+    {
+        destination = canonical.with_file_name(destination.file_name().unwrap_or_default());
+        let renamed = TempPath::try_from_path(canonical)?;
+        temporary.disable_cleanup(true);
+        temporary = renamed;
+    }
+    temporary.persist_noclobber(destination).map_err(|failure| failure.error)
 }

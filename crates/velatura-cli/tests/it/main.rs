@@ -9,5 +9,4 @@ mod reconstruct;
 mod render;
 mod studio;
 mod user;
-#[cfg(unix)]
 mod video;

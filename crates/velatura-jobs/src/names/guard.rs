@@ -38,8 +38,8 @@ pub fn check_absent(output: &Path) -> Result<()> {
 /// What is the same for all names of an existing file, through symbolic and hard links.
 #[cfg(unix)]
 type Identity = (u64, u64);
-#[cfg(not(unix))]
-type Identity = PathBuf;
+#[cfg(windows)]
+type Identity = (u64, u64, u64);
 
 #[cfg(unix)]
 fn identity(path: &Path) -> Option<Identity> {
@@ -47,9 +47,17 @@ fn identity(path: &Path) -> Option<Identity> {
     path.metadata().ok().map(|file| (file.dev(), file.ino()))
 }
 
-#[cfg(not(unix))]
+/// Windows has no name for standard input, so Unix's stands for it. Some network drives give every file the same index,
+/// so the size is part of this.
+#[cfg(windows)]
 fn identity(path: &Path) -> Option<Identity> {
-    path.canonicalize().ok()
+    use winapi_util::{Handle, HandleRef, file};
+    let found = if path == Path::new("/dev/stdin") {
+        file::information(HandleRef::stdin())
+    } else {
+        Handle::from_path_any(path).and_then(file::information)
+    };
+    found.ok().map(|file| (file.volume_serial_number(), file.file_index(), file.file_size()))
 }
 
 /// A path with its folders' links and dots resolved, as they will be once the missing folders are made.

@@ -30,7 +30,15 @@ pub(crate) fn command(program: &str) -> Command {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x200);
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        // Without this, a program that has no console opens a console window for each child.
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(
+            &mut command,
+            CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW,
+        );
+    }
     command
 }
 

@@ -18,6 +18,16 @@ pub struct Parts {
     folder: PathBuf,
     job: File,
     whole: usize,
+    /// Dropped after `job` is closed. Until then, Windows may keep that file although it was removed.
+    _tidy: RemovedIfEmpty,
+}
+
+struct RemovedIfEmpty(PathBuf);
+
+impl Drop for RemovedIfEmpty {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir(&self.0);
+    }
 }
 
 impl Parts {
@@ -25,11 +35,13 @@ impl Parts {
     pub fn open(output: &Path, job: &str, resume: bool, overwrite: bool) -> Result<Self> {
         let folder = output.with_file_name(Self::name(output));
         fs::create_dir_all(&folder).at(&folder)?;
-        let file = File::options().read(true).append(true).create(true).open(folder.join(JOB)).at(&folder)?;
+        // Windows cannot shorten a file that was opened for appending.
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(folder.join(JOB));
+        let file = file.at(&folder)?;
         if matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
             return Err(Error::new(output, "another render is writing it"));
         }
-        let mut parts = Self { folder, job: file, whole: 0 };
+        let mut parts = Self { _tidy: RemovedIfEmpty(folder.clone()), folder, job: file, whole: 0 };
         while parts.part(parts.whole).exists() {
             parts.whole += 1;
         }
@@ -50,7 +62,8 @@ impl Parts {
             return Err(failure.at(&parts.folder));
         }
         parts.clear()?;
-        parts.job.set_len(0).and_then(|()| parts.job.write_all(job.as_bytes())).at(&parts.folder)?;
+        parts.job.set_len(0).and_then(|()| parts.job.rewind()).at(&parts.folder)?;
+        parts.job.write_all(job.as_bytes()).at(&parts.folder)?;
         Ok(parts)
     }
 
@@ -136,7 +149,7 @@ impl Drop for Parts {
     fn drop(&mut self) {
         // A folder that holds anything else stays.
         if self.is_empty() && !self.open_part().exists() {
-            let _ = fs::remove_file(self.folder.join(JOB)).and_then(|()| fs::remove_dir(&self.folder));
+            let _ = fs::remove_file(self.folder.join(JOB));
         }
     }
 }

@@ -6,6 +6,7 @@ mod compare;
 mod damage;
 mod exr;
 mod images;
+mod parts;
 mod pictures;
 mod video;
 

@@ -2,6 +2,7 @@
 
 mod controls;
 mod files;
+mod paths;
 mod presets;
 mod sequences;
 mod upscale;

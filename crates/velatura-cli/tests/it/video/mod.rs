@@ -13,6 +13,7 @@ macro_rules! user_or_skip {
 mod encoders;
 mod formats;
 mod hard_cases;
+#[cfg(unix)]
 mod interruptions;
 mod pictures;
 mod shares;
@@ -38,7 +39,10 @@ static MEDIA: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
 
 fn user_with_media() -> Option<User> {
     let user = User::new();
+    #[cfg(unix)]
     std::os::unix::fs::symlink(MEDIA.as_ref()?, user.path("media")).unwrap();
+    #[cfg(windows)]
+    std::os::windows::fs::symlink_dir(MEDIA.as_ref()?, user.path("media")).unwrap();
     Some(user)
 }
 
