@@ -3,6 +3,14 @@
 #include <math.h>
 #include <pthread.h>
 
+// Any will do: this is standard error's.
+#ifdef _WIN32
+#include <io.h>
+#define OPEN_HANDLE _get_osfhandle(2)
+#else
+#define OPEN_HANDLE 2
+#endif
+
 enum { W = 24, H = 16, BYTES = W * H * 4, INPUT = VELATURA_ERROR_INPUT };
 #define INVALID VELATURA_RESULT_INVALID_PARAMETER
 
@@ -28,7 +36,7 @@ static void bad_handles(VelaturaModel *model) {
     VelaturaMemory *memory;
     VelaturaSemaphore *semaphore;
     FAILS(velatura_renderer_stream(renderer, &stream), VELATURA_ERROR_UNAVAILABLE, "CUDA");
-    FAILS(velatura_memory_import(renderer, 2, 64, false, &memory), VELATURA_ERROR_UNAVAILABLE, "CUDA");
+    FAILS(velatura_memory_import(renderer, OPEN_HANDLE, 64, false, &memory), VELATURA_ERROR_UNAVAILABLE, "CUDA");
     FAILS(velatura_semaphore_import(renderer, -1, true, &semaphore), INPUT, "not an open handle");
 }
 

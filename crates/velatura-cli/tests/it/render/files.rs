@@ -30,6 +30,7 @@ fn inputs_are_never_replaced_and_outputs_only_when_told() {
     ["a.png", "mask.png", "old.png", "b/a.png", "b/a.jpg"].iter().for_each(|name| user.put_photo(name));
     let before = std::fs::read(user.path("a.png")).unwrap();
     std::fs::hard_link(user.path("a.png"), user.path("hard.png")).unwrap();
+    #[cfg_attr(windows, expect(unused_mut, reason = "only Unix adds symbolic links"))]
     let mut outputs = vec!["a.png", "./b/../a.png", "missing/../a.png", ".", "hard.png", "mask.png --mask mask.png"];
     #[cfg(unix)]
     for (target, link) in [("a.png", "soft.png"), (".", "here")] {

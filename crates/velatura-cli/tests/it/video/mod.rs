@@ -22,13 +22,14 @@ mod y4m;
 
 use crate::user::{User, run};
 use serde_json::Value;
-use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+#[cfg(unix)]
+use std::{path::Path, path::PathBuf, sync::LazyLock};
 
 /// Tests of containers need no motion, and no change.
 const UNCHANGED: &str = "--intensity 0 --motion none";
 
+#[cfg(unix)]
 static MEDIA: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     Command::new("ffmpeg").arg("-version").output().ok()?;
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("media");
@@ -41,13 +42,11 @@ fn user_with_media() -> Option<User> {
     let user = User::new();
     #[cfg(unix)]
     std::os::unix::fs::symlink(MEDIA.as_ref()?, user.path("media")).unwrap();
-    #[cfg(windows)]
-    std::os::windows::fs::symlink_dir(MEDIA.as_ref()?, user.path("media")).unwrap();
-    Some(user)
+    cfg!(unix).then_some(user)
 }
 
 fn say_skipped() {
-    velatura_net::check::skip::say_skipped("ffmpeg is not installed");
+    velatura_net::check::skip::say_skipped("it needs ffmpeg and a Unix shell");
 }
 
 impl User {
