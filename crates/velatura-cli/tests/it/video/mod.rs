@@ -10,6 +10,7 @@ macro_rules! user_or_skip {
     };
 }
 
+#[cfg(unix)]
 mod encoders;
 mod formats;
 mod hard_cases;
