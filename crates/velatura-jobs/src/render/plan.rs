@@ -264,7 +264,8 @@ fn guard(context: &Context, passes: &PassFiles, files: &mut [PlannedFile], share
     let inputs = files.iter().map(|file| file.input.path.as_path());
     let read = inputs.chain(settings.overlay_paths()).chain(passes.paths()).chain(settings.model.as_deref());
     // Standard input may be a file too.
-    let protected = Protected::new(read.map(|path| if path == STANDARD { Path::new("/dev/stdin") } else { path }));
+    let protected =
+        Protected::new(read.map(|path| if path == Path::new(STANDARD) { Path::new("/dev/stdin") } else { path }));
     let mut taken = HashMap::new();
     for file in files.iter_mut().filter(|file| file.input.problem.is_none()) {
         let output = entry(&file.output);
