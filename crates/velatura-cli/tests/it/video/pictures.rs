@@ -65,3 +65,11 @@ fn numbered_pictures_give_a_video_of_the_same_frames() {
     user.render(2, "in -o mixed.mp4").says(&["not one numbered sequence"]);
     assert_eq!(user.names("."), ["each", "in", "media", "out.mkv", "out.mp4", "out.y4m"]);
 }
+
+#[test]
+fn y4m_at_the_rate_of_television_keeps_its_first_frame() {
+    let user = user_or_skip!();
+    user.ffmpeg("-f lavfi -i testsrc2=s=48x32:r=30000/1001 -frames:v 3 in.y4m");
+    user.render(0, "in.y4m -o out.mp4 --intensity 0");
+    super::assert_times(&user.frame_times("out.mp4"), &[0.0, 1.001 / 30.0, 2.002 / 30.0], 1e-5);
+}

@@ -31,7 +31,8 @@ pub(super) struct Timing {
 impl Timing {
     pub fn new(probe: Option<&Probe>, contents: &Contents, stream: &Stream, span: Span) -> Result<Self, Failure> {
         let (first, last) = (contents.first, contents.last);
-        let origin = if span.starts_late { first } else { probe.map_or(0.0, Probe::origin) };
+        // Y4M starts with its first frame, which rounding may have put just before 0.
+        let origin = if span.starts_late { first } else { probe.map_or(first, Probe::origin) };
         let survey = probe.map(|probe| survey(probe, span)).transpose()?.unwrap_or_default();
         let whole = probe.filter(|_| !span.damaged).and_then(|probe| survey.video_extent(&probe.listing));
         let hold = span.end.map(|end| end - last).or(whole.map(|video| video.end - video.last));
