@@ -2,6 +2,7 @@
 
 mod network;
 mod shaders;
+mod translations;
 
 use std::sync::{Arc, LazyLock};
 use velatura_net::check::skip::say_skipped;
