@@ -21,6 +21,10 @@ tree="$scratch/$name"
 crates/velatura-c/install.sh "$tree" "$built"
 mkdir -p "$dist" "$data/scripts" "$tree"/{bin,share/{velatura,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}}
 cp "$command" "$tree/bin"
+if [ "$(uname)" = Linux ]; then
+    cargo build "${features[@]}" -p velatura-layer
+    cp "$built/libvelatura_layer.so" "$tree/lib"
+fi
 cp -R README.md CONTRIBUTING.md LICENSE-* docs "$tree"
 cp -R comfyui/velatura_nodes crates/velatura-c/examples/render.c "$tree/share/velatura"
 "$command" manual -o "$tree/share/man/man1"

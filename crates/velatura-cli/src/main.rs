@@ -13,6 +13,7 @@ mod doctor;
 mod flags;
 mod help;
 mod interrupt;
+mod layer;
 mod model;
 mod options;
 mod parity;
@@ -43,6 +44,10 @@ enum Command {
     Studio(Box<studio::Args>),
     /// Denoise and enlarge ray-traced frames
     Reconstruct(Box<reconstruct::Args>),
+    /// Run a Vulkan game with the network on its frames (Linux)
+    Run(layer::RunArgs),
+    /// Install the Vulkan layer for games, and control it while they run (Linux)
+    Layer(layer::Args),
     /// Inspect, import, generate and export models
     Model(model::Args),
     /// Check that a back end gives the right bits
@@ -93,6 +98,8 @@ fn main() -> ExitCode {
         Command::Render(args) => render::run(&args),
         Command::Studio(args) => studio::run(&args),
         Command::Reconstruct(args) => reconstruct::run(&args),
+        Command::Run(args) => layer::run(&args),
+        Command::Layer(args) => layer::manage(&args),
         Command::Model(args) => model::run(args),
         Command::Parity(args) => parity::run(args),
         Command::Bench(args) => bench::run(args),

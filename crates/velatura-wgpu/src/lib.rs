@@ -25,7 +25,7 @@ pub use error::Error;
 pub use frame::bridge::{Bridge, Guest, Handle};
 #[cfg(not(target_family = "wasm"))]
 pub use frame::{BufferKernels, WgpuPipeline};
-pub use frame::{Pass, PassFrame, Slices};
+pub use frame::{MotionPass, Pass, PassFrame, Slices};
 pub use gpu::Gpu;
 pub use matrix::Units;
 pub use network::{Kernels, WgpuEngine, WgpuWeights};
@@ -36,7 +36,7 @@ pub use wgpu;
 
 /// Every shader module by name, for validation.
 #[doc(hidden)]
-pub const SHADERS: [(&str, &str); 7] = {
+pub const SHADERS: [(&str, &str); 9] = {
     use shader::*;
     [
         ("exact", EXACT),
@@ -46,5 +46,7 @@ pub const SHADERS: [(&str, &str); 7] = {
         ("buffers", BUFFERS),
         ("textures", TEXTURES),
         ("bridge", BRIDGE),
+        ("guide", GUIDE),
+        ("motion", MOTION),
     ]
 };

@@ -42,6 +42,8 @@ pub const SUBGROUPS: &str = concat!(
 );
 pub const BUFFERS: &str = frame!("frame/buffers");
 pub const BRIDGE: &str = wgsl!("bridge");
+pub const GUIDE: &str = wgsl!("motion/guide");
+pub const MOTION: &str = wgsl!("motion/grids", "motion/search", "motion/flow");
 pub const TEXTURES: &str = frame!("frame/textures");
 
 /// A compiled module, and the layout that all its entry points share.
@@ -56,7 +58,7 @@ impl Module {
     pub fn new(gpu: &Gpu, source: &'static str, groups: &[&BindGroupLayout]) -> Self {
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: Some("velatura"), source: wgpu::ShaderSource::Wgsl(source.into()) };
-        let bounds_checks = [BUFFERS, TEXTURES, BRIDGE].contains(&source);
+        let bounds_checks = [BUFFERS, TEXTURES, BRIDGE, GUIDE, MOTION].contains(&source);
         let checks = wgpu::ShaderRuntimeChecks {
             force_loop_bounding: false,
             bounds_checks,

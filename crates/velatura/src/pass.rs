@@ -7,7 +7,7 @@ mod cuda;
 pub use cuda::CudaPass;
 #[cfg(not(target_family = "wasm"))]
 pub use velatura_wgpu::request_device;
-pub use velatura_wgpu::{Error, Pass, PassFrame, Slices, extend_descriptor, wgpu};
+pub use velatura_wgpu::{Error, MotionPass, Pass, PassFrame, Slices, extend_descriptor, wgpu};
 
 use crate::{Model, Precision};
 use std::sync::Arc;
@@ -26,6 +26,7 @@ pub struct Builder {
     scale: f32,
     passes: u32,
     grain: u64,
+    tests_in_place: bool,
 }
 
 impl Builder {
@@ -39,6 +40,7 @@ impl Builder {
             scale: 1.0,
             passes: 1,
             grain: u64::MAX,
+            tests_in_place: false,
         }
     }
 
@@ -73,6 +75,12 @@ impl Builder {
         Self { grain, ..self }
     }
 
+    /// Runs the self-test on the caller's device, for a host whose adapter cannot open another.
+    #[doc(hidden)]
+    pub fn tests_in_place(self) -> Self {
+        Self { tests_in_place: true, ..self }
+    }
+
     /// Compiles the shaders and sets memory aside on the caller's device, which came from `adapter`.
     ///
     /// The first time with an adapter and driver, it runs the self-test, for a few seconds on a device of its own.
@@ -97,7 +105,7 @@ impl Builder {
     fn build_on(self, gpu: &Gpu, adapter: &wgpu::Adapter) -> Result<Pass, Error> {
         let shape = Shape::upscaled(self.size, self.upscale, self.scale, self.passes as usize)?;
         let precision = if self.precision == Precision::Exact { net::Precision::Exact } else { net::Precision::Fast };
-        let route = best_route(adapter, &gpu.routes(precision))?;
+        let route = best_route(adapter, self.tests_in_place.then_some(gpu), &gpu.routes(precision))?;
         let kernels = Kernels::on(&gpu.clone().with_grain(self.grain), route)?;
         let weights = Arc::new(WgpuWeights::new(&kernels, &self.model.network())?);
         Pass::new(weights, self.model.blend_scale(), self.upscale, shape)
@@ -105,12 +113,13 @@ impl Builder {
 }
 
 #[cfg(not(target_family = "wasm"))]
-fn best_route(adapter: &wgpu::Adapter, routes: &[Route]) -> Result<Route, Error> {
-    Ok(velatura_wgpu::Adapter::from(adapter.clone()).choose(routes)?.route)
+fn best_route(adapter: &wgpu::Adapter, in_place: Option<&Gpu>, routes: &[Route]) -> Result<Route, Error> {
+    let adapter = velatura_wgpu::Adapter::from(adapter.clone());
+    Ok(adapter.choose_on(|| in_place.cloned().map_or_else(|| adapter.open(), Ok), routes)?.route)
 }
 
 /// A browser's adapter opens only one device, so it has no self-test.
 #[cfg(target_family = "wasm")]
-fn best_route(_: &wgpu::Adapter, routes: &[Route]) -> Result<Route, Error> {
+fn best_route(_: &wgpu::Adapter, _: Option<&Gpu>, routes: &[Route]) -> Result<Route, Error> {
     Ok(routes[0])
 }

@@ -12,6 +12,7 @@ mod value;
 
 pub use choices::{CODECS, Comparison, Curve, Matrix, MotionConvention, MotionSource};
 pub use parse::sides;
+pub use preset::read_preset;
 pub use setting::{Setting, respell};
 pub use table::{Form, Settings, Topic};
 

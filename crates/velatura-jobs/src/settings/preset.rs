@@ -11,18 +11,26 @@ use std::path::{Path, PathBuf};
 const MAX_BYTES: u64 = 1 << 20;
 const HEADING: &str = "# A preset for Velatura. A setting that is not here has its default.\n";
 
+/// The keys and values of a preset file, for a front that has keys of its own in it.
+pub fn read_preset(path: &Path) -> Result<toml::Table> {
+    read_text(path).and_then(|text| text.parse().map_err(Error::usage)).map_err(|error| in_file(error, path))
+}
+
+/// The keys of a file are not a front's to respell.
+fn in_file(error: Error, path: &Path) -> Error {
+    Error::usage(respell(&error.message, |name, _| name.to_owned())).about(path.display())
+}
+
 impl Settings {
     /// Reads a preset file. The paths in it start at its folder.
     pub fn from_preset(path: &Path) -> Result<Self> {
-        let in_file = |error: Error| {
-            // The keys of a file are not a front's to respell.
-            let message = respell(&error.message, |name, _| name.to_owned());
-            Error::usage(message).about(path.display())
-        };
-        let text = read_text(path).map_err(in_file)?;
+        Self::from_preset_table(&read_preset(path)?, path)
+    }
+
+    /// The second half of [`Self::from_preset`], after [`read_preset`].
+    pub fn from_preset_table(table: &toml::Table, path: &Path) -> Result<Self> {
         let mut settings = Self::default();
-        settings.set_table(&text.parse().map_err(Error::usage).map_err(in_file)?).map_err(in_file)?;
-        settings.check().map_err(in_file)?;
+        settings.set_table(table).and_then(|()| settings.check()).map_err(|error| in_file(error, path))?;
         let folder = path.parent().unwrap_or(Path::new(""));
         for path in settings.paths(folder) {
             *path = folder.join(&*path);

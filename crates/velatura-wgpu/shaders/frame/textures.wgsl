@@ -5,10 +5,11 @@
 @group(1) @binding(3) var motion_texture: texture_2d<f32>;
 @group(1) @binding(4) var depth_texture: texture_2d<f32>;
 @group(1) @binding(5) var ui_texture: texture_2d<f32>;
-@group(1) @binding(6) var output_texture: texture_storage_2d<rgba16float, write>;
+@group(1) @binding(6) var confidence_texture: texture_2d<f32>;
+@group(1) @binding(7) var output_texture: texture_storage_2d<rgba16float, write>;
 // These two are written when a job has two outputs.
-@group(1) @binding(7) var ungraded_texture: texture_storage_2d<rgba16float, write>;
-@group(1) @binding(8) var weight_texture: texture_storage_2d<rgba16float, write>;
+@group(1) @binding(8) var ungraded_texture: texture_storage_2d<rgba16float, write>;
+@group(1) @binding(9) var weight_texture: texture_storage_2d<rgba16float, write>;
 
 fn read_pixel(image: u32, at: vec2u) -> vec4f {
     var x: vec4f;
@@ -17,6 +18,7 @@ fn read_pixel(image: u32, at: vec2u) -> vec4f {
         case MOTION: { x = textureLoad(motion_texture, at, 0); }
         case DEPTH: { x = textureLoad(depth_texture, at, 0); }
         case UI: { x = textureLoad(ui_texture, at, 0); }
+        case CONFIDENCE: { x = textureLoad(confidence_texture, at, 0); }
         default: { x = textureLoad(color_texture, at, 0); }
     }
     return select(x, vec4f(x.xxx, 1.0), (job.images[image].z & CHANNELS) == 1u);

@@ -3,6 +3,7 @@
 #[cfg(any(target_os = "linux", windows))]
 pub mod bridge;
 mod kernels;
+mod motion;
 mod pass;
 #[cfg(not(target_family = "wasm"))]
 mod pipeline;
@@ -12,6 +13,7 @@ mod stages;
 mod textures;
 mod uniforms;
 
+pub use motion::MotionPass;
 pub use pass::{Pass, Slices};
 #[cfg(not(target_family = "wasm"))]
 pub use pipeline::{BufferKernels, WgpuPipeline};

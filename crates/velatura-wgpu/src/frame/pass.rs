@@ -39,7 +39,7 @@ struct AtSize {
     outputs: [TextureView; 3],
     has_extras: bool,
     /// The latest first.
-    known: VecDeque<([Option<Texture>; 5], BindGroup)>,
+    known: VecDeque<([Option<Texture>; textures::INPUTS], BindGroup)>,
 }
 
 /// A frame that is yet to be recorded, for a host that keeps its submissions short. Record all of it, in order.
@@ -58,8 +58,8 @@ impl Pass {
     /// `velatura::pass::Builder` is the way to make one.
     #[doc(hidden)]
     pub fn new(weights: Arc<WgpuWeights>, blend_scale: f32, upscale: Upscale, shape: Shape) -> Result<Self> {
-        let (gpu, mut images) = (weights.gpu(), [textures::SAMPLED; 8]);
-        images[5..].fill(textures::WRITTEN);
+        let (gpu, mut images) = (weights.gpu(), [textures::SAMPLED; textures::INPUTS + 3]);
+        images[textures::INPUTS..].fill(textures::WRITTEN);
         let kernels = FrameKernels::new(gpu, shader::TEXTURES, &images)?;
         let bytes = u64::from(Self::MAX_UNSUBMITTED * UNIFORM_STRIDE);
         let uniforms = gpu.guarded(|| gpu.buffer("jobs", bytes, wgpu::BufferUsages::UNIFORM))?;

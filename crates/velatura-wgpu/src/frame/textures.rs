@@ -12,11 +12,14 @@ pub(super) const SAMPLED: BindingType = BindingType::Texture {
     view_dimension: TextureViewDimension::D2,
     multisampled: false,
 };
-pub(super) const WRITTEN: BindingType = BindingType::StorageTexture {
-    access: wgpu::StorageTextureAccess::WriteOnly,
-    format: Pass::FORMAT,
-    view_dimension: TextureViewDimension::D2,
-};
+pub(super) const WRITTEN: BindingType = written(Pass::FORMAT);
+/// The textures that a frame can have.
+pub(super) const INPUTS: usize = 6;
+
+pub(super) const fn written(format: wgpu::TextureFormat) -> BindingType {
+    let access = wgpu::StorageTextureAccess::WriteOnly;
+    BindingType::StorageTexture { access, format, view_dimension: TextureViewDimension::D2 }
+}
 
 /// The inputs of one frame of a pass. Start from [`PassFrame::new`] and set the fields that you have.
 ///
@@ -33,6 +36,8 @@ pub struct PassFrame<'a> {
     pub motion: Option<&'a Texture>,
     /// From the values of `motion` to its own pixels: 1 for pixels, its size for UV units.
     pub motion_scale: [f32; 2],
+    /// How far to trust history at each pixel, from 0 to 1 in the first channel.
+    pub confidence: Option<&'a Texture>,
     /// Linear or reversed depth. History is rejected where it differs from the previous frame's.
     pub depth: Option<&'a Texture>,
     /// The control mask: red scales intensity, green tone and blue structure. One channel scales all three.
@@ -46,12 +51,22 @@ pub struct PassFrame<'a> {
 impl<'a> PassFrame<'a> {
     /// A frame of colour, and nothing else.
     pub fn new(color: &'a Texture, encoding: Encoding) -> Self {
-        Self { color, encoding, motion: None, motion_scale: [1.0; 2], depth: None, mask: None, ui: None, reset: false }
+        Self {
+            color,
+            encoding,
+            motion: None,
+            motion_scale: [1.0; 2],
+            confidence: None,
+            depth: None,
+            mask: None,
+            ui: None,
+            reset: false,
+        }
     }
 
     /// In the order of textures.wgsl.
-    pub(super) fn textures(&self) -> [Option<&'a Texture>; 5] {
-        [Some(self.color), self.mask, self.motion, self.depth, self.ui]
+    pub(super) fn textures(&self) -> [Option<&'a Texture>; INPUTS] {
+        [Some(self.color), self.mask, self.motion, self.depth, self.ui, self.confidence]
     }
 
     /// The same frame with images that have no pixels, for the checks and the rules of history.
@@ -63,7 +78,8 @@ impl<'a> PassFrame<'a> {
             let format = self.color.format();
             return Err(InputError::new(format!("a {format:?} texture reads as linear: give `Encoding::Linear`")));
         }
-        self.with_images(|slot, texture| outline(["colour", "mask", "motion", "depth", "interface"][slot], texture))
+        let names: [&str; INPUTS] = ["colour", "mask", "motion", "depth", "interface", "confidence"];
+        self.with_images(|slot, texture| outline(names[slot], texture))
     }
 
     /// The same frame with an image for each texture, by its place in `textures`.
@@ -76,6 +92,7 @@ impl<'a> PassFrame<'a> {
         let [x, y] = self.motion_scale;
         frame.motion = optional(2)?.map(|image| Motion::pixels(image).scaled(x, y));
         (frame.mask, frame.depth) = (optional(1)?, optional(3)?);
+        frame.confidence = optional(5)?;
         let ui = optional(4)?;
         (frame.ui, frame.ui_alpha) = (ui, ui.filter(|image| image.format().channels() == 1));
         (frame.encoding, frame.reset) = (self.encoding, self.reset);
@@ -116,6 +133,11 @@ fn outline(name: &str, texture: &Texture) -> Result<Image<'static>, InputError> 
 
 /// A new texture for a result.
 pub(super) fn output(gpu: &Gpu, width: u32, height: u32) -> Result<TextureView, Error> {
+    target(gpu, width, height, Pass::FORMAT)
+}
+
+/// A new texture that one shader writes and others read.
+pub(super) fn target(gpu: &Gpu, width: u32, height: u32, format: wgpu::TextureFormat) -> Result<TextureView, Error> {
     let side = gpu.device.limits().max_texture_dimension_2d;
     if width.min(height) == 0 {
         return Err(
@@ -130,7 +152,7 @@ pub(super) fn output(gpu: &Gpu, width: u32, height: u32) -> Result<TextureView, 
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        format: Pass::FORMAT,
+        format,
         usage: TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
         view_formats: &[],
     };

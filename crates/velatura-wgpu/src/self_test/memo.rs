@@ -3,6 +3,7 @@
 use super::trial::Verdict;
 use crate::adapter::Adapter;
 use crate::route::Route;
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::fs;
@@ -36,7 +37,8 @@ impl Memo {
             hasher.update(variant.module());
         }
         let key = format!("{:.16x}", hasher.finalize());
-        Self { folder: dirs::cache_dir().map(|cache| cache.join("velatura").join("self-tests")), key }
+        let cache = choose_native_strategy().ok().map(|user| user.cache_dir());
+        Self { folder: cache.map(|cache| cache.join("velatura").join("self-tests")), key }
     }
 
     fn file_name(&self, route: Route) -> String {

@@ -9,6 +9,7 @@ mod trial;
 
 use crate::adapter::Adapter;
 use crate::error::{Error, Result};
+use crate::gpu::Gpu;
 use crate::route::Route;
 use memo::Memo;
 use std::cell::LazyCell;
@@ -30,6 +31,11 @@ pub struct Choice {
 impl Adapter {
     /// The best of `routes`, which this adapter must offer, by its self-test. Fails with the reasons if none passes.
     pub fn choose(&self, routes: &[Route]) -> Result<Choice> {
+        self.choose_on(|| self.open(), routes)
+    }
+
+    /// As `choose`, with each route tried on the device that `open` gives.
+    pub fn choose_on(&self, open: impl Fn() -> Result<Gpu>, routes: &[Route]) -> Result<Choice> {
         let memo = Memo::of(self);
         let trial = LazyCell::new(Trial::new);
         choose(routes, |route| {
@@ -37,7 +43,8 @@ impl Adapter {
                 return Ok(verdict);
             }
             // A failure of the device may pass, as a lack of memory does, so it is not remembered.
-            let verdict = trial.run(self, route).map_err(|error| error.to_string())?;
+            let gpu = open().map_err(|error| error.to_string())?;
+            let verdict = trial.run(self, &gpu, route).map_err(|error| error.to_string())?;
             memo.keep(route, &verdict);
             Ok(verdict)
         })

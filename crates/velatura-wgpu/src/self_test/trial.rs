@@ -3,6 +3,7 @@
 use super::noise::{self, OnNoise};
 use crate::adapter::Adapter;
 use crate::frame::{BufferKernels, WgpuPipeline};
+use crate::gpu::Gpu;
 use crate::network::{Kernels, WgpuEngine, WgpuWeights};
 use crate::route::Route;
 use serde::{Deserialize, Serialize};
@@ -51,8 +52,8 @@ impl Trial {
         Self { network, oracle }
     }
 
-    pub fn run(&self, adapter: &Adapter, route: Route) -> Result<Verdict, EngineError> {
-        let weights = Arc::new(WgpuWeights::new(&Kernels::on(&adapter.open()?, route)?, &self.network)?);
+    pub fn run(&self, adapter: &Adapter, gpu: &Gpu, route: Route) -> Result<Verdict, EngineError> {
+        let weights = Arc::new(WgpuWeights::new(&Kernels::on(gpu, route)?, &self.network)?);
         let mut engine = WgpuEngine::new(weights.clone(), Field::for_tests(CHECKED))?;
         if let Some(how) = self.fault(&mut engine, route.precision())? {
             return Ok(Verdict::Wrong { how });

@@ -19,16 +19,13 @@ fn every_variant_is_valid_and_only_halves_and_subgroups_need_features() {
             .subgroup_operations(SubgroupOperationSet::all())
             .validate(&module);
         let info = info.unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
-        assert_eq!(
-            module.entry_points.len(),
-            if name == "bridge" {
-                4
-            } else if ["buffers", "textures"].contains(&name) {
-                8
-            } else {
-                7
-            }
-        );
+        let entry_points = match name {
+            "guide" => 2,
+            "bridge" => 4,
+            "buffers" | "textures" | "motion" => 8,
+            _ => 7,
+        };
+        assert_eq!(module.entry_points.len(), entry_points);
         let options = back::spv::Options { lang_version: (1, 3), ..Default::default() };
         back::spv::write_vec(&module, &info, &options, None).unwrap();
     }

@@ -7,6 +7,7 @@ mod checks;
 #[cfg(any(target_os = "linux", windows))]
 mod cuda;
 mod frame;
+mod motion;
 mod pass;
 mod renderer;
 #[path = "../it/scene.rs"]

@@ -49,7 +49,7 @@ struct Rows<M> {
 /// The Vulkan side of frames that a guest renders.
 pub struct Bridge<M> {
     // Dropping the guest's mappings waits for its work, which may need the timeline's watchdog. So they come first.
-    inputs: [Option<Rows<M>>; 5],
+    inputs: [Option<Rows<M>>; textures::INPUTS],
     result: Option<Rows<M>>,
     timeline: Timeline,
     frames: u64,

@@ -1,0 +1,38 @@
+//! A Vulkan layer that runs the network on the frames that a program presents. docs/games.md describes it.
+//!
+//! `hooks` is what the program calls. Each swapchain has a `Screen`, whose `Transfer` copies a presented image to a
+//! buffer and back. In between, an `Engine` works on that buffer through wgpu, which is a `Guest` on the program's own
+//! device. The `Workshop` builds engines on another thread, and the `Panel` holds what the user has asked for.
+#![cfg(target_os = "linux")]
+
+mod budget;
+mod clock;
+mod commands;
+mod config;
+mod engine;
+mod features;
+mod guest;
+mod hooks;
+mod hotkey;
+mod loader;
+mod panel;
+mod pixels;
+mod program;
+mod rows;
+mod screen;
+mod screenshot;
+mod transfer;
+mod watcher;
+mod workshop;
+
+pub use hooks::negotiate;
+
+use std::panic::{self, AssertUnwindSafe};
+
+/// Runs `work`, and turns a panic into an error: the program must go on whatever happens to us.
+fn guarded<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or_else(|| payload.downcast_ref().copied());
+        Err(anyhow::anyhow!("the layer has a bug, so please report this: {}", text.unwrap_or("a panic")))
+    })
+}

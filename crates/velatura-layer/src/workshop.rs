@@ -1,0 +1,104 @@
+//! The thread that builds and frees a device's engines, so that the program never waits for either.
+
+use crate::engine::{Design, Engine};
+use crate::guest::Guest;
+use parking_lot::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak, mpsc};
+use std::thread::JoinHandle;
+
+/// Where an engine will be put. An order whose tray has been dropped is not built.
+pub type Tray = Mutex<Option<anyhow::Result<Engine>>>;
+
+enum Request {
+    Build(Design, [u32; 2], Weak<Tray>),
+    /// An engine that is no longer used, which may serve at another size.
+    Keep(Box<Engine>),
+    Close,
+}
+
+pub struct Workshop {
+    pub guest: Guest,
+    requests: mpsc::Sender<Request>,
+    closing: Arc<AtomicBool>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+    /// The process that has the thread. A child of `fork` has not.
+    process: u32,
+}
+
+impl Workshop {
+    pub fn open(guest: Guest) -> anyhow::Result<Self> {
+        let (requests, received) = mpsc::channel();
+        let closing = Arc::new(AtomicBool::new(false));
+        let mut worker = Worker { guest: guest.clone(), closing: closing.clone(), spare: None };
+        let thread =
+            std::thread::Builder::new().name("velatura build".into()).spawn(move || worker.serve(&received))?;
+        Ok(Self { guest, requests, closing, thread: Mutex::new(Some(thread)), process: std::process::id() })
+    }
+
+    pub fn order(&self, design: Design, size: [u32; 2]) -> Arc<Tray> {
+        let tray = Arc::new(Tray::default());
+        self.send(Request::Build(design, size, Arc::downgrade(&tray)));
+        tray
+    }
+
+    pub fn take_back(&self, engine: Engine) {
+        self.send(Request::Keep(Box::new(engine)));
+    }
+
+    /// Waits for what is being built, and builds no more.
+    pub fn close(&self) {
+        if std::process::id() != self.process {
+            return;
+        }
+        self.closing.store(true, Ordering::Relaxed);
+        self.send(Request::Close);
+        if let Some(thread) = self.thread.lock().take() {
+            // A panic there has been printed already.
+            _ = thread.join();
+        }
+    }
+
+    fn send(&self, request: Request) {
+        // After `close`, nothing is wanted of the thread.
+        _ = self.requests.send(request);
+    }
+}
+
+impl Drop for Workshop {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+struct Worker {
+    guest: Guest,
+    closing: Arc<AtomicBool>,
+    spare: Option<Engine>,
+}
+
+impl Worker {
+    fn serve(&mut self, requests: &mpsc::Receiver<Request>) {
+        for request in requests {
+            match request {
+                Request::Build(design, size, tray) => self.build(design, size, &tray),
+                Request::Keep(engine) => self.spare = Some(*engine),
+                Request::Close => return,
+            }
+        }
+    }
+
+    fn build(&mut self, design: Design, size: [u32; 2], tray: &Weak<Tray>) {
+        if tray.strong_count() == 0 || self.closing.load(Ordering::Relaxed) {
+            return;
+        }
+        let built = crate::guarded(|| match self.spare.take().filter(|spare| spare.design == design) {
+            Some(spare) => spare.resized(size),
+            None => Engine::new(&self.guest, design, size),
+        });
+        match tray.upgrade() {
+            Some(tray) => *tray.lock() = Some(built),
+            None => self.spare = built.ok(),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! The layer between a program of ours and a stand-in for the window system. `.ci/layer` tries it in a real one.
+#![cfg(target_os = "linux")]
+
+mod formats;
+mod game;
+mod rig;
+mod stand_in;
+
+use ash::vk;
+use formats::{Kind, PLAIN, Pixel};
+use rig::{is_settled, rig, scene};
+use velatura::{Controls, Encoding, Format, Frame, Image, ImageMut, Model, Renderer};
+use velatura_remote::{Order, Status};
+
+const SIZE: [u32; 2] = [101, 66];
+/// The quickest model, with an effect far above the rounding of any format.
+const STRONG: &str = "model = 'built-in-1'\nstructure = 4\ntone = 4\n";
+
+fn distance(a: &[Pixel], b: &[Pixel]) -> f32 {
+    let squares = a.as_flattened().iter().zip(b.as_flattened()).map(|(a, b)| (a - b).powi(2));
+    (squares.sum::<f32>() / (3 * a.len()) as f32).sqrt()
+}
+
+/// What the library makes of a picture with the settings of `STRONG`.
+fn rendered(picture: &[Pixel], kind: Kind) -> Vec<Pixel> {
+    let ([width, height], mut result) = (SIZE, picture.to_vec());
+    let mut frame = Frame::new(Image::new(picture.as_flattened(), width, height, Format::RgbF32).unwrap());
+    frame.encoding = if kind.is_hdr() { Encoding::Hdr } else { Encoding::Srgb };
+    let mut controls = Controls::default();
+    (controls.structure, controls.tone) = (4.0, 4.0);
+    let mut output = ImageMut::new(result.as_flattened_mut(), width, height, Format::RgbF32).unwrap();
+    let mut renderer = Renderer::new(&Model::open("built-in-1").unwrap(), width, height).unwrap();
+    renderer.render(&frame, &controls, &mut output).unwrap();
+    result
+}
+
+fn assert_rendered(drawn: &[u8], shown: &[u8], kind: Kind) {
+    let source = kind.read(drawn);
+    let expected = rendered(&source, kind);
+    let (error, effect) = (distance(&kind.read(shown), &expected), distance(&source, &expected));
+    assert!(error < 0.15 * effect, "{kind:?} is {error} from the library, whose effect is {effect}");
+}
+
+#[test]
+fn every_format_is_rendered_as_the_library_renders_it_from_every_queue() {
+    let Some(rig) = rig() else { return };
+    rig.set(&format!("{STRONG}motion = 'none'"));
+    for (kind, &queue) in formats::ALL.into_iter().zip(rig.game.queues.iter().cycle()) {
+        let brightness = if kind.is_hdr() { 1.5 } else { 1.0 };
+        let picture: Vec<_> = scene(SIZE, 0.0).iter().map(|pixel| pixel.map(|value| value * brightness)).collect();
+        let (drawn, mut windows) = (kind.write(&picture), [rig.open(SIZE, kind)]);
+        assert_eq!(rig.game.show(queue, &mut windows, &[&drawn])[0], drawn, "the first frame does not wait");
+        assert_rendered(&drawn, &rig.show_until(queue, &mut windows, &[&drawn], is_settled)[0], kind);
+        windows.into_iter().for_each(|window| rig.game.close(window));
+    }
+}
+
+#[test]
+fn two_windows_in_one_call_are_switched_split_and_saved() {
+    let Some(rig) = rig() else { return };
+    rig.set(&format!("{STRONG}motion = 'none'"));
+    let queue = rig.game.queues[0];
+    let mut windows = [rig.open(SIZE, PLAIN), rig.open(SIZE, PLAIN)];
+    let drawn = [0.0, 20.0].map(|shift| PLAIN.write(&scene(SIZE, shift)));
+    let pictures = drawn.each_ref().map(Vec::as_slice);
+    rig.ask(Order::Screenshot);
+    let whole = rig.show_until(queue, &mut windows, &pictures, is_settled);
+    drawn.iter().zip(&whole).for_each(|(drawn, shown)| assert_rendered(drawn, shown, PLAIN));
+
+    rig.ask(Order::Off);
+    assert_eq!(rig.game.show(queue, &mut windows, &pictures), drawn);
+    rig.ask(Order::Toggle);
+    rig.ask(Order::Split);
+    let split = rig.game.show(queue, &mut windows, &pictures);
+    rig.ask(Order::Split);
+    let (row, half) = (4 * SIZE[0] as usize, 4 * (SIZE[0] / 2) as usize);
+    let rows = drawn[0].chunks(row).zip(whole[0].chunks(row));
+    assert_eq!(split[0], rows.flat_map(|(own, ours)| [&own[..half], &ours[half..]].concat()).collect::<Vec<_>>());
+
+    let saved = |side: &str| {
+        let mut files = std::fs::read_dir(rig.folders.screenshots()).ok()?.map(|entry| entry.unwrap().path());
+        let file = std::fs::File::open(files.find(|path| path.to_string_lossy().ends_with(side))?).unwrap();
+        let mut bytes = drawn[0].clone();
+        png::Decoder::new(std::io::BufReader::new(file)).read_info().unwrap().next_frame(&mut bytes).unwrap();
+        Some(bytes)
+    };
+    rig.show_until(queue, &mut windows, &pictures, |_| saved("after.png").is_some());
+    for (side, expected) in [("before.png", &drawn[0]), ("after.png", &whole[0])] {
+        let bytes = saved(side).unwrap().into_iter().zip(expected).enumerate();
+        assert!(bytes.filter(|(index, _)| index % 4 != 3).all(|(_, (a, b))| a.abs_diff(*b) <= 1), "{side}");
+    }
+    windows.into_iter().for_each(|window| rig.game.close(window));
+}
+
+#[test]
+fn history_is_used_keeps_an_interface_crisp_and_ends_at_a_cut() {
+    let Some(rig) = rig() else { return };
+    let queue = rig.game.queues[0];
+    let is_interface =
+        |index: usize| (20..40).contains(&(index / SIZE[0] as usize)) && index % SIZE[0] as usize % 9 == 4;
+    let frame = |time: u8| {
+        let mut picture = scene(SIZE, 3.0 * f32::from(time));
+        picture
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| is_interface(*index))
+            .for_each(|(_, pixel)| *pixel = [1.0; 3]);
+        picture
+    };
+    let other_scene: Vec<_> = scene(SIZE, 50.0).iter().rev().map(|pixel| pixel.map(|value| 0.9 - value)).collect();
+    let mut windows = [rig.open(SIZE, PLAIN)];
+    let [alone, followed] = ["motion = 'none'", ""].map(|motion| {
+        rig.set(&format!("{STRONG}{motion}"));
+        rig.show_until(queue, &mut windows, &[&PLAIN.write(&frame(0))], is_settled);
+        let frames = [frame(1), frame(2), other_scene.clone()];
+        frames.map(|picture| PLAIN.read(&rig.game.show(queue, &mut windows, &[&PLAIN.write(&picture)])[0]))
+    });
+    assert!(distance(&alone[1], &followed[1]) > 0.0005, "history changes nothing");
+    let of_interface = |picture: &[Pixel]| -> Vec<_> {
+        (0..picture.len())
+            .filter(|index| (index - 1.min(*index)..index + 2).any(is_interface))
+            .map(|i| picture[i])
+            .collect()
+    };
+    let smear = distance(&of_interface(&alone[1]), &of_interface(&followed[1]));
+    assert!(smear < 2.0 / 255.0, "history moves the interface by {smear}");
+    assert_eq!(alone[2], followed[2], "the old scene shows after a cut");
+    windows.into_iter().for_each(|window| rig.game.close(window));
+}
+
+#[test]
+fn what_goes_wrong_leaves_the_frame_alone_and_is_told_once() {
+    let Some(rig) = rig() else { return };
+    let (queue, drawn) = (rig.game.queues[0], PLAIN.write(&scene(SIZE, 0.0)));
+    let times_told =
+        |status: &Status, text: &str| status.problems.iter().filter(|problem| problem.contains(text)).count();
+    let broken = rig.folders.settings().with_file_name("broken.model");
+    std::fs::write(broken, "not a model").unwrap();
+    rig.set("model = 'broken.model'");
+    let strange = Kind(vk::Format::R16G16_UNORM, vk::ColorSpaceKHR::SRGB_NONLINEAR);
+    let mut windows = [rig.open(SIZE, PLAIN), rig.open(SIZE, strange), rig.open(SIZE, strange)];
+    let pictures = [drawn.as_slice(); 3];
+    rig.show_until(queue, &mut windows, &pictures, |status| times_told(status, "broken.model") > 0);
+    rig.set("strucure = 2");
+    assert_eq!(rig.game.show(queue, &mut windows, &pictures), pictures);
+    let (status, log) = (rig.ask(Order::Report), std::fs::read_to_string(rig.folders.log()).unwrap());
+    for text in ["broken.model", "R16G16_UNORM", "did you mean structure?"] {
+        assert_eq!(
+            (times_told(&status, text), log.lines().filter(|line| line.contains(text)).count()),
+            (1, 1),
+            "{text}"
+        );
+    }
+
+    rig.set(STRONG);
+    assert_rendered(&drawn, &rig.show_until(queue, &mut windows, &pictures, is_settled)[0], PLAIN);
+    windows.into_iter().for_each(|window| rig.game.close(window));
+}
+
+/// Prints the layer's own figure, which leaves out the two copies of the image.
+#[test]
+#[ignore = "a benchmark, for a real GPU"]
+fn cost_at_1080p() {
+    let Some(rig) = rig() else { return };
+    let (size, queue) = ([1920, 1080], rig.game.queues[0]);
+    let frames: Vec<_> = (0..4_u8).map(|time| PLAIN.write(&scene(size, 3.3 * f32::from(time)))).collect();
+    for backend in ["cuda", "wgpu"] {
+        for motion in ["motion = 'none'", ""] {
+            rig.set(&format!("model = 'built-in'\nbackend = '{backend}'\n{motion}"));
+            let mut windows = [rig.open(size, PLAIN)];
+            let first = rig.show_until(queue, &mut windows, &[&frames[0]], is_settled);
+            assert!((0.001..0.1).contains(&distance(&PLAIN.read(&first[0]), &PLAIN.read(&frames[0]))));
+            for index in [1, 2, 3, 2, 1, 0].into_iter().cycle().take(60) {
+                rig.game.show(queue, &mut windows, &[&frames[index]]);
+            }
+            let window = &rig.ask(Order::Report).windows[0];
+            println!("{:?} ms, {}, {motion}", window.milliseconds, window.renderer.as_ref().unwrap());
+            windows.into_iter().for_each(|window| rig.game.close(window));
+        }
+    }
+}
