@@ -29,7 +29,7 @@ use velatura_jobs::ErrorKind;
 
 /// Neural rendering of images and video, on NVIDIA tensor cores or any CPU.
 #[derive(Parser)]
-#[command(name = "velatura", version, after_help = "Exit status: 0 done, 1 failed, 2 wrong usage.")]
+#[command(name = "velatura", version, after_long_help = "Exit status: 0 done, 1 failed, 2 wrong usage.")]
 #[command(before_help = "Example:\n  velatura render photo.jpg -o out.png")]
 struct Cli {
     #[command(subcommand)]
@@ -46,7 +46,7 @@ enum Command {
     Reconstruct(Box<reconstruct::Args>),
     /// Run a Vulkan game with the network on its frames (Linux)
     Run(layer::RunArgs),
-    /// Install the Vulkan layer for games, and control it while they run (Linux)
+    /// Install and control the Vulkan layer for games (Linux)
     Layer(layer::Args),
     /// Inspect, import, generate and export models
     Model(model::Args),
