@@ -107,7 +107,7 @@ def pick_and_save(page: Page, source: Path, found: Path) -> None:
     settle(page)
     with page.expect_download() as download:
         page.keyboard.press("Enter")
-    assert download.value.suggested_filename == "a picture-nr.png"
+    assert download.value.suggested_filename == "a picture-grade.png"
     download.value.save_as(found)
 
 

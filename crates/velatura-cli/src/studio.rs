@@ -31,7 +31,7 @@ const RECORDING: &str = "Recording without a window";
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = EXAMPLES)]
 pub struct Args {
-    /// An image or a glTF file [default: a built-in scene]
+    /// An image or a glTF file [default: a sample picture, or a scene for flags that need one]
     #[arg(value_name = "FILE")]
     source: Option<PathBuf>,
     /// A built-in scene, such as ink or cubes
@@ -149,9 +149,7 @@ fn options(args: &Args) -> Result<velatura_studio::Options> {
     }
     let look = args.look.settings()?;
     if look.route.is_some() {
-        anyhow::bail!(crate::options::Usage(
-            "the studio takes the route that the self-test chose; drop `--route`".into()
-        ));
+        bail!(Usage("the studio takes the route that the self-test chose; drop `--route`".into()));
     }
     let mask = args.mask.clone().or(look.mask);
     for path in [&args.source, &mask, &args.shader].into_iter().flatten() {
@@ -160,11 +158,12 @@ fn options(args: &Args) -> Result<velatura_studio::Options> {
     if let Some(path) = &args.source {
         options.origin = Origin::File(path.into());
     }
-    options.size = args.size;
-    options.time = args.time;
-    options.paused = args.paused;
+    (options.size, options.time, options.paused) = (args.size, args.time, args.paused);
     options.mask = mask.as_ref().map(Into::into);
     options.shader = args.shader.as_ref().map(Into::into);
+    if args.scene.is_none() && args.record.is_none() {
+        options.prefer_sample();
+    }
     let settings = &mut options.settings;
     settings.controls = look.controls;
     settings.history = !args.no_history;

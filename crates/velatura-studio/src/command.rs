@@ -56,14 +56,12 @@ fn quoted_for_powershell(word: &str) -> String {
 }
 
 impl Settings {
-    /// The command that renders `input` with these settings, quoted for a shell.
-    pub fn command(&self, input: &Path, mask: Option<&Path>) -> String {
+    /// The command that renders `input` to `output` with these settings, quoted for a shell.
+    pub fn command(&self, input: &Path, output: &Path, mask: Option<&Path>) -> String {
         let usual = Self::default();
         let mut line = Line(vec!["velatura render".into()]);
-        let stem = input.file_stem().unwrap_or_default().to_string_lossy();
-        let is_exr = input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr"));
         line.path(None, input);
-        line.path(Some("-o"), format!("{stem}-nr.{}", if is_exr { "exr" } else { "png" }).as_ref());
+        line.path(Some("-o"), output);
         if let Some(model) = &self.model {
             line.path(Some("--model"), &model.path);
         }
@@ -93,13 +91,13 @@ mod tests {
     #[test]
     fn only_changed_settings_are_named_and_names_stay_text() {
         let mut settings = Settings::default();
-        assert_eq!(settings.command("a/b.EXR".as_ref(), None), "velatura render a/b.EXR -o b-nr.exr");
+        assert_eq!(settings.command("a/b.exr".as_ref(), "c.exr".as_ref(), None), "velatura render a/b.exr -o c.exr");
         (settings.scale, settings.backend, settings.controls.style) =
             (0.5, velatura::Backend::Cpu, velatura::Style::Two);
         settings.upscale = 1.5;
         (settings.controls.tone, settings.controls.auto_mask, settings.controls.gain) = (-10.0, true, [1.0, 0.25, 2.0]);
-        let line = settings.command("-it's $(x).jpg".as_ref(), Some("my mask.png".as_ref()));
-        let files = ["velatura", "render", "./-it's $(x).jpg", "-o", "./-it's $(x)-nr.png"];
+        let line = settings.command("-it's $(x).jpg".as_ref(), "`y`.png".as_ref(), Some("my mask.png".as_ref()));
+        let files = ["velatura", "render", "./-it's $(x).jpg", "-o", "`y`.png"];
         let rest = "--backend|cpu|--upscale|1.5|--scale|0.5|--mask|my mask.png|--style|2|--tone|-10|--auto-mask|--gain|1,0.25,2";
         assert_eq!(shlex::split(&line).unwrap(), files.into_iter().chain(rest.split('|')).collect::<Vec<_>>());
     }

@@ -12,7 +12,6 @@ use velatura::{Controls, Encoding, Format};
 
 /// The longest side of a new mask. It is stretched over the source.
 const SIDE: u32 = 2048;
-const UNDO_STEPS: usize = 16;
 
 /// A mask as a frame reads it.
 #[derive(Clone)]
@@ -84,13 +83,14 @@ impl Brush {
     }
 }
 
-/// The mask in use, if there is one, and those before it.
+/// The mask in use, if there is one.
 #[derive(Default)]
 pub struct Mask {
     now: Option<Painted>,
-    earlier: Vec<Option<Arc<Picture>>>,
+    /// What it was when the last stroke began.
+    base: Option<Arc<Picture>>,
     /// A file, and the mask that it holds.
-    stored: Option<(PathBuf, Painted)>,
+    stored: Option<(PathBuf, Arc<Picture>)>,
 }
 
 impl Mask {
@@ -98,42 +98,33 @@ impl Mask {
         self.now.as_ref()
     }
 
+    pub fn picture(&self) -> Option<Arc<Picture>> {
+        self.now.as_ref().map(|now| now.picture.clone())
+    }
+
     /// The file that holds the mask as it is now.
     pub fn path(&self) -> Option<&Path> {
-        self.stored.as_ref().filter(|(_, stored)| Some(stored) == self.painted()).map(|(path, _)| path.as_path())
+        let (path, stored) = self.stored.as_ref()?;
+        Arc::ptr_eq(stored, &self.now.as_ref()?.picture).then_some(path)
     }
 
-    pub fn note_stored(&mut self, path: PathBuf, painted: Painted) {
-        self.stored = Some((path, painted));
+    pub fn note_stored(&mut self, path: PathBuf, picture: Arc<Picture>) {
+        self.stored = Some((path, picture));
     }
 
-    pub fn can_undo(&self) -> bool {
-        !self.earlier.is_empty()
-    }
-
-    /// Begins a step that can be undone.
+    /// Begins a stroke.
     pub fn begin(&mut self) {
-        if self.earlier.len() == UNDO_STEPS {
-            self.earlier.remove(0);
-        }
-        self.earlier.push(self.now.as_ref().map(|now| now.picture.clone()));
+        self.base = self.picture();
     }
 
     pub fn replace(&mut self, painted: Option<Painted>) {
-        if painted != self.now {
-            self.begin();
-            self.now = painted;
-        }
-    }
-
-    pub fn undo(&mut self, gpu: &Gpu) -> Result<()> {
-        self.earlier.pop().map_or(Ok(()), |picture| self.set(gpu, picture))
+        self.now = painted;
     }
 
     /// Continues the stroke that [`Self::begin`] began, over a source of this size.
     pub fn stroke(&mut self, gpu: &Gpu, size: [u32; 2], brush: &Brush, line: [Pos2; 2]) -> Result<()> {
         let mut picture = self.canvas(size);
-        let base = self.earlier.last().and_then(Option::as_deref).filter(|base| base.size == picture.size);
+        let base = self.base.as_deref().filter(|base| base.size == picture.size);
         brush.draw(&mut picture, base, line);
         self.set(gpu, Some(Arc::new(picture)))
     }
@@ -141,7 +132,6 @@ impl Mask {
     pub fn invert(&mut self, gpu: &Gpu, size: [u32; 2]) -> Result<()> {
         let mut picture = self.canvas(size);
         picture.bytes.as_chunks_mut().0.iter_mut().for_each(|[r, g, b, _]| [*r, *g, *b] = [!*r, !*g, !*b]);
-        self.begin();
         self.set(gpu, Some(Arc::new(picture)))
     }
 
@@ -151,7 +141,7 @@ impl Mask {
         self.now.as_ref().map_or_else(blank, |now| Picture::clone(&now.picture))
     }
 
-    fn set(&mut self, gpu: &Gpu, picture: Option<Arc<Picture>>) -> Result<()> {
+    pub fn set(&mut self, gpu: &Gpu, picture: Option<Arc<Picture>>) -> Result<()> {
         let spare = self.now.take().map(|now| now.texture);
         if let Some(picture) = picture {
             self.now = Some(Painted { texture: gpu.upload(&picture, spare)?, picture });

@@ -59,6 +59,18 @@ pub enum Origin {
     Scene(String),
     /// An image or a glTF file.
     File(File),
+    /// A small, damaged picture that comes with the studio.
+    Sample,
+}
+
+impl Origin {
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Scene(name) => name.clone(),
+            Self::File(file) => file.name(),
+            Self::Sample => "sample".into(),
+        }
+    }
 }
 
 /// All that decides the result, apart from the source and the mask.
@@ -122,6 +134,16 @@ pub struct Options {
     pub time: f64,
     /// Whether scene time stands still.
     pub paused: bool,
+}
+
+impl Options {
+    /// Starts on the sample in place of a scene, unless an option is set that only a scene can follow.
+    pub fn prefer_sample(&mut self) {
+        let needs_scene = self.size.is_some() || self.shader.is_some() || self.time != 0.0 || self.paused;
+        if matches!(self.origin, Origin::Scene(_)) && !needs_scene {
+            self.origin = Origin::Sample;
+        }
+    }
 }
 
 impl Default for Options {

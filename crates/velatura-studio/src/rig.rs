@@ -38,7 +38,7 @@ pub struct Shown {
     pub weight: Option<Layer>,
     /// What the engine took.
     pub time: Duration,
-    /// Such a source also has a camera to orbit.
+    /// A scene with motion also has a camera to orbit.
     pub has_motion: bool,
 }
 

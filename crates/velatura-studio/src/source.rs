@@ -1,13 +1,17 @@
 //! An image or a scene, ready to draw.
 
 use crate::gpu::{Gpu, size_of};
-use crate::options::Origin;
+use crate::options::{Origin, Role};
 use crate::picture::Picture;
 use crate::platform;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use velatura::Encoding;
 use velatura_scenes::{Scene, Shot};
 use wgpu::Texture;
+
+/// The README's shop front: ray-traced by the project, and saved at half its size as a JPEG of quality 50.
+const SAMPLE: &[u8] = include_bytes!("../assets/sample.jpg");
+pub const SAMPLE_UPSCALE: f32 = 2.0;
 
 /// A decoded image file: RGBA with straight alpha, in 8 bits, halves or floats.
 pub struct Still {
@@ -52,11 +56,15 @@ impl Source {
             let scene = match &origin {
                 Origin::Scene(name) => velatura_scenes::built_in(name, &gpu.device, &gpu.queue)?,
                 Origin::File(file) if file.has_extension(&["gltf", "glb"]) => platform::open_gltf(file, &gpu)?,
-                Origin::File(file) => {
-                    let Still { picture, encoding, traits, notes } = platform::open_image(file)?;
-                    let color = gpu.upload(&picture, None).with_context(|| file.name())?;
-                    let content = Content::Image(Box::new(Inputs { color, encoding, motion: None, depth: None }));
-                    return Ok(Self { origin, traits, notes, content });
+                Origin::File(file) if file.role() == Role::Model => {
+                    bail!(
+                        "{}: this is no picture. If it is a model, choose it in the Model menu, or with --model",
+                        file.name()
+                    )
+                }
+                Origin::File(file) => return Self::of_still(&gpu, platform::open_image(file)?, origin),
+                Origin::Sample => {
+                    return Self::of_still(&gpu, platform::decode_image("sample.jpg".as_ref(), SAMPLE)?, origin);
                 }
             };
             Ok(Self {
@@ -69,11 +77,10 @@ impl Source {
         .await
     }
 
-    pub fn name(&self) -> String {
-        match &self.origin {
-            Origin::Scene(name) => name.clone(),
-            Origin::File(file) => file.name(),
-        }
+    fn of_still(gpu: &Gpu, Still { picture, encoding, traits, notes }: Still, origin: Origin) -> Result<Self> {
+        let color = gpu.upload(&picture, None).with_context(|| origin.name())?;
+        let content = Content::Image(Box::new(Inputs { color, encoding, motion: None, depth: None }));
+        Ok(Self { origin, traits, notes, content })
     }
 
     pub fn scene(&mut self) -> Option<&mut dyn Scene> {

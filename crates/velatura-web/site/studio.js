@@ -7,4 +7,7 @@ launch(async (module) => {
   // For scripts that drive the page.
   window.studio = await module.start_studio(canvas, query.get("scene"), query.get("size"), query.has("paused"));
   canvas.focus();
+  addEventListener("beforeunload", (event) => {
+    if (document.body.dataset.state === "ready" && window.studio.has_unsaved_work()) event.preventDefault();
+  });
 });

@@ -33,6 +33,11 @@ impl RunningStudio {
     pub fn is_busy(&self) -> bool {
         self.0.app_mut::<Studio>().is_some_and(|studio| studio.is_busy())
     }
+
+    /// Whether there is a shader or a mask that has not been downloaded.
+    pub fn has_unsaved_work(&self) -> bool {
+        self.0.app_mut::<Studio>().is_some_and(|studio| studio.has_unsaved_work())
+    }
 }
 
 /// `WIDTHxHEIGHT`, within what every WebGPU device can draw.
@@ -51,15 +56,24 @@ pub async fn start_studio(
     paused: bool,
 ) -> Result<RunningStudio, JsValue> {
     let mut options = Options::default();
-    options.origin = scene.map_or(options.origin, Origin::Scene);
     (options.size, options.paused) = (size.as_deref().map(parse_size).transpose().map_err(thrown)?, paused);
+    match scene {
+        Some(name) => options.origin = Origin::Scene(name),
+        None => options.prefer_sample(),
+    }
     let create: eframe::AppCreator = Box::new(|creation| {
         if let Some(state) = &creation.wgpu_render_state {
             state.device.set_device_lost_callback(|_, why| crashed(&format!("The GPU was lost. {why}")));
         }
         Ok(Box::new(Studio::in_window(creation, options)?))
     });
-    let web = eframe::WebOptions { wgpu_options: velatura_studio::wgpu_configuration(), ..Default::default() };
+    let web = eframe::WebOptions {
+        wgpu_options: velatura_studio::wgpu_configuration(),
+        // eframe hears a finger move on the document, where a browser logs an error at every attempt to prevent the
+        // default. The canvas's `touch-action` keeps the page from scrolling.
+        should_prevent_default: Box::new(|event| !matches!(event, eframe::egui::Event::PointerMoved(_))),
+        ..Default::default()
+    };
     let runner = eframe::WebRunner::new();
     runner.start(canvas, web, create).await.map(|()| RunningStudio(runner))
 }

@@ -112,7 +112,8 @@ mod recording {
         (it.contrast, it.zones, it.gamma, it.saturation, it.vibrance) =
             (0.2, [-0.1, 0.0, 0.1, 0.2, 0.3], 0.1, -0.2, 0.3);
 
-        let line = settings.command(&input, Some(&input)).replacen("velatura", "\"$0\"", 1);
+        let line =
+            settings.command(&input, "it's $HOME-nr.png".as_ref(), Some(&input)).replacen("velatura", "\"$0\"", 1);
         run(0, Command::new("sh").args(["-c", &line, env!("CARGO_BIN_EXE_velatura")]).current_dir(user.path("")));
         let export = velatura_studio::Export { path: user.path("seen"), panel: Default::default(), overwrite: false };
         velatura_studio::record(options, (&export, 1), |_| {}, |_| std::ops::ControlFlow::Continue(())).unwrap();

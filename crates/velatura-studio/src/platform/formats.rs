@@ -8,12 +8,16 @@ use std::path::{Path, PathBuf};
 use velatura::Encoding;
 use velatura_media::colour::{recolour, srgb_decode};
 use velatura_media::compare::{self, Layout, Stage};
-use velatura_media::image::{Alpha, Format, Image, Save};
+use velatura_media::image::{Alpha, Choice, Format, Image, Save};
 use velatura_media::{Depth, Samples, with_pixels};
 
 pub const IMAGES: [&str; 7] = ["png", "jpg", "jpeg", "webp", "tif", "tiff", "exr"];
 pub const MOST_TEXT: u64 = 1 << 20;
 const JPEG_QUALITY: u8 = 95;
+
+pub fn decode_image(name: &Path, bytes: &[u8]) -> Result<Still> {
+    Ok(still(&Image::decode(name, bytes.to_vec(), &Choice::default())?))
+}
 
 pub fn still(image: &Image) -> Still {
     let (mut samples, premultiplied) = (image.working(), image.alpha == Alpha::Premultiplied);

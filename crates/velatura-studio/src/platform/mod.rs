@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `BACKENDS`, `HAS_FILES` | the back ends on offer, and whether there is a file system |
 //! | `STILL_NAMES`, `CLIP_NAMES`, `CLIP_EXTENSION`, `typed_path` | what can be saved, and the path for a typed name |
+//! | `exists`, `full_path`, `whereabouts` | whether a name is taken, its form for any folder, and where it is in words |
 //! | `offload` | runs slow work where it does not hold up the interface, if there is such a place |
 //! | `from_device` | waits for what one of wgpu's callbacks sends |
 //! | `build_pass`, `host` | builds the pass, or a renderer for another back end |
@@ -21,6 +22,7 @@ mod formats;
 pub use browser::*;
 #[cfg(not(target_arch = "wasm32"))]
 pub use desktop::*;
+pub use formats::decode_image;
 
 /// The system has no dialog for files, or a browser has refused to show one.
 pub struct NoDialog;

@@ -127,10 +127,11 @@ impl Frames {
             Ended::Frame(Err(error)) if engine.built.is_some() => return self.fail(&error),
             Ended::Frame(Err(error)) => notices.push(error.into()),
             Ended::Clip(count) => {
-                let path = self.recording.take().map(|it| it.export.path.display().to_string()).unwrap_or_default();
-                notices.push(
-                    count.map_or_else(Notice::from, |count| Notice::new(format!("Saved {count} frames to {path}"))),
-                );
+                let path = self.recording.take().map(|it| platform::whereabouts(&it.export.path)).unwrap_or_default();
+                notices.push(match count {
+                    Ok(count) => Notice::new(format!("Saved {count} frames to {path}")),
+                    Err(error) => error.into(),
+                });
                 self.invalidate();
             }
         }

@@ -1,52 +1,36 @@
 //! The studio without its widgets: what is open and set, and the work that follows from it.
 
+mod edits;
 mod frames;
+mod kept;
+mod notices;
+mod saving;
 mod shader;
+mod undo;
 
 pub use frames::Network;
+pub use notices::{Board, Notice};
 pub use shader::Shader;
 
-use crate::export::{self, Export, Part};
 use crate::gpu::Gpu;
 use crate::mask::{Mask, Painted};
 use crate::options::{File, Options, Origin, Role, Settings};
-use crate::picture::{Look, Picture};
-use crate::platform;
 use crate::rig::{Request, Rig, Shown};
 use crate::source::Source;
 use crate::task::Task;
 use anyhow::Result;
+use edits::{Edits, State};
 use frames::Frames;
-use std::path::PathBuf;
+use kept::Kept;
 use std::rc::Rc;
 use std::sync::{Arc, mpsc};
 use std::task::Waker;
-use velatura::Encoding;
+use undo::Undo;
 use velatura_scenes::{Moment, Orbit};
 use web_time::Instant;
 
 /// The most scene time between two frames. A slower device plays in slow motion, so that history still means something.
 const LONGEST_STEP: f64 = 0.125;
-
-/// Something to tell the user.
-#[derive(PartialEq)]
-pub struct Notice {
-    pub text: String,
-    pub is_error: bool,
-}
-
-impl Notice {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_error: false }
-    }
-}
-
-impl From<anyhow::Error> for Notice {
-    fn from(error: anyhow::Error) -> Self {
-        let text = format!("{error:#}").replace("pass --overwrite", "tick Replace");
-        Self { text: text.replace("allow overwriting", "tick Replace"), is_error: true }
-    }
-}
 
 /// What a piece of background work does to the session when it ends.
 type Sequel = Box<dyn FnOnce(&mut Session)>;
@@ -65,6 +49,10 @@ pub struct Session {
     pub notices: Vec<Notice>,
     /// The last image or glTF file that was opened.
     pub last_file: Option<File>,
+    pub steps: Undo<State>,
+    kept: Kept<Edits>,
+    /// Whether the upscale was set for the sample, and not by the user.
+    has_sample_upscale: bool,
     opening: Task<Result<Source>>,
     /// A shader that waits for the first scene.
     first_shader: Option<File>,
@@ -82,6 +70,9 @@ impl Session {
         let mut session = Self {
             scene_size: options.size.unwrap_or(gpu.live_size()),
             rig: Rc::new(Rig::new(gpu)),
+            steps: Undo::new(State { settings: options.settings.clone(), mask: None }),
+            kept: Kept::default(),
+            has_sample_upscale: false,
             settings: options.settings,
             moment: Moment::new(options.time, Orbit::default()),
             playing: !options.paused,
@@ -184,14 +175,24 @@ impl Session {
         if let Origin::File(file) = &source.origin {
             self.last_file = Some(file.clone());
         }
-        self.shader = Shader::new(source.scene().map_or("", |scene| scene.source()));
-        self.shader.watch(self.first_shader.take());
+        self.swap_edits(&mut source);
+        if let Some(file) = self.first_shader.take() {
+            self.shader.watch(Some(file));
+        }
         if self.rig.source.replace(Some(source)).is_some() {
             (self.moment, self.animation) = (Moment::default(), Some(0));
-            self.mask.replace(None);
         }
         self.rig.cut();
         self.frames.new_source();
+    }
+
+    /// Opens a file as whatever its name says it is.
+    pub fn open_any(&mut self, file: File) {
+        if file.role() == Role::Model {
+            let text = format!("{} is taken as the model. The Model menu, under ENGINE, has the others", file.name());
+            self.notices.push(Notice::new(text));
+        }
+        self.open(file.role(), file);
     }
 
     pub fn open(&mut self, role: Role, file: File) {
@@ -200,8 +201,8 @@ impl Session {
             Role::Shader => self.shader.watch(Some(file)),
             Role::Model | Role::ModelFolder => self.choose_model(Some(file)),
             Role::Mask => self.start(Painted::open(self.rig.gpu.clone(), file.clone()), |session, painted| {
-                session.mask.replace(Some(painted.clone()));
-                session.mask.note_stored(file.path, painted);
+                session.mask.note_stored(file.path, painted.picture.clone());
+                session.mask.replace(Some(painted));
             }),
         }
     }
@@ -221,58 +222,5 @@ impl Session {
             let result = work.await?;
             Ok(Box::new(|session: &mut Self| sequel(session, result)) as Sequel)
         }));
-    }
-
-    fn saved(&mut self, path: PathBuf, notes: Vec<String>) {
-        self.notices.push(Notice::new(format!("Saved {}", path.display())));
-        self.notices.extend(notes.into_iter().map(Notice::new));
-    }
-
-    pub fn save_still(&mut self, export: Export) {
-        let Some(shown) = self.shown() else { return };
-        let path = export.path.clone();
-        self.start(export::still(&self.rig, &shown, export), |session, notes| session.saved(path, notes));
-    }
-
-    pub fn save_mask(&mut self, export: Export) {
-        let Some(painted) = self.mask.painted().cloned() else { return };
-        let (path, look) = (export.path.clone(), Look::new(Encoding::Srgb, &self.settings.controls));
-        let parts = vec![Part { label: "MASK", picture: Picture::clone(&painted.picture), look }];
-        self.start(platform::save_still(export, parts, Default::default()), |session, notes| {
-            session.mask.note_stored(path.clone(), painted);
-            session.saved(path, notes);
-        });
-    }
-
-    /// Writes the editor's text to a file, and follows that file from then on.
-    pub fn save_shader(&mut self, export: Export) {
-        let path = export.path.clone();
-        self.start(platform::save_text(export, self.shader.text.clone()), |session, ()| {
-            session.shader.watch(platform::HAS_FILES.then(|| path.clone().into()));
-            session.saved(path, Vec::new());
-        });
-    }
-
-    pub fn record(&mut self, export: Export, frames: u32) {
-        self.frames.record(export, frames);
-    }
-
-    /// The command for these settings. The notices say what it needs that is not in a file yet.
-    pub fn command(&mut self) -> String {
-        self.notices.push(Notice::new("Copied the command"));
-        let input = match self.origin() {
-            Some(Origin::File(file)) if !self.is_scene() => file.path,
-            _ => {
-                self.notices.push(Notice::new("A scene is not a file: put your own image or video for input.png"));
-                "input.png".into()
-            }
-        };
-        let mask = self.mask.painted().map(|_| {
-            self.mask.path().unwrap_or_else(|| {
-                self.notices.push(Notice::new("The command reads the mask from mask.png: save it under that name"));
-                "mask.png".as_ref()
-            })
-        });
-        self.settings.command(&input, mask)
     }
 }

@@ -8,7 +8,7 @@ use crate::task::Task;
 use anyhow::{Result, anyhow};
 use std::task::Waker;
 use std::time::Duration;
-use velatura_scenes::ShaderError;
+use velatura_scenes::{Scene, ShaderError};
 use web_time::Instant;
 
 /// The pause in typing after which an edit is tried.
@@ -22,6 +22,10 @@ pub struct Shader {
     /// Set when a file brings an error, so that the editor can open to show it.
     pub wants_attention: bool,
     original: String,
+    /// The last text that compiled.
+    working: String,
+    /// The last text that was read from a file, or written to one.
+    stored: String,
     due: Option<Instant>,
     watched: Option<File>,
     /// Whether the watched file has been read once.
@@ -31,7 +35,16 @@ pub struct Shader {
 
 impl Shader {
     pub fn new(original: &str) -> Self {
-        Self { text: original.into(), original: original.into(), ..Self::default() }
+        Self { text: original.into(), original: original.into(), working: original.into(), ..Self::default() }
+    }
+
+    /// Gives a scene that was opened afresh the edit that it last ran.
+    pub(super) fn resume(&mut self, scene: &mut dyn Scene) {
+        if self.working != self.original
+            && let Err(error) = scene.set_source(&self.working)
+        {
+            self.error = Some(error);
+        }
     }
 
     pub fn watched(&self) -> Option<&File> {
@@ -51,6 +64,14 @@ impl Shader {
         self.text != self.original
     }
 
+    pub fn is_unsaved(&self) -> bool {
+        self.is_changed() && self.text != self.stored
+    }
+
+    pub(super) fn note_stored(&mut self, text: String) {
+        self.stored = text;
+    }
+
     pub fn edited(&mut self) {
         self.due = Some(Instant::now() + PAUSE);
     }
@@ -68,7 +89,7 @@ impl Shader {
     pub(super) fn tick(&mut self, rig: &Rig, waker: &Waker, notices: &mut Vec<Notice>) -> bool {
         let mut source = rig.source.borrow_mut();
         let Some(scene) = source.as_mut().and_then(|source| source.scene()) else {
-            notices.extend(self.watched.take().map(|_| anyhow!("an image has no shader: choose a scene first").into()));
+            notices.extend(self.watched.take().map(|_| anyhow!("only a scene has a shader: choose one first").into()));
             return false;
         };
         let from_file = self.read(waker, notices);
@@ -79,6 +100,9 @@ impl Shader {
             return false;
         }
         self.error = scene.set_source(&self.text).err();
+        if self.error.is_none() {
+            self.working.clone_from(&self.text);
+        }
         self.wants_attention |= from_file && self.error.is_some();
         self.error.is_none()
     }
@@ -100,6 +124,7 @@ impl Shader {
             }
             None => return false,
         }
+        self.stored.clone_from(&self.text);
         self.apply();
         true
     }

@@ -23,7 +23,12 @@ pub struct Camera {
 
 impl Camera {
     pub fn new(zoom: Zoom) -> Self {
-        Self { zoom, centre: pos2(0.5, 0.5) }
+        Self::toward(zoom, pos2(0.5, 0.5))
+    }
+
+    /// One that shows this place, in fractions of the picture, when it cannot show all.
+    pub fn toward(zoom: Zoom, centre: Pos2) -> Self {
+        Self { zoom, centre }
     }
 
     /// Where a picture of `size` lies for a panel. It leaves no gap that it could cover.

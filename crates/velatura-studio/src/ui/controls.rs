@@ -104,7 +104,9 @@ fn show(ui: &mut Ui, control: &Control, controls: &mut Controls) {
         }
         (Value::Whole(number), ..) => row(ui, &label, help, |ui| {
             let size = Vec2::new((ui.available_width() - ui.spacing().item_spacing.x) / 2.0, ROW);
-            ui.add_sized(size, DragValue::new(number).speed(0.1)).accessible_name(format!("{label} value"));
+            ui.add_sized(size, DragValue::new(number).speed(0.1))
+                .accessible_name(format!("{label} value"))
+                .on_hover_text(help);
             if control.name == "seed" {
                 let advance = ui.add_sized(size, Button::new("Advance").selected(controls.advance_seed));
                 controls.advance_seed ^= advance.on_hover_text("New noise for each frame.").clicked();

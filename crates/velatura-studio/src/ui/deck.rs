@@ -5,16 +5,19 @@ use super::controls::{Circumstances, Column};
 use super::dialog::Purpose;
 use super::slider::Slider;
 use super::stage::Tool;
-use super::theme::{LINE, ROW};
+use super::theme::{ACCENT, DIM, LINE, ROW};
 use super::widgets::{choice, heading, menu, quiet, row, sentence, switch};
 use crate::options::{File, Role, Settings};
 use crate::platform;
-use eframe::egui::{Align, Button, DragValue, Layout, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder, vec2};
+use eframe::egui::{Align, Button, DragValue, Layout, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder, Vec2, vec2};
 use velatura::{Backend, Encoding, Precision};
 use velatura_scenes::Orbit;
 
 pub const HEIGHT: f32 = 260.0;
-const LEAST_WIDTH: f32 = 256.0;
+/// With one column at a time: its width beside the pictures, and its height under them.
+pub const TABBED_SIZE: Vec2 = vec2(320.0, 330.0);
+/// The network's.
+pub const FIRST_TAB: usize = 1;
 const SIZES: [[u32; 2]; 7] =
     [[480, 360], [960, 720], [1024, 1024], [1440, 1080], [1280, 720], [1920, 1080], [3840, 2160]];
 
@@ -31,30 +34,66 @@ const COLUMNS: [Contents; 5] = [
 
 impl Studio {
     pub(super) fn deck(&mut self, ui: &mut Ui) {
-        let size = vec2((ui.available_width() / COLUMNS.len() as f32).max(LEAST_WIDTH).floor(), ui.available_height());
-        ScrollArea::horizontal().show(ui, |ui| {
-            let (all, _) = ui.allocate_exact_size(size * vec2(COLUMNS.len() as f32, 1.0), Sense::hover());
-            for (index, (title, controls, reset)) in COLUMNS.into_iter().enumerate() {
-                let rect = Rect::from_min_size(all.min + vec2(index as f32 * size.x, 0.0), size);
-                if index > 0 {
-                    ui.painter().vline(rect.left(), rect.y_range(), (1.0, LINE));
-                }
-                let ui = &mut ui.new_child(UiBuilder::new().id_salt(title).max_rect(rect.shrink2(vec2(14.0, 9.0))));
-                ui.horizontal(|ui| {
-                    ui.label(heading(title));
-                    let button =
-                        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(quiet("Reset"))).inner;
-                    if button.accessible_name(format!("Reset {title}")).clicked() {
-                        reset(self);
-                    }
-                });
-                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| controls(self, ui));
+        let (all, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+        let size = vec2((all.width() / COLUMNS.len() as f32).floor(), all.height());
+        for (index, column) in COLUMNS.into_iter().enumerate() {
+            let rect = Rect::from_min_size(all.min + vec2(index as f32 * size.x, 0.0), size);
+            if index > 0 {
+                ui.painter().vline(rect.left(), rect.y_range(), (1.0, LINE));
             }
+            let ui = &mut ui.new_child(UiBuilder::new().id_salt(column.0).max_rect(rect.shrink2(vec2(14.0, 9.0))));
+            ui.horizontal(|ui| {
+                ui.label(heading(column.0));
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.reset_button(ui, column));
+            });
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| column.1(self, ui));
+        }
+    }
+
+    /// The looks, and one column at a time. Its rows lie further apart, for fingers.
+    pub(super) fn tabbed_deck(&mut self, ui: &mut Ui) {
+        let (all, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+        let ui = &mut ui.new_child(UiBuilder::new().max_rect(all.shrink2(vec2(14.0, 9.0))));
+        ui.spacing_mut().item_spacing.y = 8.0;
+        ui.horizontal(|ui| self.looks(ui, true));
+        ui.horizontal(|ui| self.tabs(ui));
+        let column = COLUMNS[self.tab];
+        ScrollArea::vertical().id_salt(column.0).min_scrolled_height(0.0).auto_shrink(false).show(ui, |ui| {
+            ui.push_id(column.0, |ui| column.1(self, ui));
+            ui.horizontal(|ui| {
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.reset_button(ui, column))
+            });
         });
     }
 
+    fn tabs(&mut self, ui: &mut Ui) {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.spacing_mut().button_padding.x = 0.0;
+        let size = vec2((ui.available_width() / COLUMNS.len() as f32).floor(), ROW + 6.0);
+        for (index, (title, ..)) in COLUMNS.into_iter().enumerate() {
+            let is_chosen = index == self.tab;
+            let text = RichText::new(title).size(11.0).color(if is_chosen { ACCENT } else { DIM });
+            let tab = ui.add_sized(size, Button::new(text).frame_when_inactive(false));
+            ui.painter().hline(
+                tab.rect.x_range(),
+                tab.rect.bottom(),
+                if is_chosen { (2.0, ACCENT) } else { (1.0, LINE) },
+            );
+            if tab.clicked() {
+                self.tab = index;
+            }
+        }
+    }
+
+    fn reset_button(&mut self, ui: &mut Ui, (title, _, reset): Contents) {
+        let button = ui.add(quiet("Reset")).accessible_name(format!("Reset {title}"));
+        if button.on_hover_text(format!("Gives all under {title} its default.")).clicked() {
+            reset(self);
+        }
+    }
+
     fn source_controls(&mut self, ui: &mut Ui) {
-        let shown = self.session.shown();
+        let (shown, has_camera) = (self.session.shown(), self.has_camera());
         let has = |test: fn(&crate::rig::Shown) -> bool| shown.as_ref().is_some_and(test);
         if self.session.is_scene() {
             self.scene_controls(ui);
@@ -65,7 +104,7 @@ impl Studio {
         let (settings, zoom) = (&mut self.session.settings, &mut self.session.moment.orbit.zoom);
         let tip = "Enlarges the source this many times, ahead of the network.";
         Slider::new("Upscale", 1.0..=4.0, 1.0, tip).step(0.25).show(ui, &mut settings.upscale);
-        if has(|shown| shown.has_motion) {
+        if has_camera {
             let tip = "How near the camera is. Drag a picture to orbit, and hold Shift with the wheel to come nearer.";
             Slider::new("Camera", 0.25..=4.0, 1.0, tip).fine_within(0.5).show(ui, zoom);
         }
@@ -78,19 +117,23 @@ impl Studio {
         });
         ui.add_enabled_ui(self.session.is_scene(), |ui| {
             let tip = "Edits the scene's shader while it runs. (E)";
-            switch(ui, "Edit shader", tip, &mut self.shows_editor).on_disabled_hover_text("An image has no shader.");
+            switch(ui, "Edit shader", tip, &mut self.shows_editor).on_disabled_hover_text("Only a scene has a shader.");
         });
     }
 
     fn scene_controls(&mut self, ui: &mut Ui) {
         let session = &mut self.session;
-        row(ui, "Time", "Scene time. Space plays and pauses.", |ui| {
+        let tip = "Scene time. Space plays and pauses.";
+        row(ui, "Time", tip, |ui| {
             let width = (ui.available_width() - ui.spacing().item_spacing.x) / 2.0;
-            session.playing ^=
-                ui.add_sized([width, ROW], Button::new(if session.playing { "Pause" } else { "Play" })).clicked();
+            session.playing ^= ui
+                .add_sized([width, ROW], Button::new(if session.playing { "Pause" } else { "Play" }))
+                .on_hover_text(tip)
+                .clicked();
             let time =
                 DragValue::new(&mut session.moment.time).speed(0.01).range(0.0..=1e6).fixed_decimals(2).suffix(" s");
-            session.playing &= !ui.add_sized([width, ROW], time).accessible_name("Scene time").changed();
+            session.playing &=
+                !ui.add_sized([width, ROW], time).accessible_name("Scene time").on_hover_text(tip).changed();
         });
         let name = |[width, height]: [u32; 2]| format!("{width} × {height}");
         menu(ui, "Size", "The size that the scene is drawn at, before any upscale.", &name(session.scene_size), |ui| {
@@ -146,7 +189,7 @@ impl Studio {
             for ((short, name), on) in names.into_iter().zip(&mut brush.channels) {
                 let button =
                     ui.add_sized(size, Button::new(short).selected(*on)).accessible_name(format!("Paint {name}"));
-                *on ^= button.on_hover_text(name).clicked();
+                *on ^= button.on_hover_text(format!("Whether the brush scales {name}.")).clicked();
             }
         });
         Slider::new("Paints", 0.0..=1.0, 0.0, "What the controls are multiplied by under the brush.")
@@ -160,26 +203,25 @@ impl Studio {
     }
 
     fn mask_buttons(&mut self, ui: &mut Ui) {
-        let size = vec2((ui.available_width() - 3.0 * ui.spacing().item_spacing.x) / 4.0, ROW);
+        let size = vec2((ui.available_width() - 2.0 * ui.spacing().item_spacing.x) / 3.0, ROW);
         ui.spacing_mut().button_padding.x = 2.0;
         let (mask, shown) = (&self.session.mask, self.session.shown());
         let buttons = [
-            ("Undo", mask.can_undo()),
-            ("Invert", shown.is_some()),
-            ("Load", true),
-            ("Save", mask.painted().is_some()),
+            ("Invert", shown.is_some(), "Swaps where the network acts and where it is held back."),
+            ("Load", true, "Takes an image as the mask."),
+            ("Save", mask.painted().is_some(), "Writes the mask as a PNG, for `velatura render --mask`."),
         ];
-        let [undo, invert, load, save] = buttons.map(|(label, enabled)| {
+        let [invert, load, save] = buttons.map(|(label, enabled, tip)| {
             let button = ui.add_enabled_ui(enabled, |ui| ui.add_sized(size, Button::new(label))).inner;
-            button.accessible_name(format!("{label} mask")).clicked()
+            button.accessible_name(format!("{label} mask")).on_hover_text(tip).on_disabled_hover_text(tip).clicked()
         });
         let session = &mut self.session;
-        let changed = match shown.filter(|_| invert) {
-            Some(shown) => session.mask.invert(&session.rig.gpu, shown.size()),
-            None if undo => session.mask.undo(&session.rig.gpu),
-            None => Ok(()),
-        };
-        session.notices.extend(changed.err().map(Into::into));
+        if invert
+            && let Some(shown) = shown
+            && let Err(error) = session.mask.invert(&session.rig.gpu, shown.size())
+        {
+            session.notices.push(error.into());
+        }
         if load {
             self.pick(Role::Mask);
         } else if save {

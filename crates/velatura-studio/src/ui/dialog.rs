@@ -1,13 +1,13 @@
 //! Asks where to save something, and what to open where the system has no dialog for that.
 
 use super::Studio;
-use super::theme::TEXT;
-use super::widgets::{choice, primary, row, switch};
+use super::widgets::{buttons, choice, modal, primary, row, switch};
 use crate::export::{Export, FRAMES_A_SECOND, Panel};
+use crate::names;
 use crate::options::Role;
 use crate::platform::{self, NoDialog};
 use crate::task::Task;
-use eframe::egui::{Align, Context, DragValue, Frame, Id, Key, Layout, Modal, RichText, TextEdit, Ui};
+use eframe::egui::{Context, DragValue, Key, Label, RichText, TextEdit, Ui};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,58 +27,74 @@ impl Purpose {
             Self::Clip => ["Record a clip", "Start", platform::CLIP_NAMES],
             Self::Mask => ["Save the mask", "Save", "A PNG, for `velatura render --mask`."],
             Self::Shader => ["Save the shader", "Save", "WGSL, for any editor."],
-            Self::Open(_) => {
-                ["Open a file", "Open", "This system has no file dialog. Type a path, or drop the file on the window."]
-            }
+            Self::Open(_) => ["Open a file", "Open", "Type its path, or drop the file on the window."],
         }
+    }
+
+    fn suggestion(self, source: &Path, panel: Panel) -> String {
+        let name = match self {
+            Self::Still => names::of_panel(source, panel, "png", platform::exists),
+            Self::Clip => names::of_panel(source, panel, platform::CLIP_EXTENSION, platform::exists),
+            Self::Mask => names::free(&format!("{}-mask", names::stem(source)), "png", platform::exists),
+            Self::Shader => names::free(&names::stem(source), "wgsl", platform::exists),
+            Self::Open(_) => PathBuf::new(),
+        };
+        name.display().to_string()
     }
 }
 
 pub struct Dialog {
     purpose: Purpose,
+    /// The source's name.
+    source: PathBuf,
     path: String,
     panel: Panel,
     frames: u32,
     overwrite: bool,
     is_new: bool,
     can_browse: bool,
+    /// The system's dialog gave no name: it was cancelled, or it failed.
+    browsed_in_vain: bool,
     browsing: Task<Result<Option<PathBuf>, NoDialog>>,
-}
-
-/// The first of `stem.extension`, `stem-2.extension` and so on that is free.
-fn free_name(stem: &str, extension: &str) -> String {
-    let names = (1..)
-        .map(|count| if count == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{count}.{extension}") });
-    names.take(10_000).find(|name| !platform::HAS_FILES || !Path::new(name).exists()).unwrap_or_default()
 }
 
 impl Studio {
     pub(super) fn ask(&mut self, purpose: Purpose) {
-        let name = self.session.rig.source.borrow().as_ref().map(|source| source.name()).unwrap_or_default();
-        let stem = Path::new(&name).file_stem().unwrap_or_default().to_string_lossy();
-        let path = match purpose {
-            Purpose::Still if self.session.shown().is_some() => free_name(&format!("{stem}-nr"), "png"),
-            Purpose::Clip if self.session.is_scene() => free_name(&stem, platform::CLIP_EXTENSION),
-            Purpose::Still | Purpose::Clip => return,
-            Purpose::Mask => free_name("mask", "png"),
-            Purpose::Shader => free_name(&stem, "wgsl"),
-            Purpose::Open(_) => String::new(),
+        let is_possible = match purpose {
+            Purpose::Still => self.session.shown().is_some(),
+            Purpose::Clip => self.session.is_scene(),
+            _ => true,
         };
-        let can_browse = platform::HAS_FILES && !matches!(purpose, Purpose::Open(_));
-        let (panel, frames, browsing) = (Panel::Grade, 6 * FRAMES_A_SECOND, Task::default());
-        self.dialog =
-            Some(Dialog { purpose, path, panel, frames, overwrite: false, is_new: true, can_browse, browsing });
+        if !is_possible {
+            return;
+        }
+        let source = PathBuf::from(self.session.origin().map_or("velatura".into(), |origin| origin.name()));
+        self.dialog = Some(Dialog {
+            purpose,
+            path: purpose.suggestion(&source, Panel::Grade),
+            source,
+            panel: Panel::Grade,
+            frames: 6 * FRAMES_A_SECOND,
+            overwrite: false,
+            is_new: true,
+            can_browse: platform::HAS_FILES && !matches!(purpose, Purpose::Open(_)),
+            browsed_in_vain: false,
+            browsing: Task::default(),
+        });
     }
 
     pub(super) fn dialog(&mut self, context: &Context) {
         let Some(mut dialog) = self.dialog.take() else { return };
-        let modal = Modal::new(Id::unique("dialog")).frame(Frame::window(&context.global_style()));
-        let modal = modal.show(context, |ui| dialog.show(ui));
+        let modal = modal(context, dialog.purpose.words()[0], 460.0, |ui| dialog.show(ui));
         match dialog.browsing.poll(&self.waker) {
             // The system's dialog has asked about a file that exists.
-            Some(Ok(Some(path))) => (dialog.path, dialog.overwrite) = (path.display().to_string(), path.exists()),
-            Some(Err(NoDialog)) => dialog.can_browse = false,
-            _ => {}
+            Some(Ok(Some(path))) => {
+                (dialog.path, dialog.overwrite) = (path.display().to_string(), path.exists());
+                dialog.browsed_in_vain = false;
+            }
+            Some(Ok(None)) => dialog.browsed_in_vain = true,
+            Some(Err(NoDialog)) => (dialog.can_browse, dialog.browsed_in_vain) = (false, true),
+            None => {}
         }
         if !modal.inner {
             self.dialog = Some(dialog).filter(|_| !modal.should_close());
@@ -91,7 +107,7 @@ impl Studio {
             Purpose::Clip => self.session.record(export, dialog.frames),
             Purpose::Mask => self.session.save_mask(export),
             Purpose::Shader => self.session.save_shader(export),
-            Purpose::Open(role) => self.session.open(role, export.path.into()),
+            Purpose::Open(role) => self.open(role, export.path.into()),
         }
     }
 }
@@ -99,39 +115,47 @@ impl Studio {
 impl Dialog {
     /// Says whether the user has confirmed.
     fn show(&mut self, ui: &mut Ui) -> bool {
-        let [title, verb, hint] = self.purpose.words();
-        ui.set_width(460.0);
-        ui.spacing_mut().item_spacing.y = 9.0;
-        ui.label(RichText::new(title).heading().color(TEXT));
+        let [_, verb, hint] = self.purpose.words();
+        let is_saving = !matches!(self.purpose, Purpose::Open(_));
         let entered = row(ui, "Name", hint, |ui| self.path_field(ui));
-        row(ui, "", hint, |ui| ui.add(eframe::egui::Label::new(RichText::new(hint).small().weak()).wrap()));
+        let small = |ui: &mut Ui, text: &str| _ = ui.add(Label::new(RichText::new(text).small()).wrap());
+        row(ui, "", hint, |ui| small(ui, hint));
+        if self.browsed_in_vain {
+            row(ui, "", hint, |ui| small(ui, "The system's dialog gave no name. A whole path can be typed here."));
+        }
+        if platform::HAS_FILES && is_saving {
+            let path = platform::full_path(&platform::typed_path(&self.path));
+            let folder = path.parent().unwrap_or(&path).display().to_string();
+            row(ui, "Folder", "Where it goes. The name may be a whole path.", |ui| small(ui, &folder));
+        }
         if matches!(self.purpose, Purpose::Still | Purpose::Clip) {
             let all = (Panel::All, "All three", "Side by side");
             let panels = [(Panel::Source, "Source", ""), (Panel::Nr, "NR", ""), (Panel::Grade, "Grade", ""), all];
+            let before = self.panel;
             choice(ui, "Shows", "Which panel is saved.", &mut self.panel, &panels);
+            // A name that the user typed stays.
+            if self.panel != before && self.path == self.purpose.suggestion(&self.source, before) {
+                self.path = self.purpose.suggestion(&self.source, self.panel);
+            }
         }
         if self.purpose == Purpose::Clip {
             row(ui, "Length", "However slow the device is, every frame is rendered.", |ui| {
                 ui.add(DragValue::new(&mut self.frames).range(1..=999_999).suffix(" frames")).accessible_name("Frames");
-                ui.label(format!(
-                    "{:.1} seconds from now, with the controls held",
-                    self.frames as f32 / FRAMES_A_SECOND as f32
-                ));
+                let seconds = self.frames as f32 / FRAMES_A_SECOND as f32;
+                small(ui, &format!("{seconds:.1} seconds from now, with the controls held"));
             });
         }
-        if platform::HAS_FILES && !matches!(self.purpose, Purpose::Open(_)) {
+        if platform::HAS_FILES && is_saving {
             switch(ui, "Replace", "Lets a file of this name be replaced.", &mut self.overwrite);
         }
         let is_named = !self.path.trim().is_empty();
-        let buttons = |ui: &mut Ui| {
-            ui.spacing_mut().button_padding = [16.0, 5.0].into();
+        let confirmed = buttons(ui, |ui| {
             let confirmed = ui.add_enabled(is_named, primary(verb)).clicked();
             if ui.button("Cancel").clicked() {
                 ui.close();
             }
             confirmed
-        };
-        let confirmed = ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), buttons).inner).inner;
+        });
         confirmed || (entered && is_named)
     }
 

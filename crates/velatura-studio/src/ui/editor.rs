@@ -20,6 +20,7 @@ impl Studio {
         line(Panel::top("editor's bar")).show(ui, |ui| ui.horizontal(|ui| self.editor_bar(ui)));
         let seeks_error =
             line(Panel::bottom("verdict")).show(ui, |ui| ui.horizontal(|ui| self.verdict(ui)).inner).inner;
+        let scene = self.session.origin().map(|origin| origin.name());
         let shader = &mut self.session.shader;
         if ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter)) {
             shader.apply();
@@ -28,9 +29,11 @@ impl Studio {
         let (font, least) = (TextStyle::Monospace.resolve(ui.style()), ui.available_size());
         let mut layouter =
             |ui: &Ui, text: &dyn TextBuffer, _| ui.fonts_mut(|fonts| fonts.layout_job(coloured(ui, text.as_str())));
-        ScrollArea::both().auto_shrink(false).show(ui, |ui| {
+        // Each scene's text has its own cursor and undo.
+        ScrollArea::both().id_salt(&scene).auto_shrink(false).show(ui, |ui| {
             let frame = Frame::new().inner_margin(Margin { left: GUTTER, right: 8, top: 8, bottom: 8 });
-            let field = TextEdit::multiline(&mut shader.text).code_editor().frame(frame).min_size(least);
+            let field =
+                TextEdit::multiline(&mut shader.text).id_salt(&scene).code_editor().frame(frame).min_size(least);
             let output = field.desired_width(f32::INFINITY).layouter(&mut layouter).show(ui);
             for (number, row) in (1..).zip(&output.galley.rows) {
                 let rect = row.rect().translate(output.galley_pos.to_vec2());
@@ -54,6 +57,7 @@ impl Studio {
 
     fn editor_bar(&mut self, ui: &mut Ui) {
         ui.label(heading("SHADER"));
+        ui.spacing_mut().button_padding.x = 5.0;
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             self.shows_editor &= !ui.add(quiet("Close")).clicked();
             let shader = &mut self.session.shader;
@@ -75,7 +79,7 @@ impl Studio {
             if ui.add(quiet(verb)).on_hover_text(tip).clicked() {
                 self.pick(Role::Shader);
             }
-            if ui.add(quiet("Save as…")).clicked() {
+            if ui.add(quiet("Save as…")).on_hover_text("Writes the text to a file").clicked() {
                 self.ask(Purpose::Shader);
             }
         });

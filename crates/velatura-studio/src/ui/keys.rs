@@ -2,12 +2,14 @@
 
 use super::Studio;
 use super::camera::{Camera, Zoom};
+use super::closing::Closing;
 use super::dialog::Purpose;
 use super::stage::View;
 use super::theme::{ACCENT, TEXT};
+use super::widgets::{buttons, modal};
 use crate::export::FRAMES_A_SECOND;
 use crate::options::Role;
-use eframe::egui::{Context, Frame, Grid, Id, Key, KeyboardShortcut, Modal, Modifiers, RichText};
+use eframe::egui::{Context, Grid, Key, KeyboardShortcut, Modifiers, RichText};
 
 const fn command(key: Key) -> KeyboardShortcut {
     KeyboardShortcut::new(Modifiers::COMMAND, key)
@@ -21,6 +23,11 @@ pub const OPEN: KeyboardShortcut = command(Key::O);
 pub const SAVE: KeyboardShortcut = command(Key::S);
 pub const RECORD: KeyboardShortcut = plain(Key::R);
 pub const COPY: KeyboardShortcut = plain(Key::K);
+pub const UNDO: KeyboardShortcut = command(Key::Z);
+pub const REDO: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), Key::Z);
+
+/// The width of the list of shortcuts in two columns.
+const LIST_WIDTH: f32 = 600.0;
 
 type Action = fn(&mut Studio, &Context);
 
@@ -40,7 +47,7 @@ const VIEWING: [(KeyboardShortcut, &str, Action); 8] = [
     (plain(Key::F1), "This list", |it, _| it.shows_keys = true),
 ];
 
-const CHANGING: [(KeyboardShortcut, &str, Action); 12] = [
+const CHANGING: [(KeyboardShortcut, &str, Action); 13] = [
     (plain(Key::Space), "Play or pause", |it, _| it.session.playing ^= true),
     (plain(Key::Period), "One frame on", |it, _| {
         it.session.playing = false;
@@ -51,9 +58,9 @@ const CHANGING: [(KeyboardShortcut, &str, Action); 12] = [
     (plain(Key::B), "Brush", |it, _| it.stage.toggle_brush()),
     (plain(Key::OpenBracket), "Smaller brush", |it, _| it.brush.size = (it.brush.size / 1.25).max(0.01)),
     (plain(Key::CloseBracket), "Larger brush", |it, _| it.brush.size = (it.brush.size * 1.25).min(1.0)),
-    (command(Key::Z), "Undo a stroke", |Studio { session, .. }, _| {
-        session.notices.extend(session.mask.undo(&session.rig.gpu).err().map(Into::into));
-    }),
+    // Undo's keys match with Shift too, so this comes first.
+    (REDO, "Redo", |it, _| it.session.redo()),
+    (UNDO, "Undo", |it, _| it.session.undo()),
     (OPEN, "Open", |it, _| it.pick(Role::Source)),
     (SAVE, "Save a still", |it, _| it.ask(Purpose::Still)),
     (RECORD, "Record", |it, _| it.ask(Purpose::Clip)),
@@ -69,7 +76,7 @@ pub fn name(context: &Context, shortcut: KeyboardShortcut) -> String {
 
 impl Studio {
     pub(super) fn keys(&mut self, context: &Context) {
-        if context.text_edit_focused() || self.dialog.is_some() || self.shows_keys {
+        if context.text_edit_focused() || self.dialog.is_some() || self.shows_keys || self.closing != Closing::No {
             return;
         }
         let is_free = self.session.frames.recording().is_none();
@@ -94,18 +101,21 @@ impl Studio {
         ];
         let named = |(shortcut, text, _): &(_, &'static str, _)| (name(context, *shortcut), *text);
         let viewing = VIEWING.iter().map(named).chain(pointer.map(|(keys, text)| (keys.to_owned(), text)));
-        let modal = Modal::new(Id::unique("keys")).frame(Frame::window(&context.global_style())).show(context, |ui| {
-            ui.label(RichText::new("Shortcuts").heading().color(TEXT));
-            ui.add_space(8.0);
+        let all: Vec<_> = viewing.chain(CHANGING.iter().map(named)).collect();
+        let modal = modal(context, "Shortcuts", LIST_WIDTH, |ui| {
+            let rows = if ui.available_width() < LIST_WIDTH { all.len() } else { all.len().div_ceil(2) };
             Grid::new("keys").spacing([22.0, 2.0]).show(ui, |ui| {
-                for pair in viewing.zip(CHANGING.iter().map(named)) {
-                    for (keys, text) in <[_; 2]>::from(pair) {
+                for row in 0..rows {
+                    for (keys, text) in all.iter().skip(row).step_by(rows) {
                         ui.label(RichText::new(keys).color(ACCENT));
-                        ui.label(RichText::new(text).color(TEXT));
+                        ui.label(RichText::new(*text).color(TEXT));
                     }
                     ui.end_row();
                 }
             });
+            if buttons(ui, |ui| ui.button("Close").clicked()) {
+                ui.close();
+            }
         });
         self.shows_keys = !modal.should_close();
     }

@@ -3,10 +3,12 @@
 use super::theme::{ACCENT, STAGE, TEXT};
 use super::widgets::heading;
 use eframe::egui::{Align, Align2, Color32, FontId, Frame, Layout, Mesh, Rect, RichText, Shape, Ui, UiBuilder};
-use eframe::egui::{lerp, pos2, vec2};
+use eframe::egui::{Label, ScrollArea, lerp, pos2, vec2};
 
 /// As in view.wgsl.
 const RAMP: [[u8; 3]; 5] = [[16, 14, 44], [84, 40, 124], [196, 72, 96], [244, 164, 72], [252, 248, 196]];
+/// The height of a message's margins, title and two buttons.
+const AROUND_TEXT: f32 = 116.0;
 pub const SHADE: Color32 = Color32::from_black_alpha(190);
 
 /// A label in a top corner of a picture.
@@ -20,18 +22,29 @@ pub fn tag(ui: &mut Ui, picture: Rect, side: Align, text: &str, stands_out: bool
 /// A card in the middle of a panel.
 pub fn message(ui: &mut Ui, panel: Rect, colour: Color32, title: &str, text: &str, more: impl FnOnce(&mut Ui)) {
     let room = Rect::from_center_size(panel.center(), vec2((panel.width() - 24.0).clamp(40.0, 400.0), panel.height()));
-    let top = panel.center().y - if text.is_empty() { 20.0 } else { 70.0 };
-    let ui = &mut ui.new_child(UiBuilder::new().max_rect(room.with_min_y(top.max(room.top()))));
-    Frame::new().fill(STAGE.gamma_multiply(0.92)).corner_radius(8).inner_margin(14).show(ui, |ui| {
+    let id = ui.scope_id().with(title);
+    let last_height = ui.data(|data| data.get_temp(id)).unwrap_or(0.0_f32);
+    let top = (panel.center().y - last_height / 2.0).round().max(room.top());
+    let ui = &mut ui.new_child(UiBuilder::new().max_rect(room.with_min_y(top)));
+    let card = Frame::new().fill(STAGE.gamma_multiply(0.92)).corner_radius(8).inner_margin(14).show(ui, |ui| {
         ui.vertical_centered(|ui| {
             ui.label(RichText::new(title).size(15.0).color(colour));
             if !text.is_empty() {
-                ui.add(eframe::egui::Label::new(RichText::new(text).color(TEXT)).selectable(true));
+                // A long reason scrolls, and leaves room for the buttons.
+                let most = (panel.height() - AROUND_TEXT).max(20.0);
+                ScrollArea::vertical().max_height(most).min_scrolled_height(most).show(ui, |ui| {
+                    ui.add(Label::new(RichText::new(text).color(TEXT)).selectable(true));
+                });
                 ui.add_space(2.0);
             }
             more(ui);
         });
     });
+    let height = card.response.rect.height();
+    if (height - last_height).abs() > 1.0 {
+        ui.data_mut(|data| data.insert_temp(id, height));
+        ui.request_repaint();
+    }
 }
 
 pub fn handle(ui: &Ui, line: f32, picture: Rect) {

@@ -14,7 +14,7 @@ impl Studio {
     pub(super) fn steer(&mut self, ui: &Ui, response: &Response, shown: &Shown) {
         let (panel, size) = (response.rect, size_in_points(shown));
         let is_free = self.session.frames.recording().is_none();
-        let (orbits, paints) = (is_free && shown.has_motion, is_free && self.stage.tool == Tool::Brush);
+        let (orbits, paints) = (is_free && self.has_camera(), is_free && self.stage.tool == Tool::Brush);
         let orbit = &mut self.session.moment.orbit;
         if let Some(pointer) = response.hover_pos() {
             let (wheel, pinch) = ui.input(|input| (input.smooth_scroll_delta, input.zoom_delta()));
@@ -29,7 +29,11 @@ impl Studio {
             ui.set_cursor_icon(if paints { CursorIcon::Crosshair } else { CursorIcon::Grab });
         }
         let by = response.drag_delta();
-        if paints && !response.dragged_by(PointerButton::Middle) {
+        if let Some(fingers) = ui.multi_touch() {
+            if panel.contains(fingers.start_pos) {
+                self.stage.camera.pan(panel, size, fingers.translation_delta);
+            }
+        } else if paints && !response.dragged_by(PointerButton::Middle) {
             self.paint(ui, response, shown);
         } else if orbits && self.stage.tool == Tool::Orbit && response.dragged_by(PointerButton::Primary) {
             (orbit.yaw, orbit.pitch) = (orbit.yaw - by.x * TURN, (orbit.pitch + by.y * TURN).clamp(-1.4, 1.4));

@@ -68,7 +68,7 @@ impl<'a> Slider<'a> {
             self.follow(ui, &response, track, value);
             response.widget_info(|| WidgetInfo::slider(ui.is_enabled(), f64::from(*value), self.label));
             self.paint(ui, &response, track, *value);
-            response.on_hover_text(format!("{}\nDouble-click to reset.", self.tip));
+            response.on_hover_text(format!("{}\nDouble-click to reset.", self.tip)).on_disabled_hover_text(self.tip);
 
             let (visuals, is_neutral) = (ui.visuals_mut(), *value == self.neutral);
             visuals.widgets.inactive.weak_bg_fill = Color32::TRANSPARENT;
@@ -79,6 +79,7 @@ impl<'a> Slider<'a> {
             let number = number.speed(self.step / 2.0).min_decimals(decimals).max_decimals(decimals);
             let number = ui.add_sized([NUMBER_WIDTH, ROW], number.update_while_editing(false));
             number.widget_info(|| WidgetInfo::labeled(Role::SpinButton, true, format!("{} value", self.label)));
+            number.on_hover_text(format!("{}\nClick to type a number.", self.tip));
         });
     }
 

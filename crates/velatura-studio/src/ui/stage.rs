@@ -2,18 +2,20 @@
 
 use super::Studio;
 use super::camera::{Camera, Zoom};
+use super::layout;
 use super::overlays::{SHADE, handle, legend, message, tag};
 use super::screen::{Screen, Sight};
 use super::theme::{ACCENT, DIM, RED, ROUND, TEXT, WELL};
-use super::widgets::{segments, sentence};
+use super::widgets::{primary, sentence};
 use crate::options::Origin;
 use crate::rig::Shown;
 use crate::session::Network;
-use eframe::egui::{Align, Align2, CursorIcon, DragValue, FontId, Layout, Pos2, Rect, RichText, Role, Sense, Ui};
-use eframe::egui::{Vec2, WidgetInfo, lerp, vec2};
+use eframe::egui::{Align, Align2, CursorIcon, FontId, Pos2, Rect, Role, Sense, Ui};
+use eframe::egui::{Vec2, WidgetInfo, lerp, pos2};
 use velatura::Backend;
 
-const GAP: f32 = 8.0;
+/// The sample's lettering, where the network's work is plainest.
+const SAMPLE_CENTRE: Pos2 = pos2(0.62, 0.25);
 const LEAST_SEEN: f32 = 0.7;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,11 +42,14 @@ pub struct Stage {
     /// Where the stroke under way has come to, in fractions of the picture.
     pub stroke: Option<Pos2>,
     /// The two panels of a wipe or a difference.
-    pair: [usize; 2],
+    pub pair: [usize; 2],
+    /// Whether there is room for only one of the three panels, and which that is.
+    pub shows_one: bool,
+    pub only: usize,
     wipe: f32,
-    gain: f32,
+    pub gain: f32,
     /// Screen pixels to a pixel of the picture, at the last repaint.
-    scale: f32,
+    pub scale: f32,
     /// The source that the camera was set for.
     framed: Option<Origin>,
     /// The zoom that was chosen for a scene, until the user chooses one.
@@ -53,15 +58,15 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(screen: Screen) -> Self {
-        let (view, tool, camera) = (View::Panels, Tool::Orbit, Camera::new(Zoom::Fit));
+    pub fn new(screen: Screen, first: &Origin) -> Self {
         Self {
-            view,
-            tool,
-            camera,
-
+            view: if *first == Origin::Sample { View::Wipe } else { View::Panels },
+            tool: Tool::Orbit,
+            camera: Camera::new(Zoom::Fit),
             stroke: None,
             pair: [0, 2],
+            shows_one: false,
+            only: 2,
             wipe: 0.5,
             gain: 8.0,
             scale: 1.0,
@@ -92,7 +97,11 @@ impl Studio {
     pub(super) fn stage(&mut self, ui: &mut Ui) {
         let origin = self.session.origin();
         if self.stage.framed != origin {
-            (self.stage.framed, self.stage.camera) = (origin, Camera::new(Zoom::Fit));
+            self.stage.camera = match origin {
+                Some(Origin::Sample) => Camera::toward(Zoom::Fill, SAMPLE_CENTRE),
+                _ => Camera::new(Zoom::Fit),
+            };
+            self.stage.framed = origin;
             self.stage.automatic = self.session.is_scene().then_some(Zoom::Fit);
         }
         ui.horizontal(|ui| self.view_bar(ui));
@@ -119,51 +128,6 @@ impl Studio {
         }
     }
 
-    fn view_bar(&mut self, ui: &mut Ui) {
-        let (has_camera, stage) = (self.session.shown().is_some_and(|shown| shown.has_motion), &mut self.stage);
-        ui.visuals_mut().extreme_bg_color = super::theme::PANEL;
-        let views = [
-            (View::Panels, "Panels", "Source, network and grade, from one run (1)"),
-            (View::Wipe, "Wipe", "Two of them, either side of a line (2)"),
-            (View::Difference, "Difference", "The change from one to another, around grey (3)"),
-            (View::Weight, "Blend weight", "How much of each pixel the network takes from history (4)"),
-        ];
-        segments(ui, &mut stage.view, None, &views);
-        if matches!(stage.view, View::Wipe | View::Difference) {
-            let pairs = [([0, 1], "Source · NR", ""), ([1, 2], "NR · Grade", ""), ([0, 2], "Source · Grade", "")];
-            segments(ui, &mut stage.pair, None, &pairs);
-        }
-        if stage.view == View::Difference {
-            let gain = DragValue::new(&mut stage.gain).range(1.0..=128.0).speed(0.2).max_decimals(0).prefix("× ");
-            ui.add(gain).accessible_name("Gain").on_hover_text("Magnifies the difference");
-        }
-        if ui.available_width() < 190.0 {
-            return;
-        }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let actual = (Zoom::By(ui.pixels_per_point().recip()), "1:1", "A pixel for a pixel (0)");
-            let zooms =
-                [(Zoom::Fit, "Fit", "The whole picture (F)"), (Zoom::Fill, "Fill", "The whole panel (F)"), actual];
-            segments(ui, &mut stage.camera.zoom, None, &zooms);
-            let percent = RichText::new(format!("{:.0}%", 100.0 * stage.scale)).small();
-            ui.add_sized([46.0, 20.0], eframe::egui::Label::new(percent))
-                .on_hover_text("The wheel zooms all panels together");
-            let pan = (
-                if has_camera { Tool::Pan } else { Tool::Orbit },
-                "Pan",
-                "Drag to move the pictures; the middle button always does",
-            );
-            let tools =
-                [(Tool::Orbit, "Orbit", "Drag to move the camera"), pan, (Tool::Brush, "Brush", "Paint the mask (B)")];
-            if !has_camera && stage.tool == Tool::Pan {
-                stage.tool = Tool::Orbit;
-            }
-            if ui.available_width() > 160.0 {
-                segments(ui, &mut stage.tool, None, &tools[usize::from(!has_camera)..]);
-            }
-        });
-    }
-
     /// Takes input for a panel, and gives the place of its picture.
     fn frame(&mut self, ui: &mut Ui, panel: Rect, name: &str, shown: &Shown) -> Rect {
         self.stage.suit(panel, size_in_points(shown));
@@ -171,25 +135,37 @@ impl Studio {
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
         self.steer(ui, &response, shown);
         let place = self.stage.camera.place(panel, size_in_points(shown));
-        self.stage.scale = place.width() * ui.pixels_per_point() / size_in_points(shown).x;
+        let scale = place.width() * ui.pixels_per_point() / size_in_points(shown).x;
+        // The bar above has already shown the old one.
+        if (std::mem::replace(&mut self.stage.scale, scale) - scale).abs() > 0.001 {
+            ui.request_repaint();
+        }
         ui.painter().rect_filled(panel, ROUND, WELL);
         place
     }
 
     fn panels(&mut self, ui: &mut Ui, area: Rect, shown: &Shown) {
-        let width = ((area.width() - 2.0 * GAP) / 3.0).floor().max(1.0);
-        let panel = |index: usize| {
-            Rect::from_min_size(area.min + vec2(index as f32 * (width + GAP), 0.0), vec2(width, area.height()))
-        };
-        let names = ["Left panel", "Middle panel", "Right panel"];
-        names.into_iter().enumerate().for_each(|(index, name)| _ = self.frame(ui, panel(index), name, shown));
-        for (index, (label, layer)) in shown.panels().into_iter().enumerate() {
-            let place = self.stage.camera.place(panel(index), size_in_points(shown));
-            self.stage.screen.paint(ui, panel(index), place, self.sight(layer, index == 0));
-            tag(ui, panel(index).intersect(place), Align::Min, label, index == 1 && shown.nr.is_some());
+        let three = layout::panels(area, size_in_points(shown));
+        if self.stage.shows_one != three.is_none() {
+            self.stage.shows_one = three.is_none();
+            ui.request_repaint();
         }
-        self.brush_outline(ui, &[0, 1, 2].map(panel), shown);
-        self.obstacle(ui, panel(1), shown);
+        let names = ["Left panel", "Middle panel", "Right panel"];
+        let panels: Vec<_> = match three {
+            Some(rects) => (0..3).map(|index| (index, rects[index], names[index])).collect(),
+            None => vec![(self.stage.only, area, "Picture")],
+        };
+        for &(_, panel, name) in &panels {
+            self.frame(ui, panel, name, shown);
+        }
+        for &(index, panel, _) in &panels {
+            let (label, layer) = shown.panels()[index];
+            let place = self.stage.camera.place(panel, size_in_points(shown));
+            self.stage.screen.paint(ui, panel, place, self.sight(layer, index == panels[0].0));
+            tag(ui, panel.intersect(place), Align::Min, label, index == 1 && shown.nr.is_some());
+        }
+        self.brush_outline(ui, &panels.iter().map(|it| it.1).collect::<Vec<_>>(), shown);
+        self.obstacle(ui, area, shown);
     }
 
     /// The mask shows on the source while the brush is in hand.
@@ -252,14 +228,28 @@ impl Studio {
         line(self.stage.wipe)
     }
 
+    /// The ways out when the network cannot run.
+    fn cures(&mut self, ui: &mut Ui) {
+        let session = &mut self.session;
+        if session.frames.model.is_none() {
+            if ui.add(primary("Use the built-in model")).clicked() {
+                session.choose_model(Some("built-in".into()));
+            }
+        } else if session.settings.backend != Backend::Auto && ui.add(primary("Let Auto choose the back end")).clicked()
+        {
+            (session.settings.backend, session.settings.device) = (Backend::Auto, None);
+        }
+        if ui.button("Try again").clicked() {
+            session.frames.retry();
+        }
+    }
+
     /// Says why there is no NR.
     fn obstacle(&mut self, ui: &mut Ui, panel: Rect, shown: &Shown) {
         match self.session.frames.network.clone() {
-            Network::Failed(reason) => message(ui, panel, RED, "The network cannot run", &sentence(&reason), |ui| {
-                if ui.button("Try again").clicked() {
-                    self.session.frames.retry();
-                }
-            }),
+            Network::Failed(reason) => {
+                message(ui, panel, RED, "The network cannot run", &sentence(&reason), |ui| self.cures(ui))
+            }
             _ if shown.nr.is_some() => {}
             Network::Preparing => message(ui, panel, ACCENT, "Preparing the network…", "", |_| {}),
             Network::Ready(_) => message(ui, panel, ACCENT, "Rendering the first frame…", "", |_| {}),

@@ -2,8 +2,8 @@
 
 use super::theme::{ACCENT, ACCENT_WASH, DIM, HOVER, RAISED, ROUND, ROW, STAGE, TEXT};
 use eframe::egui::{
-    Align, Button, Color32, ComboBox, Frame, Label, Layout, Response, RichText, Role, Sense, Ui, WidgetInfo, lerp,
-    pos2, vec2,
+    Align, Button, Color32, ComboBox, Context, Frame, Id, Label, Layout, Modal, ModalResponse, Response, RichText,
+    Role, ScrollArea, Sense, Ui, WidgetInfo, lerp, pos2, vec2,
 };
 
 const LABEL_WIDTH: f32 = 86.0;
@@ -26,7 +26,7 @@ pub fn row<R>(ui: &mut Ui, label: &str, tip: &str, control: impl FnOnce(&mut Ui)
     let line = |ui: &mut Ui| {
         let name = |ui: &mut Ui| {
             ui.set_min_width(LABEL_WIDTH);
-            ui.add(Label::new(label).truncate()).on_hover_text(tip);
+            ui.add(Label::new(label).truncate()).on_hover_text(tip).on_disabled_hover_text(tip);
         };
         ui.allocate_ui_with_layout(vec2(LABEL_WIDTH, ROW), Layout::left_to_right(Align::Center), name);
         control(ui)
@@ -66,16 +66,46 @@ pub fn segments<T: PartialEq + Clone>(
     *value != before
 }
 
-/// A row of segments.
+/// The same choices as the entries of a menu.
+pub fn entries<T: PartialEq + Clone>(ui: &mut Ui, value: &mut T, choices: &[(T, &str, &str)]) {
+    for (choice, label, tip) in choices {
+        ui.selectable_value(value, choice.clone(), *label).on_hover_text(*tip);
+    }
+}
+
+/// What [`segments`] does, in less room.
+pub fn drop_down<T: PartialEq + Clone>(
+    ui: &mut Ui,
+    name: &str,
+    value: &mut T,
+    width: Option<f32>,
+    choices: &[(T, &str, &str)],
+) -> bool {
+    let before = value.clone();
+    let (label, tip) = choices.iter().find(|it| it.0 == before).map_or((name, name), |it| (it.1, it.2));
+    let menu = ComboBox::from_id_salt(name).width(width.unwrap_or(0.0)).selected_text(label);
+    ui.scope(|ui| {
+        if let Some(width) = width {
+            ui.set_max_width(width);
+        }
+        let menu = if width.is_some() { menu.truncate() } else { menu };
+        menu.show_ui(ui, |ui| entries(ui, value, choices)).response.accessible_name(name).on_hover_text(tip);
+    });
+    *value != before
+}
+
+/// A row of segments. One without a tip of its own has the row's.
 pub fn choice<T: PartialEq + Clone>(ui: &mut Ui, label: &str, tip: &str, value: &mut T, choices: &[(T, &str, &str)]) {
-    row(ui, label, tip, |ui| segments(ui, value, Some(ui.available_width()), choices));
+    let choices: Vec<_> =
+        choices.iter().map(|it| (it.0.clone(), it.1, if it.2.is_empty() { tip } else { it.2 })).collect();
+    row(ui, label, tip, |ui| segments(ui, value, Some(ui.available_width()), &choices));
 }
 
 /// A row with a menu.
 pub fn menu(ui: &mut Ui, label: &str, tip: &str, chosen: &str, entries: impl FnOnce(&mut Ui)) {
     row(ui, label, tip, |ui| {
         let menu = ComboBox::from_id_salt(label).width(ui.available_width()).truncate().selected_text(chosen);
-        menu.show_ui(ui, entries).response.accessible_name(label);
+        menu.show_ui(ui, entries).response.accessible_name(label).on_hover_text(tip);
     });
 }
 
@@ -94,8 +124,46 @@ pub fn switch(ui: &mut Ui, label: &str, tip: &str, on: &mut bool) -> Response {
     })
 }
 
+/// A small cross.
+pub fn close_mark(ui: &mut Ui, name: &str) -> Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ROW, ROW), Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name));
+    if response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(rect, ROUND, HOVER);
+    }
+    for arm in [vec2(4.0, 4.0), vec2(4.0, -4.0)] {
+        ui.painter().line_segment([rect.center() - arm, rect.center() + arm], (1.5, TEXT));
+    }
+    response.on_hover_text(name)
+}
+
+/// A card over the whole window, as wide as it would like to be if there is room.
+pub fn modal<R>(context: &Context, title: &str, width: f32, contents: impl FnOnce(&mut Ui) -> R) -> ModalResponse<R> {
+    let (window, mut frame) = (context.content_rect().shrink(8.0), Frame::window(&context.global_style()));
+    if window.width() < width + frame.total_margin().sum().x {
+        frame = frame.inner_margin(12);
+    }
+    let room = window.size() - frame.total_margin().sum();
+    Modal::new(Id::unique(title)).frame(frame).show(context, |ui| {
+        ui.set_width(width.min(room.x).max(0.0));
+        ui.set_max_height(room.y.max(0.0));
+        ui.spacing_mut().item_spacing.y = 9.0;
+        ui.label(RichText::new(title).heading().color(TEXT));
+        ScrollArea::vertical().show(ui, contents).inner
+    })
+}
+
+/// The last row of a card, from the right.
+pub fn buttons<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
+    let line = |ui: &mut Ui| {
+        ui.spacing_mut().button_padding = vec2(16.0, 5.0);
+        ui.with_layout(Layout::right_to_left(Align::Center), contents).inner
+    };
+    ui.horizontal(line).inner
+}
+
 pub fn dot(ui: &mut Ui, colour: Color32) {
-    let (rect, _) = ui.allocate_exact_size(vec2(8.0, 8.0), Sense::hover());
+    let (rect, _) = ui.allocate_exact_size(vec2(8.0, ROW), Sense::hover());
     ui.painter().circle_filled(rect.center(), 3.5, colour);
 }
 

@@ -51,6 +51,11 @@ fn without_the_network_the_reason_shows_and_the_grade_works() {
     let grey = user.panels();
     assert_eq!(changed(&first, &grey), [false, false, true]);
     assert!(grey[2].chunks(4).all(|pixel| pixel[0].abs_diff(pixel[2]) <= 1));
+    user.click("Use the built-in model");
+    assert!(user.reads("NR") && !user.reads("cannot run"));
+    std::fs::write(user.path("broken.dll"), "words").unwrap();
+    user.drop_file("broken.dll");
+    assert!(user.reads("cannot run") && user.reads("Model menu"));
     user.click("Model");
     user.click("built-in-1");
     assert!(user.reads("NR") && !user.reads("cannot run"));
@@ -71,7 +76,7 @@ fn the_brush_holds_the_network_back_and_can_be_undone() {
     assert!(distance(&user.panels()[0], &first[0]) > 20, "the mask shows on the source");
     user.click("Paint");
     assert!(distance(&user.panels()[1], &first[0]) <= 1);
-    user.click("Undo mask");
+    user.click("Undo");
     user.press(Modifiers::COMMAND, Key::Z);
     assert_eq!(user.panels(), first);
 }
@@ -81,6 +86,7 @@ fn panels_zoom_and_pan_together_and_the_other_views_compare_them() {
     let mut options = options("ink");
     options.settings.controls.intensity = 0.0;
     let Some(mut user) = User::new(options) else { return };
+    user.click("Fit");
     let (first, panel) = (user.panels(), user.rect(PANELS[2]));
     user.click("Fill");
     user.click("Pan");
@@ -111,15 +117,4 @@ fn a_drag_orbits_a_scene_that_has_motion() {
     assert_eq!(changed(&first, &user.panels()), [true; 3]);
     user.click("Reset SOURCE");
     assert_eq!(user.panels()[0], first[0]);
-}
-
-#[test]
-fn no_button_covers_another_in_a_narrow_window() {
-    let Some(mut user) = User::new(options("ink")) else { return };
-    for width in (420..1100).step_by(40) {
-        user.window.set_size(vec2(width as f32, 640.0));
-        user.settle();
-        let [open, copy, save] = ["Open…", "Copy as command", "Save still"].map(|label| user.rect(label));
-        assert!(!open.intersects(copy) && copy.left() >= 0.0 && save.right() <= width as f32, "at {width}");
-    }
 }

@@ -1,8 +1,7 @@
 //! Images in, and stills, clips and commands out.
 
 use crate::user::{User, options};
-use eframe::egui::{Key, Modifiers, OutputCommand};
-use egui_kittest::kittest::Queryable;
+use eframe::egui::{Key, Modifiers};
 use velatura::{Controls, Format, Frame, Image, ImageMut, Model, Renderer};
 use velatura_media::{Depth, Samples, image as media};
 
@@ -18,7 +17,12 @@ fn a_dropped_image_is_saved_at_its_own_size_with_the_bytes_of_the_library() {
     user.drop_file("my photo.png");
     user.slide("Blue", 0.0);
     user.click("Save still");
+    assert_eq!(user.value("Path"), "my photo-grade.png");
+    user.click("NR");
+    assert_eq!(user.value("Path"), "my photo-nr.png");
+    user.click("Grade");
     user.save_as("out.png");
+    assert!(user.reads(&format!("Saved {}", user.path("out.png").display())));
 
     let (source, mut expected, mut controls) =
         (user.image("my photo.png"), vec![0_u8; 4 * 37 * 21], Controls::default());
@@ -34,10 +38,9 @@ fn a_dropped_image_is_saved_at_its_own_size_with_the_bytes_of_the_library() {
     assert!(user.reads("already exists; tick Replace"));
     assert_eq!(user.image("my photo.png").samples, source.samples);
 
-    user.window.get_by_label("Copy as command").click();
-    user.window.step();
-    let [OutputCommand::CopyText(line)] = &user.window.output().platform_output.commands[..] else { panic!("no copy") };
-    assert!(line.contains("my photo.png") && line.ends_with("--backend cpu --gain 1,1,0"), "{line}");
+    let words = user.copy_command();
+    assert_eq!(user.path("my photo.png").to_str(), Some(&*words[2]));
+    assert!(words[4].ends_with("my photo-rendered.png") && words.join(" ").ends_with("--backend cpu --gain 1,1,0"));
 }
 
 #[test]
@@ -78,6 +81,10 @@ fn a_bad_file_is_named_and_the_source_stays() {
         assert!(user.reads(name));
         assert_eq!(user.panels(), first);
     }
+    assert!(!user.reads("notes.png"));
+    user.click("Dismiss");
+    user.click("1 earlier error");
+    assert!(user.reads("notes.png") && !user.reads("broken.glb"));
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use crate::user::{User, changed, options};
 use eframe::egui::{Key, Modifiers};
-use egui_kittest::kittest::Queryable;
 
 const SURVIVES: &str = "The last working shader goes on";
 
@@ -13,7 +12,7 @@ fn hastened(source: &str) -> String {
 }
 
 fn text(user: &User) -> String {
-    user.window.get_by_label("Shader text").value().unwrap()
+    user.value("Shader text")
 }
 
 #[test]

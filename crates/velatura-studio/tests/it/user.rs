@@ -3,7 +3,7 @@
 use eframe::egui::{self, Event, Key, Modifiers, PointerButton, Pos2, Rect};
 use eframe::egui_wgpu::{Renderer, RendererOptions, ScreenDescriptor};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use velatura_media::image::{Choice, Format, Image, Save};
 use velatura_studio::{Gpu, Options, Origin, Studio};
 use velatura_wgpu::Adapter;
 
-const SIZE: [u32; 2] = [1408, 640];
+const SIZE: [u32; 2] = [1408, 680];
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 pub const PANELS: [&str; 3] = ["Left panel", "Middle panel", "Right panel"];
 
@@ -105,6 +105,27 @@ impl User {
         self.window.get_by_label(label).rect()
     }
 
+    /// The text of a field.
+    pub fn value(&self, label: &str) -> String {
+        self.window.get_by_label(label).value().unwrap()
+    }
+
+    /// Where a slider stands.
+    pub fn number(&self, label: &str) -> f64 {
+        self.window.get_by_role_and_label(egui::Role::Slider, label).accesskit_node().numeric_value().unwrap()
+    }
+
+    /// Presses **Copy as command**, and gives the words on the clipboard.
+    pub fn copy_command(&mut self) -> Vec<String> {
+        self.window.get_by_label("Copy as command").click();
+        self.window.step();
+        let commands = self.window.output().platform_output.commands.clone();
+        let [egui::OutputCommand::CopyText(line)] = &commands[..] else { panic!("nothing was copied") };
+        self.settle();
+        assert!(self.reads(line), "the command is shown");
+        shlex::split(line).unwrap()
+    }
+
     pub fn click(&mut self, label: &str) {
         self.window.get_all_by_label(label).last().unwrap().click();
         self.settle();
@@ -134,6 +155,7 @@ impl User {
         for event in [
             Event::PointerMoved(from),
             button(from, true),
+            Event::PointerMoved(from.lerp(to, 0.5)),
             Event::PointerMoved(to),
             button(to, false),
             Event::PointerGone,

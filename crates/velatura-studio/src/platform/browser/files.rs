@@ -13,7 +13,6 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use velatura::{Model, Variant};
-use velatura_media::image::{Choice, Image};
 use velatura_scenes::{Gltf, Scene};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::HtmlInputElement;
@@ -25,7 +24,7 @@ const MOST_BYTES: f64 = (1 << 30) as f64;
 async fn ask(role: Role) -> Result<Vec<web_sys::File>> {
     let input: HtmlInputElement = element("input")?;
     let known = match role {
-        Role::Source => [&IMAGES[..], &["glb", "gltf", "bin"]].concat(),
+        Role::Source => [&IMAGES[..], &["glb", "gltf", "bin", "dll", "wgsl"]].concat(),
         Role::Mask => IMAGES.into(),
         Role::Shader => vec!["wgsl"],
         Role::Model | Role::ModelFolder => Vec::new(),
@@ -105,7 +104,7 @@ pub fn open_gltf(file: &File, gpu: &Gpu) -> Result<Box<dyn Scene>> {
 }
 
 pub fn open_image(file: &File) -> Result<Still> {
-    Ok(formats::still(&Image::decode(&file.path, bytes(file)?.to_vec(), &Choice::default())?))
+    formats::decode_image(&file.path, bytes(file)?)
 }
 
 /// A page cannot watch a file, so no text follows the first.

@@ -4,7 +4,7 @@ mod files;
 mod save;
 
 pub use files::{dropped, next_text, open_gltf, open_image, open_model, pick};
-pub use save::{ClipWriter, pick_target, save_still, save_text, typed_path};
+pub use save::{ClipWriter, exists, full_path, pick_target, save_still, save_text, typed_path, whereabouts};
 
 use crate::engine::{About, Host, Plan};
 use crate::gpu::Gpu;

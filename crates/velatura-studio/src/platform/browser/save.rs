@@ -24,6 +24,19 @@ pub fn typed_path(text: &str) -> PathBuf {
     text.trim().rsplit(['/', '\\']).next().unwrap_or_default().into()
 }
 
+/// The browser numbers a download whose name is taken.
+pub fn exists(_: &Path) -> bool {
+    false
+}
+
+pub fn full_path(path: &Path) -> PathBuf {
+    path.to_owned()
+}
+
+pub fn whereabouts(path: &Path) -> String {
+    format!("{} in your browser's downloads", path.display())
+}
+
 pub async fn pick_target(_: PathBuf) -> Result<Option<PathBuf>, NoDialog> {
     Err(NoDialog)
 }

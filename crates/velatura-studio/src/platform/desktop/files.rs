@@ -20,6 +20,7 @@ use velatura_scenes::Scene;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(150);
 
 /// A dialog that fails looks like one that was cancelled, except that nobody cancels this quickly.
+/// One that fails slowly cannot be told apart, so the interface offers a typed path after every empty answer.
 async fn answer<F: Future<Output = Option<FileHandle>>>(ask: impl FnOnce() -> F) -> Result<Option<PathBuf>, NoDialog> {
     let start = Instant::now();
     match ask().await {
@@ -35,7 +36,9 @@ pub async fn pick(role: Role) -> Result<Option<File>, NoDialog> {
     };
     let dialog = match role {
         Role::ModelFolder => return Ok(answer(|| AsyncFileDialog::new().pick_folder()).await?.map(File::from)),
-        Role::Source => filtered("Images and glTF", &[&IMAGES[..], &["gltf", "glb"]].concat()),
+        Role::Source => {
+            filtered("Images and glTF", &[&IMAGES[..], &["gltf", "glb"]].concat()).add_filter("All files", &["*"])
+        }
         Role::Mask => filtered("Images", &IMAGES),
         Role::Shader => filtered("Shaders", &["wgsl"]),
         Role::Model => AsyncFileDialog::new(),

@@ -71,7 +71,7 @@ pub fn run(options: Options) -> Result<()> {
         }));
     }
     let viewport = ViewportBuilder::default().with_app_id("velatura").with_icon(crate::ui::icon());
-    let viewport = viewport.with_inner_size([1440.0, 860.0]).with_min_inner_size([760.0, 520.0]);
+    let viewport = viewport.with_inner_size([1440.0, 860.0]).with_min_inner_size([360.0, 360.0]);
     let native = eframe::NativeOptions { viewport, wgpu_options, ..Default::default() };
     let create: eframe::AppCreator = Box::new(|creation| Ok(Box::new(Studio::in_window(creation, options)?)));
     let ended = with_keyboard_library(|| eframe::run_native("Velatura Studio", native, create))?;

@@ -6,7 +6,7 @@ mod save;
 
 pub use files::{dropped, next_text, open_gltf, open_image, open_model, pick, pick_target, typed_path};
 pub use launch::{record, run};
-pub use save::{ClipWriter, save_still, save_text};
+pub use save::{ClipWriter, exists, full_path, save_still, save_text, whereabouts};
 
 use crate::engine::{About, Host, Plan};
 use crate::gpu::Gpu;

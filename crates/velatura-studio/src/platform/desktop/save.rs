@@ -6,7 +6,7 @@ use crate::platform::formats::{self, frame_path, image};
 use crate::source::Traits;
 use anyhow::{Result, bail, ensure};
 use std::collections::VecDeque;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use velatura_media::image::Format;
@@ -15,6 +15,18 @@ use velatura_media::{Depth, Staged};
 
 /// Frames that may be in the course of being written as PNGs.
 const WRITERS: usize = 6;
+
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+pub fn full_path(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
+}
+
+pub fn whereabouts(path: &Path) -> String {
+    full_path(path).display().to_string()
+}
 
 fn write(path: &Path, overwrite: bool, parts: &[Part], traits: Traits) -> Result<Vec<String>> {
     let (bytes, notes) = formats::encode(path, parts, traits)?;
