@@ -12,6 +12,7 @@ use velatura_jobs::settings::{Setting, Topic, sides};
 const EXAMPLES: &str = "Examples:
   velatura studio
   velatura studio photo.jpg --style 1
+  velatura studio old.mp4 --upscale 2
   velatura studio --scene ink --shader ink.wgsl
   velatura studio --scene cubes --size 1920x1080 --record cubes.mp4";
 
@@ -31,7 +32,7 @@ const RECORDING: &str = "Recording without a window";
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = EXAMPLES)]
 pub struct Args {
-    /// An image or a glTF file [default: a sample picture, or a scene for flags that need one]
+    /// An image, a video or a glTF file [default: a sample picture, or a scene for flags that need one]
     #[arg(value_name = "FILE")]
     source: Option<PathBuf>,
     /// A built-in scene, such as ink or cubes
@@ -43,10 +44,10 @@ pub struct Args {
     /// Enlarge the source this many times, from 1 to 4, ahead of the network
     #[arg(long, value_name = "FACTOR", value_parser = upscale)]
     upscale: Option<f32>,
-    /// The scene time to start at
+    /// The time to start at, in a scene or a video
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = seconds)]
     time: f64,
-    /// Start with scene time standing still
+    /// Start with time standing still
     #[arg(long, conflicts_with = "record")]
     paused: bool,
     /// The scene's shader, which the window follows as it changes
@@ -55,7 +56,7 @@ pub struct Args {
     /// An image stretched over the source: red scales intensity, green tone, blue structure
     #[arg(long, value_name = "IMAGE", help_heading = heading(Topic::Masks))]
     mask: Option<PathBuf>,
-    /// Render each frame alone, although the scene has motion
+    /// Render each frame alone, although the source has motion
     #[arg(long, help_heading = heading(Topic::History))]
     no_history: bool,
     /// Record at 30 frames a second of scene time: to a folder of PNGs, or to .mp4, .mov, .mkv or .webm
@@ -151,6 +152,7 @@ fn options(args: &Args) -> Result<velatura_studio::Options> {
     if look.route.is_some() {
         bail!(Usage("the studio takes the route that the self-test chose; drop `--route`".into()));
     }
+    options.settings = (&look).into();
     let mask = args.mask.clone().or(look.mask);
     for path in [&args.source, &mask, &args.shader].into_iter().flatten() {
         anyhow::ensure!(path.is_file(), "{}: there is no such file", path.display());
@@ -164,16 +166,7 @@ fn options(args: &Args) -> Result<velatura_studio::Options> {
     if args.scene.is_none() && args.record.is_none() {
         options.prefer_sample();
     }
-    let settings = &mut options.settings;
-    settings.controls = look.controls;
-    settings.history = !args.no_history;
-    settings.upscale = args.upscale.unwrap_or(look.upscale);
-    settings.scale = look.scale;
-    settings.passes = look.passes;
-    settings.model = look.model.as_ref().map(Into::into);
-    settings.variant = look.variant;
-    settings.backend = look.backend;
-    settings.precision = look.precision;
-    settings.device = look.device;
+    options.settings.history &= !args.no_history;
+    options.settings.upscale = args.upscale.unwrap_or(look.upscale);
     Ok(options)
 }

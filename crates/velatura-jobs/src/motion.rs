@@ -18,4 +18,9 @@ impl MotionFollower {
         };
         self.0.insert(estimator).follow_part(picture, frame, rect)
     }
+
+    /// The estimator of the last picture, for a front that hands its motion to a GPU.
+    pub fn estimator(&self) -> Option<&MotionEstimator> {
+        self.0.as_ref()
+    }
 }

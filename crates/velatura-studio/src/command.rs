@@ -76,6 +76,9 @@ impl Settings {
         line.setting("--upscale", self.upscale, usual.upscale);
         line.setting("--scale", self.scale, usual.scale);
         line.setting("--passes", self.passes, usual.passes);
+        if !self.history {
+            line.0.push("--motion none".into());
+        }
         if let Some(mask) = mask {
             line.path(Some("--mask"), mask);
         }

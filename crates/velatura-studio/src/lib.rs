@@ -19,6 +19,7 @@ mod session;
 mod source;
 mod task;
 mod ui;
+mod video;
 
 pub use export::{Export, FRAMES_A_SECOND, Panel};
 pub use gpu::{Gpu, wgpu_configuration};

@@ -117,8 +117,14 @@ impl Mask {
         self.base = self.picture();
     }
 
-    pub fn replace(&mut self, painted: Option<Painted>) {
-        self.now = painted;
+    /// Takes the mask that a file holds.
+    pub fn load(&mut self, path: PathBuf, painted: Painted) {
+        self.note_stored(path, painted.picture.clone());
+        self.now = Some(painted);
+    }
+
+    pub fn clear(&mut self) {
+        self.now = None;
     }
 
     /// Continues the stroke that [`Self::begin`] began, over a source of this size.

@@ -26,9 +26,13 @@ pub fn of_panel(source: &Path, panel: Panel, extension: &str, is_taken: impl Fn(
 }
 
 /// For the output of the copied command.
-pub fn rendered(source: &Path, is_taken: impl Fn(&Path) -> bool) -> PathBuf {
-    let is_exr = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr"));
-    free(&format!("{}-rendered", stem(source)), if is_exr { "exr" } else { "png" }, is_taken)
+pub fn rendered(source: &Path, extension: &str, is_taken: impl Fn(&Path) -> bool) -> PathBuf {
+    free(&format!("{}-rendered", stem(source)), extension, is_taken)
+}
+
+/// A format that holds all of a render of this picture.
+pub fn picture_extension(source: &Path) -> &'static str {
+    if source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr")) { "exr" } else { "png" }
 }
 
 #[cfg(test)]
@@ -41,12 +45,16 @@ mod tests {
         let stills =
             [Panel::Source, Panel::Nr, Panel::Grade, Panel::All].map(|it| of_panel(source, it, "png", |_| false));
         assert_eq!(stills, ["a.b-source.png", "a.b-nr.png", "a.b-grade.png", "a.b-all.png"].map(PathBuf::from));
-        assert_eq!(rendered(source, |_| false), Path::new("a.b-rendered.png"));
+        assert_eq!(rendered(source, picture_extension(source), |_| false), Path::new("a.b-rendered.png"));
     }
 
     #[test]
     fn a_name_that_is_taken_gets_a_number() {
         let taken = ["b-rendered.exr", "b-rendered-2.exr"].map(Path::new);
-        assert_eq!(rendered("b.EXR".as_ref(), |name| taken.contains(&name)), Path::new("b-rendered-3.exr"));
+        let source = Path::new("b.EXR");
+        assert_eq!(
+            rendered(source, picture_extension(source), |name| taken.contains(&name)),
+            Path::new("b-rendered-3.exr")
+        );
     }
 }

@@ -1,5 +1,6 @@
 //! What the studio starts with, and what a user can set in it.
 
+use crate::export::Part;
 use std::path::PathBuf;
 use std::sync::Arc;
 use velatura::{Backend, Controls, Precision, Variant};
@@ -23,6 +24,7 @@ pub(crate) enum Role {
     ModelFolder,
     Mask,
     Shader,
+    Preset,
 }
 
 impl<T: Into<PathBuf>> From<T> for File {
@@ -44,6 +46,8 @@ impl File {
     pub(crate) fn role(&self) -> Role {
         if self.has_extension(&["wgsl"]) {
             Role::Shader
+        } else if self.has_extension(&["toml"]) {
+            Role::Preset
         } else if self.has_extension(&["dll", "bin", "json"]) || self.path.is_dir() {
             Role::Model
         } else {
@@ -57,7 +61,7 @@ impl File {
 pub enum Origin {
     /// One of [`SCENES`](crate::SCENES), by name.
     Scene(String),
-    /// An image or a glTF file.
+    /// An image, a video or a glTF file.
     File(File),
     /// A small, damaged picture that comes with the studio.
     Sample,
@@ -116,13 +120,29 @@ impl Default for Settings {
     }
 }
 
+/// What the studio takes from a preset.
+pub struct Preset {
+    pub settings: Settings,
+    pub mask: Option<File>,
+    /// The names of its other settings.
+    pub left_out: Vec<&'static str>,
+}
+
+/// The mask of a preset that is being saved.
+#[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a browser saves no preset"))]
+pub enum PresetMask {
+    None,
+    Stored(PathBuf),
+    Unsaved(Part),
+}
+
 /// How the studio starts.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// The first source.
     pub origin: Origin,
-    /// The size of scenes. Without one, it suits the GPU. An image always has its own.
+    /// The size of scenes. Without one, it suits the GPU. An image or a video always has its own.
     pub size: Option<[u32; 2]>,
     /// The first settings.
     pub settings: Settings,
@@ -130,9 +150,9 @@ pub struct Options {
     pub mask: Option<File>,
     /// The scene's shader, which is watched for changes.
     pub shader: Option<File>,
-    /// The scene time to start at, in seconds.
+    /// The time of the scene or video to start at, in seconds.
     pub time: f64,
-    /// Whether scene time stands still.
+    /// Whether time stands still.
     pub paused: bool,
 }
 

@@ -90,10 +90,12 @@ impl Rig {
         let Request { size: size @ [width, height], moment, ref controls, history, ref mask } = *request;
         let last = self.last_shot.get().filter(|last| [last.width, last.height] == size);
         let shot = last.map_or(Shot::first(width, height, moment), |last| last.next(moment));
-        let mut inputs = self.source.borrow_mut().as_mut().context("there is no source")?.draw(&self.gpu, &shot)?;
+        let drawing = self.source.borrow_mut().as_mut().context("there is no source")?.draw(&self.gpu, &shot, history);
+        // A cut may come while the frame is awaited, and must outlast it.
         self.last_shot.set(Some(shot));
+        let mut inputs = drawing.await?;
         let previous = self.frames.replace(self.frames.get() + 1);
-        let reset = engine.last_frame.replace(previous + 1) != Some(previous) || shot.reset;
+        let reset = engine.last_frame.replace(previous + 1) != Some(previous) || shot.reset || inputs.is_cut;
         let has_motion = inputs.motion.is_some();
         if !history {
             (inputs.motion, inputs.depth) = (None, None);

@@ -9,11 +9,13 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 use web_time::Instant;
 
+pub type LocalFuture<T> = Pin<Box<dyn Future<Output = T>>>;
+
 /// A place for one piece of work. Starting another drops the first.
 pub struct Task<T>(Option<Running<T>>);
 
 struct Running<T> {
-    future: Pin<Box<dyn Future<Output = T>>>,
+    future: LocalFuture<T>,
     since: Instant,
 }
 

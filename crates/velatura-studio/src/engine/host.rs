@@ -31,14 +31,17 @@ impl Runner {
         FrameRequest { inputs, controls, mask, reset, .. }: FrameRequest<'_>,
     ) -> Result<Outputs> {
         let guide = |texture: &Option<_>| texture.as_ref().filter(|_| self.host.is_some()).map(|it| gpu.download(it));
-        let (color, motion, depth) = (gpu.download(&inputs.color), guide(&inputs.motion), guide(&inputs.depth));
-        let (color, motion, depth) = (color.await?, arrival(motion).await?, arrival(depth).await?);
+        let color = gpu.download(&inputs.color);
+        let [motion, confidence, depth] = [&inputs.motion, &inputs.confidence, &inputs.depth].map(guide);
+        let color = color.await?;
+        let [motion, confidence, depth] = [arrival(motion).await?, arrival(confidence).await?, arrival(depth).await?];
         let (host, controls, encoding) = (self.host.clone(), *controls, inputs.encoding);
         let mask = mask.map(|mask| mask.picture.clone());
         let output_size = self.upscale.output_size(color.size.into())?.into();
         platform::offload(move || {
             let mut frame = Frame::new(color.view()?);
             frame.motion = motion.as_ref().map(Picture::view).transpose()?.map(Motion::pixels);
+            frame.confidence = confidence.as_ref().map(Picture::view).transpose()?;
             frame.depth = depth.as_ref().map(Picture::view).transpose()?;
             frame.mask = mask.as_deref().map(Picture::view).transpose()?;
             (frame.encoding, frame.reset) = (encoding, reset);

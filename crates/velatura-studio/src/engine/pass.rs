@@ -42,6 +42,7 @@ impl Runner {
     ) -> Result<Outputs> {
         let mut frame = PassFrame::new(&inputs.color, inputs.encoding);
         (frame.motion, frame.depth) = (inputs.motion.as_ref(), inputs.depth.as_ref());
+        frame.confidence = inputs.confidence.as_ref();
         (frame.mask, frame.reset) = (mask.map(|mask| &mask.texture), reset);
         let mut slices = self.pass.slices(&frame, controls)?;
         let (all, mut time) = (slices.products_left().unwrap_or(0), Duration::ZERO);

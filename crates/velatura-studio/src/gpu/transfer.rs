@@ -6,12 +6,13 @@ use anyhow::{Context, Result, ensure};
 use velatura::Format;
 use wgpu::{Texture, TextureFormat, TextureUsages};
 
-const FORMATS: [(Format, TextureFormat); 8] = [
+const FORMATS: [(Format, TextureFormat); 9] = [
     (Format::Rgba8, TextureFormat::Rgba8Unorm),
     (Format::RgbaF16, TextureFormat::Rgba16Float),
     (Format::RgbaF32, TextureFormat::Rgba32Float),
     (Format::RgF16, TextureFormat::Rg16Float),
     (Format::RgF32, TextureFormat::Rg32Float),
+    (Format::R8, TextureFormat::R8Unorm),
     (Format::RF16, TextureFormat::R16Float),
     (Format::RF32, TextureFormat::R32Float),
     (Format::RF32, TextureFormat::Depth32Float),
@@ -42,18 +43,25 @@ impl Gpu {
         })
     }
 
-    pub(crate) fn upload(&self, picture: &Picture, spare: Option<Texture>) -> Result<Texture> {
-        let ([width, height], limits) = (picture.size, self.device.limits());
+    /// Refuses a picture that is too large for a texture.
+    pub(crate) fn check_room(&self, [width, height]: [u32; 2], format: Format) -> Result<()> {
+        let (limits, bytes) =
+            (self.device.limits(), u64::from(width) * u64::from(height) * format.bytes_per_pixel() as u64);
         let side = limits.max_texture_dimension_2d;
         ensure!(
-            width.max(height) <= side && picture.bytes.len() as u64 <= limits.max_buffer_size / 2,
+            width.max(height) <= side && bytes <= limits.max_buffer_size / 2,
             "{width}x{height} is more than this GPU can show ({side} a side, {} MiB): shrink it, or use `velatura render`",
             limits.max_buffer_size >> 21
         );
+        Ok(())
+    }
+
+    pub(crate) fn upload(&self, picture: &Picture, spare: Option<Texture>) -> Result<Texture> {
+        self.check_room(picture.size, picture.format)?;
         let known =
             FORMATS.iter().find(|known| known.0 == picture.format).context("a picture has no texture format")?;
         let texture = self.texture(spare, picture.size, known.1);
-        let layout = rows(width as usize * picture.format.bytes_per_pixel());
+        let layout = rows(picture.size[0] as usize * picture.format.bytes_per_pixel());
         self.queue.write_texture(texture.as_image_copy(), &picture.bytes, layout, texture.size());
         Ok(texture)
     }

@@ -4,8 +4,10 @@ mod edits;
 mod frames;
 mod kept;
 mod notices;
+mod presets;
 mod saving;
 mod shader;
+mod time;
 mod undo;
 
 pub use frames::Network;
@@ -18,6 +20,7 @@ use crate::options::{File, Options, Origin, Role, Settings};
 use crate::rig::{Request, Rig, Shown};
 use crate::source::Source;
 use crate::task::Task;
+use crate::video::Pace;
 use anyhow::Result;
 use edits::{Edits, State};
 use frames::Frames;
@@ -28,9 +31,6 @@ use std::task::Waker;
 use undo::Undo;
 use velatura_scenes::{Moment, Orbit};
 use web_time::Instant;
-
-/// The most scene time between two frames. A slower device plays in slow motion, so that history still means something.
-const LONGEST_STEP: f64 = 0.125;
 
 /// What a piece of background work does to the session when it ends.
 type Sequel = Box<dyn FnOnce(&mut Session)>;
@@ -47,7 +47,7 @@ pub struct Session {
     pub frames: Frames,
     /// The interface takes these.
     pub notices: Vec<Notice>,
-    /// The last image or glTF file that was opened.
+    /// The last file of a source that was opened.
     pub last_file: Option<File>,
     pub steps: Undo<State>,
     kept: Kept<Edits>,
@@ -61,6 +61,7 @@ pub struct Session {
     last_tick: Instant,
     /// A count of frames shown, and the scene time that has passed since.
     ahead: (u64, f64),
+    pace: Pace,
 }
 
 impl Session {
@@ -88,6 +89,7 @@ impl Session {
             device_errors,
             last_tick: Instant::now(),
             ahead: (0, 0.0),
+            pace: Pace::default(),
         };
         session.open_source(options.origin);
         options.mask.into_iter().for_each(|file| session.open(Role::Mask, file));
@@ -119,18 +121,6 @@ impl Session {
         self.frames.tick(&self.rig, &self.settings, self.request(), waker, &mut self.notices);
         let failure = |error| Notice::from(anyhow::anyhow!("the GPU failed: {error}"));
         self.notices.extend(self.device_errors.try_iter().last().map(failure));
-    }
-
-    fn play(&mut self, elapsed: f64) {
-        let shown = self.rig.frames_shown();
-        if shown != self.ahead.0 {
-            self.ahead = (shown, 0.0);
-        }
-        if self.playing && self.is_scene() && self.frames.recording().is_none() {
-            let step = elapsed.min(LONGEST_STEP - self.ahead.1).max(0.0);
-            self.moment.time += step;
-            self.ahead.1 += step;
-        }
     }
 
     /// Whether something is being opened, prepared, rendered or saved.
@@ -198,11 +188,11 @@ impl Session {
     pub fn open(&mut self, role: Role, file: File) {
         match role {
             Role::Source => self.open_source(Origin::File(file)),
+            Role::Preset => self.open_preset(file),
             Role::Shader => self.shader.watch(Some(file)),
             Role::Model | Role::ModelFolder => self.choose_model(Some(file)),
             Role::Mask => self.start(Painted::open(self.rig.gpu.clone(), file.clone()), |session, painted| {
-                session.mask.note_stored(file.path, painted.picture.clone());
-                session.mask.replace(Some(painted));
+                session.mask.load(file.path, painted);
             }),
         }
     }

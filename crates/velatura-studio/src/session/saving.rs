@@ -10,7 +10,7 @@ use std::path::Path;
 use velatura::Encoding;
 
 impl Session {
-    fn saved(&mut self, path: &Path, notes: Vec<String>) {
+    pub(super) fn saved(&mut self, path: &Path, notes: Vec<String>) {
         self.notices.push(Notice::new(format!("Saved {}", platform::whereabouts(path))));
         self.notices.extend(notes.into_iter().map(Notice::new));
     }
@@ -21,10 +21,13 @@ impl Session {
         self.start(export::still(&self.rig, &shown, export), move |session, notes| session.saved(&path, notes));
     }
 
+    pub(super) fn mask_part(&self, picture: &Picture) -> Part {
+        Part { label: "MASK", picture: picture.clone(), look: Look::new(Encoding::Srgb, &self.settings.controls) }
+    }
+
     pub fn save_mask(&mut self, export: Export) {
         let Some(picture) = self.mask.picture() else { return };
-        let (path, look) = (export.path.clone(), Look::new(Encoding::Srgb, &self.settings.controls));
-        let parts = vec![Part { label: "MASK", picture: Picture::clone(&picture), look }];
+        let (path, parts) = (export.path.clone(), vec![self.mask_part(&picture)]);
         self.start(platform::save_still(export, parts, Default::default()), |session, notes| {
             session.saved(&path, notes);
             session.mask.note_stored(path, picture);
@@ -48,16 +51,20 @@ impl Session {
     /// The command for these settings, which works from any folder. The notices show it, and say what it needs that is
     /// not in a file yet.
     pub fn command(&mut self) -> String {
-        let mut needs = Vec::new();
+        let (mut needs, is_video) = (Vec::new(), self.video().is_some());
         let file = match self.origin() {
             Some(Origin::File(file)) if !self.is_scene() => Some(file.path),
             _ => None,
         };
         let (input, output) = match file {
-            Some(path) => (platform::full_path(&path), platform::full_path(&names::rendered(&path, platform::exists))),
+            Some(path) => {
+                let extension =
+                    if is_video { platform::video_extension(&path) } else { names::picture_extension(&path) };
+                (platform::full_path(&path), platform::full_path(&names::rendered(&path, extension, platform::exists)))
+            }
             None => {
                 needs.push("This source is not a picture in a file: put your own for input.png");
-                ("input.png".into(), names::rendered("input.png".as_ref(), platform::exists))
+                ("input.png".into(), names::rendered("input.png".as_ref(), "png", platform::exists))
             }
         };
         let mask = match (self.mask.painted(), self.mask.path()) {
@@ -69,11 +76,15 @@ impl Session {
             }
         };
         let mut settings = self.settings.clone();
+        // A picture has no history to turn off.
+        settings.history |= !is_video;
         if let Some(model) = settings.model.as_mut().filter(|model| platform::exists(&model.path)) {
             model.path = platform::full_path(&model.path);
         }
         let line = settings.command(&input, &output, mask.as_deref());
-        self.notices.push(Notice { command: Some(line.clone()), ..Notice::new("Copied this command") });
+        let copied =
+            Notice::new(if is_video { "Copied this command, for the whole video" } else { "Copied this command" });
+        self.notices.push(Notice { command: Some(line.clone()), ..copied });
         self.notices.extend(needs.into_iter().map(Notice::new));
         line
     }

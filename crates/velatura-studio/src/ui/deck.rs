@@ -94,12 +94,13 @@ impl Studio {
 
     fn source_controls(&mut self, ui: &mut Ui) {
         let (shown, has_camera) = (self.session.shown(), self.has_camera());
+        let is_video = self.session.video().is_some();
         let has = |test: fn(&crate::rig::Shown) -> bool| shown.as_ref().is_some_and(test);
         if self.session.is_scene() {
             self.scene_controls(ui);
         } else {
             let [width, height] = shown.as_ref().map_or([0; 2], |shown| shown.source_size());
-            row(ui, "Size", "The image's own size, before any upscale.", |ui| ui.label(format!("{width} × {height}")));
+            row(ui, "Size", "The source's own size, before any upscale.", |ui| ui.label(format!("{width} × {height}")));
         }
         let (settings, zoom) = (&mut self.session.settings, &mut self.session.moment.orbit.zoom);
         let tip = "Enlarges the source this many times, ahead of the network.";
@@ -110,9 +111,10 @@ impl Studio {
         }
         let is_hdr = has(|shown| shown.source.look.encoding == Encoding::Hdr);
         Column::Source.show(ui, &mut settings.controls, Circumstances { is_hdr, ..Circumstances::default() });
-        ui.add_enabled_ui(has(|shown| shown.has_motion), |ui| {
+        let has_motion = has_camera || is_video;
+        ui.add_enabled_ui(has_motion, |ui| {
             let tip = "Blends each frame with the one before, along the source's motion. (H)";
-            let on = if has(|shown| shown.has_motion) { &mut settings.history } else { &mut false };
+            let on = if has_motion { &mut settings.history } else { &mut false };
             switch(ui, "History", tip, on).on_disabled_hover_text("This source has no motion.");
         });
         ui.add_enabled_ui(self.session.is_scene(), |ui| {
@@ -230,7 +232,7 @@ impl Studio {
     }
 
     fn reset_mask(&mut self) {
-        self.session.mask.replace(None);
+        self.session.mask.clear();
         self.brush = Default::default();
         Column::Mask.reset(&mut self.session.settings.controls);
     }

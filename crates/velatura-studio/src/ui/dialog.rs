@@ -16,6 +16,7 @@ pub enum Purpose {
     Clip,
     Mask,
     Shader,
+    Preset,
     Open(Role),
 }
 
@@ -27,6 +28,7 @@ impl Purpose {
             Self::Clip => ["Record a clip", "Start", platform::CLIP_NAMES],
             Self::Mask => ["Save the mask", "Save", "A PNG, for `velatura render --mask`."],
             Self::Shader => ["Save the shader", "Save", "WGSL, for any editor."],
+            Self::Preset => ["Save a preset", "Save", "TOML, for the studio and for `velatura render --preset`."],
             Self::Open(_) => ["Open a file", "Open", "Type its path, or drop the file on the window."],
         }
     }
@@ -37,6 +39,7 @@ impl Purpose {
             Self::Clip => names::of_panel(source, panel, platform::CLIP_EXTENSION, platform::exists),
             Self::Mask => names::free(&format!("{}-mask", names::stem(source)), "png", platform::exists),
             Self::Shader => names::free(&names::stem(source), "wgsl", platform::exists),
+            Self::Preset => names::free(&names::stem(source), "toml", platform::exists),
             Self::Open(_) => PathBuf::new(),
         };
         name.display().to_string()
@@ -107,6 +110,7 @@ impl Studio {
             Purpose::Clip => self.session.record(export, dialog.frames),
             Purpose::Mask => self.session.save_mask(export),
             Purpose::Shader => self.session.save_shader(export),
+            Purpose::Preset => self.session.save_preset(export),
             Purpose::Open(role) => self.open(role, export.path.into()),
         }
     }

@@ -7,7 +7,6 @@ use super::dialog::Purpose;
 use super::stage::View;
 use super::theme::{ACCENT, TEXT};
 use super::widgets::{buttons, modal};
-use crate::export::FRAMES_A_SECOND;
 use crate::options::Role;
 use eframe::egui::{Context, Grid, Key, KeyboardShortcut, Modifiers, RichText};
 
@@ -47,12 +46,10 @@ const VIEWING: [(KeyboardShortcut, &str, Action); 8] = [
     (plain(Key::F1), "This list", |it, _| it.shows_keys = true),
 ];
 
-const CHANGING: [(KeyboardShortcut, &str, Action); 13] = [
+const CHANGING: [(KeyboardShortcut, &str, Action); 14] = [
     (plain(Key::Space), "Play or pause", |it, _| it.session.playing ^= true),
-    (plain(Key::Period), "One frame on", |it, _| {
-        it.session.playing = false;
-        it.session.moment.time += f64::from(FRAMES_A_SECOND).recip();
-    }),
+    (plain(Key::Period), "One frame on", |it, _| it.session.step(true)),
+    (plain(Key::Comma), "One frame back", |it, _| it.session.step(false)),
     (plain(Key::H), "History", |it, _| it.session.settings.history ^= true),
     (plain(Key::E), "Edit the shader", |it, _| it.shows_editor ^= true),
     (plain(Key::B), "Brush", |it, _| it.stage.toggle_brush()),
@@ -69,7 +66,9 @@ const CHANGING: [(KeyboardShortcut, &str, Action); 13] = [
 
 pub fn name(context: &Context, shortcut: KeyboardShortcut) -> String {
     match shortcut.logical_key {
-        Key::Period | Key::OpenBracket | Key::CloseBracket => shortcut.logical_key.symbol_or_name().to_owned(),
+        Key::Period | Key::Comma | Key::OpenBracket | Key::CloseBracket => {
+            shortcut.logical_key.symbol_or_name().to_owned()
+        }
         _ => context.format_shortcut(&shortcut),
     }
 }

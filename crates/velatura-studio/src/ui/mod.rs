@@ -17,6 +17,7 @@ mod slider;
 mod stage;
 mod status_bar;
 mod theme;
+mod timeline;
 mod top_bar;
 mod view_bar;
 mod welcome;
@@ -110,6 +111,10 @@ impl Studio {
             Panel::top("welcome").frame(theme::bar(14, 5)).resizable(false).show(ui, |ui| self.welcome(ui));
         }
         self.deck_and_editor(ui, Shape::of(context.content_rect().size()));
+        if let Some(video) = self.session.video() {
+            let timeline = Panel::bottom("timeline").frame(theme::bar(14, 6)).resizable(false);
+            timeline.show(ui, |ui| ui.horizontal(|ui| self.timeline(ui, &video)));
+        }
         let stage = CentralPanel::default().frame(theme::stage()).show(ui, |ui| self.stage(ui)).response.rect;
         // After the widgets, so that a file dialog opens at once: a browser allows it only soon after a click.
         self.take_files(&context);
@@ -168,6 +173,10 @@ impl Studio {
         self.was_busy = self.is_busy();
         if self.is_busy() {
             context.request_repaint_after(Duration::from_millis(250));
+        }
+        if self.session.playing && self.session.video().is_some() && !self.is_busy() {
+            // The next frame is not due yet.
+            context.request_repaint_after(Duration::from_millis(5));
         }
         self.follow_closing(context);
     }

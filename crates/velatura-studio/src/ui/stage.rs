@@ -8,6 +8,7 @@ use super::screen::{Screen, Sight};
 use super::theme::{ACCENT, DIM, RED, ROUND, TEXT, WELL};
 use super::widgets::{primary, sentence};
 use crate::options::Origin;
+use crate::platform;
 use crate::rig::Shown;
 use crate::session::Network;
 use eframe::egui::{Align, Align2, CursorIcon, FontId, Pos2, Rect, Role, Sense, Ui};
@@ -117,13 +118,13 @@ impl Studio {
                 area,
                 DIM,
                 "Nothing is open",
-                "Choose a scene, or drop an image or a glTF file here.",
+                &format!("Choose a scene, or drop {} here.", platform::SOURCES),
                 |_| {},
             ),
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
             ui.painter().rect(area, ROUND, SHADE, (1.5, ACCENT), eframe::egui::StrokeKind::Inside);
-            let text = "Drop an image, a glTF file, a shader or a model";
+            let text = "Drop it to open it";
             ui.painter().text(area.center(), Align2::CENTER_CENTER, text, FontId::proportional(18.0), TEXT);
         }
     }

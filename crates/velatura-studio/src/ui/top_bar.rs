@@ -6,6 +6,7 @@ use super::keys::{COPY, OPEN, RECORD, SAVE, name};
 use super::theme::{ACCENT, GLAZE_RADIUS, GLAZES, RED, TEXT};
 use super::widgets::{dot, drop_down, primary, segments, sentence};
 use crate::options::{Origin, Role};
+use crate::platform;
 use eframe::egui::{Align, Button, KeyboardShortcut, Layout, ProgressBar, RichText, Sense, Ui, vec2};
 
 /// The characters of a file's name that a tab has room for.
@@ -33,6 +34,10 @@ impl Studio {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     self.save_button(ui);
                     self.rarer_actions(ui);
+                    if platform::HAS_FILES {
+                        let menu = ui.menu_button("Presets", |ui| self.preset_actions(ui));
+                        menu.response.on_hover_text("The settings in a file, which `velatura render` also reads");
+                    }
                 });
             } else {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -73,7 +78,7 @@ impl Studio {
     }
 
     fn open_button(&mut self, ui: &mut Ui) {
-        let tip = "An image or a glTF file, which can also be dropped on the window";
+        let tip = &format!("{}, which can also be dropped on the window", sentence(platform::SOURCES));
         if action(ui, true, Button::new("Open…"), tip, OPEN) {
             self.pick(Role::Source);
         }
@@ -86,7 +91,7 @@ impl Studio {
     }
 
     fn rarer_actions(&mut self, ui: &mut Ui) {
-        let tip = "A clip of a scene, at 30 frames a second";
+        let tip = "A clip of a scene, at 30 frames a second. For a video, copy the command";
         if action(ui, self.session.is_scene(), Button::new("Record"), tip, RECORD) {
             self.ask(Purpose::Clip);
         }
@@ -95,9 +100,21 @@ impl Studio {
         }
     }
 
+    fn preset_actions(&mut self, ui: &mut Ui) {
+        if ui.button("Load a preset…").on_hover_text("Takes the settings of a TOML file").clicked() {
+            self.pick(Role::Preset);
+        }
+        if ui.button("Save a preset…").on_hover_text("Writes the settings, and names the mask").clicked() {
+            self.ask(Purpose::Preset);
+        }
+    }
+
     fn more(&mut self, ui: &mut Ui) {
         ui.spacing_mut().interact_size.y = 28.0;
         self.rarer_actions(ui);
+        if platform::HAS_FILES {
+            self.preset_actions(ui);
+        }
         self.shows_keys |= ui.button("List the shortcuts").clicked();
     }
 

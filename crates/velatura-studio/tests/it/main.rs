@@ -6,3 +6,4 @@ mod files;
 mod layout;
 mod shader;
 mod user;
+mod video;

@@ -27,7 +27,7 @@ async fn ask(role: Role) -> Result<Vec<web_sys::File>> {
         Role::Source => [&IMAGES[..], &["glb", "gltf", "bin", "dll", "wgsl"]].concat(),
         Role::Mask => IMAGES.into(),
         Role::Shader => vec!["wgsl"],
-        Role::Model | Role::ModelFolder => Vec::new(),
+        Role::Model | Role::ModelFolder | Role::Preset => Vec::new(),
     };
     input.set_type("file");
     input.set_accept(&known.iter().map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(","));

@@ -1,8 +1,10 @@
 //! A browser: one thread, WebGPU, and only the files that the user hands over.
 
+mod absent;
 mod files;
 mod save;
 
+pub use absent::{open_preset, open_video, save_preset, video_extension};
 pub use files::{dropped, next_text, open_gltf, open_image, open_model, pick};
 pub use save::{ClipWriter, exists, full_path, pick_target, save_still, save_text, typed_path, whereabouts};
 
@@ -16,6 +18,7 @@ use wasm_bindgen::{JsCast, JsValue};
 
 pub const BACKENDS: &[Backend] = &[Backend::Auto, Backend::Wgpu];
 pub const HAS_FILES: bool = false;
+pub const SOURCES: &str = "an image or a glTF file";
 pub const STILL_NAMES: &str = "A download: PNG, JPEG, WebP or TIFF as on the screen, or OpenEXR in linear light.";
 pub const CLIP_NAMES: &str = "A download: numbered PNGs in a .zip file.";
 pub const CLIP_EXTENSION: &str = "zip";

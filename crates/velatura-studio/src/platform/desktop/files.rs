@@ -1,6 +1,7 @@
 //! Choosing and reading files.
 
 use super::offload;
+use super::video::VIDEOS;
 use crate::gpu::Gpu;
 use crate::options::{File, Role};
 use crate::platform::NoDialog;
@@ -36,11 +37,11 @@ pub async fn pick(role: Role) -> Result<Option<File>, NoDialog> {
     };
     let dialog = match role {
         Role::ModelFolder => return Ok(answer(|| AsyncFileDialog::new().pick_folder()).await?.map(File::from)),
-        Role::Source => {
-            filtered("Images and glTF", &[&IMAGES[..], &["gltf", "glb"]].concat()).add_filter("All files", &["*"])
-        }
+        Role::Source => filtered("Images, video and glTF", &[&IMAGES[..], &VIDEOS, &["gltf", "glb"]].concat())
+            .add_filter("All files", &["*"]),
         Role::Mask => filtered("Images", &IMAGES),
         Role::Shader => filtered("Shaders", &["wgsl"]),
+        Role::Preset => filtered("Presets", &["toml"]),
         Role::Model => AsyncFileDialog::new(),
     };
     Ok(answer(|| dialog.pick_file()).await?.map(File::from))

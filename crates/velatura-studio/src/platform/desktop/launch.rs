@@ -106,6 +106,11 @@ pub fn record(
 async fn prepare(gpu: Gpu, options: Options, mut say: impl FnMut(&str)) -> Result<(Rig, Engine, Request)> {
     let Options { origin, size, settings, mask, shader, time, .. } = options;
     let mut source = Source::open(gpu.clone(), origin).await?;
+    ensure!(
+        source.video().is_none(),
+        "{}: a video is not recorded; `velatura render` renders it",
+        source.origin.name()
+    );
     if let Some(file) = shader {
         let (name, text) = (file.name(), next_text(file, None).await?);
         source.scene().context("an image has no shader")?.set_source(&text).context(name)?;

@@ -2,11 +2,15 @@
 
 mod files;
 mod launch;
+mod preset;
 mod save;
+mod video;
 
 pub use files::{dropped, next_text, open_gltf, open_image, open_model, pick, pick_target, typed_path};
 pub use launch::{record, run};
+pub use preset::{open_preset, save_preset};
 pub use save::{ClipWriter, exists, full_path, save_still, save_text, whereabouts};
+pub use video::{open_video, video_extension};
 
 use crate::engine::{About, Host, Plan};
 use crate::gpu::Gpu;
@@ -20,6 +24,7 @@ use velatura::{Backend, Model, Renderer};
 
 pub const BACKENDS: &[Backend] = &[Backend::Auto, Backend::Wgpu, Backend::Cuda, Backend::Cpu];
 pub const HAS_FILES: bool = true;
+pub const SOURCES: &str = "an image, a video or a glTF file";
 pub const STILL_NAMES: &str = "PNG, JPEG, WebP or TIFF as on the screen, or OpenEXR in linear light.";
 pub const CLIP_NAMES: &str = "A video (.mp4, .mov, .mkv or .webm, through ffmpeg), or a folder for PNGs.";
 pub const CLIP_EXTENSION: &str = "mp4";

@@ -28,7 +28,7 @@ pub fn whereabouts(path: &Path) -> String {
     full_path(path).display().to_string()
 }
 
-fn write(path: &Path, overwrite: bool, parts: &[Part], traits: Traits) -> Result<Vec<String>> {
+pub(super) fn write(path: &Path, overwrite: bool, parts: &[Part], traits: Traits) -> Result<Vec<String>> {
     let (bytes, notes) = formats::encode(path, parts, traits)?;
     Staged::new(path, overwrite)?.write(&bytes)?;
     Ok(notes)
