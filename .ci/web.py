@@ -111,6 +111,15 @@ def pick_and_save(page: Page, source: Path, found: Path) -> None:
     download.value.save_as(found)
 
 
+def swipe(page: Page) -> None:
+    """Moves a finger over the picture. A browser logs an error if the page mishandles that."""
+    browser = page.context.new_cdp_session(page)
+    browser.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    for x, kind in [(100, "touchStart"), (130, "touchMove"), (160, "touchMove")]:
+        browser.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": 200}]})
+    browser.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
 def without_a_model_the_studio_saves_its_source(page: Page) -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, found = Path(folder) / "a picture.png", Path(folder) / "found.png"
@@ -123,6 +132,8 @@ def without_a_model_the_studio_saves_its_source(page: Page) -> None:
         }""")
         pick_and_save(page, source, found)
         assert distance(found, source) == 0
+        swipe(page)
+        settle(page)
 
 
 def the_studio_renders_a_picked_image(page: Page) -> None:

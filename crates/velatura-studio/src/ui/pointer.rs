@@ -30,6 +30,7 @@ impl Studio {
         }
         let by = response.drag_delta();
         if let Some(fingers) = ui.multi_touch() {
+            self.stage.stroke = None;
             if panel.contains(fingers.start_pos) {
                 self.stage.camera.pan(panel, size, fingers.translation_delta);
             }
