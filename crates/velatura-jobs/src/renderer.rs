@@ -2,7 +2,25 @@
 
 use crate::settings::Settings;
 use velatura::tools::{self, Upscale};
-use velatura::{Error, Model, Renderer};
+use velatura::{Builder, Error, Model, Renderer};
+
+impl Settings {
+    /// The builder of their renderer, for frames of this width and height. The enlargement is left to the caller.
+    pub fn builder(&self, model: &Model, size: (u32, u32)) -> Builder {
+        let mut builder = Renderer::builder(model, size.0, size.1)
+            .backend(self.backend)
+            .precision(self.precision)
+            .scale(self.scale)
+            .passes(self.passes);
+        if let Some(device) = self.device {
+            builder = builder.device(device);
+        }
+        if let Some(route) = &self.route {
+            builder = builder.route(route);
+        }
+        builder
+    }
+}
 
 /// A renderer that is built for the first frame, and resized for later ones.
 #[derive(Debug, Default)]
@@ -38,17 +56,7 @@ impl LazyRenderer {
     }
 
     fn build(&self, model: &Model, settings: &Settings, size: (u32, u32), upscale: Upscale) -> Result<Renderer, Error> {
-        let mut builder = Renderer::builder(model, size.0, size.1)
-            .backend(settings.backend)
-            .precision(settings.precision)
-            .scale(settings.scale)
-            .passes(settings.passes);
-        if let Some(device) = settings.device {
-            builder = builder.device(device);
-        }
-        if let Some(route) = &settings.route {
-            builder = builder.route(route);
-        }
+        let mut builder = settings.builder(model, size);
         if self.stand_in {
             builder = tools::with_stand_in(builder);
         }

@@ -1,0 +1,1 @@
+"""The script for mpv, and its installer."""
