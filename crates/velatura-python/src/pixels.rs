@@ -1,7 +1,6 @@
-//! Pixels that a Python object lends: through the buffer protocol on the host, or through DLPack on a CUDA device.
+//! Pixels that a Python object lends: as a NumPy array on the host, or through DLPack on a CUDA device.
 
 use crate::errors::InputError;
-use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use velatura::Format::{self, *};
@@ -37,20 +36,21 @@ struct Layout {
     on_cuda: bool,
 }
 
-/// An image, and what keeps its memory alive. A capsule that is never renamed frees its tensor when it is dropped.
+/// An image, and what keeps its memory alive. NumPy resizes no array that has another reference. A capsule
+/// that is never renamed frees its tensor when it is dropped.
 pub struct Pixels<'py> {
     pub raw: RawImage,
-    _lender: (Option<PyUntypedBuffer>, Bound<'py, PyAny>),
+    _lender: Bound<'py, PyAny>,
 }
 
 impl<'py> Pixels<'py> {
     pub fn new(name: &str, object: Bound<'py, PyAny>) -> PyResult<Self> {
-        let (layout, buffer) = match object.cast::<PyCapsule>() {
-            Ok(capsule) => (of_tensor(capsule)?, None),
-            Err(_) => PyUntypedBuffer::get(&object).map(|buffer| (of_buffer(&buffer, name == "out"), Some(buffer)))?,
+        let layout = match object.cast::<PyCapsule>() {
+            Ok(capsule) => of_tensor(capsule)?,
+            Err(_) => of_array(&object, name == "out")?,
         };
         let raw = layout.and_then(Layout::raw).map_err(|cause| InputError::new_err(format!("{name} {cause}")))?;
-        Ok(Self { raw, _lender: (buffer, object) })
+        Ok(Self { raw, _lender: object })
     }
 }
 
@@ -63,22 +63,26 @@ fn three(numbers: impl Iterator<Item = i64>, last: i64) -> Result<[i64; 3], &'st
     }
 }
 
-fn of_buffer(buffer: &PyUntypedBuffer, written: bool) -> Result<Layout, &'static str> {
-    if written && buffer.readonly() {
-        return Err("is read-only");
-    }
-    let kind = match buffer.format().to_bytes() {
-        [b'B' | b'H'] | [b'=', b'H'] => UNSIGNED,
-        [b'e' | b'f'] | [b'=', b'e' | b'f'] => FLOAT,
+/// The buffer protocol would serve too, but is not in the stable ABI of Python 3.10.
+fn of_array(array: &Bound<PyAny>, written: bool) -> PyResult<Result<Layout, &'static str>> {
+    let (address, is_read_only): (usize, bool) = array.getattr("__array_interface__")?.get_item("data")?.extract()?;
+    let shape: Vec<i64> = array.getattr("shape")?.extract()?;
+    let strides: Vec<i64> = array.getattr("strides")?.extract()?;
+    let sample = array.getattr("dtype")?;
+    let kind = match (sample.getattr("kind")?.extract()?, sample.getattr("isnative")?.extract()?) {
+        ('u', true) => UNSIGNED,
+        ('f', true) => FLOAT,
         _ => 0,
     };
-    Ok(Layout {
-        address: buffer.buf_ptr().expose_provenance(),
-        shape: three(buffer.shape().iter().map(|&length| length as i64), 1)?,
-        strides: three(buffer.strides().iter().map(|&stride| stride as i64), 0)?,
-        sample: (kind, buffer.item_size() as i64),
-        on_cuda: false,
-    })
+    let sample = (kind, sample.getattr("itemsize")?.extract()?);
+    let layout = || {
+        if written && is_read_only {
+            return Err("is read-only");
+        }
+        let (shape, strides) = (three(shape.into_iter(), 1)?, three(strides.into_iter(), 0)?);
+        Ok(Layout { address, shape, strides, sample, on_cuda: false })
+    };
+    Ok(layout())
 }
 
 fn of_tensor(capsule: &Bound<PyCapsule>) -> PyResult<Result<Layout, &'static str>> {

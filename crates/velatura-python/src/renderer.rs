@@ -66,7 +66,7 @@ impl Renderer {
         Ok(Self(DroppedAside::new(Mutex::new(state))))
     }
 
-    /// `images` holds buffers or DLPack capsules by name, `image` and `out` among them. `motion` may be a word.
+    /// `images` holds NumPy arrays or DLPack capsules by name, `image` and `out` among them. `motion` may be a word.
     fn render(&self, images: &Bound<PyDict>, options: &Bound<PyDict>, cuda: Option<(usize, usize)>) -> PyResult<()> {
         let (py, mut lent) = (images.py(), Vec::new());
         let mut call = Call { images: HashMap::new(), tracking: Tracking::None, options: Options::new(options)?, cuda };

@@ -101,4 +101,4 @@ def writable(out: Any) -> Array:
         out = out.detach().numpy()
     if not isinstance(out, np.ndarray):
         raise InputError("out must be a NumPy array or a CPU tensor, as the image is in host memory")
-    return out
+    return np.asarray(out)

@@ -1,6 +1,8 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, Self, final
+from typing import Literal, final
+
+from typing_extensions import Self
 
 from ._errors import Error
 

@@ -2,9 +2,10 @@
 
 import functools
 import os
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar, Unpack, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -12,6 +13,11 @@ from . import _cuda, _host, _native
 from ._errors import InputError
 from ._native import Model
 from ._options import GUIDES, Backend, Options, Precision
+
+if sys.version_info >= (3, 11):
+    from typing import Self, Unpack
+else:
+    from typing_extensions import Self, Unpack
 
 Picture = TypeVar("Picture")
 ModelName = Model | str | os.PathLike[str] | None
