@@ -29,7 +29,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: "3.10"
       - name: Install the tools
         run: |
           rustup toolchain install stable --profile minimal --no-self-update
@@ -54,9 +54,16 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
+      - name: Pack the nodes for ComfyUI's registry
+        env:
+          PUBLISHER: ${{ vars.COMFY_PUBLISHER || github.repository_owner }}
+        run: python3 comfyui/pack.py velatura-*.whl --publisher "$PUBLISHER" --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - name: Make a draft release
         env:
           GH_TOKEN: ${{ github.token }}
