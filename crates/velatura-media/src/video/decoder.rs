@@ -14,6 +14,8 @@ use crate::error::Failure;
 const LAP: i64 = 1 << 36;
 /// A branch that tells the size and format of the first frame, and of each that differs from the one before.
 const TELL: &str = "split[frames][first];[first]select=not(n),showinfo=checksum=0,nullsink;[frames]";
+/// How 8-bit RGB with alpha is asked for. On the way to planes, ffmpeg's scaler would add 1 to every alpha above 127.
+const PACKED: &str = "rgba";
 
 /// What becomes of frames whose size is not the stream's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +80,8 @@ pub(super) struct Decoder {
     retimer: Option<Retimer>,
     /// The first frame, which was read to see that decoding works.
     first: Option<(i64, Vec<u8>)>,
+    /// The frame as it came, if frames come as [`PACKED`] pixels.
+    packed: Option<Vec<u8>>,
     /// The seconds of the last frame that was read, on the file's own clock.
     pub reached: f64,
 }
@@ -97,7 +101,8 @@ impl Decoder {
             return Err(format!("no frame of it can be decoded ({cause})").into());
         };
         let retimer = probe.is_retimed().then(|| Retimer::new(probe));
-        Ok(Self { process, frames, retimer, first: Some((packet.timestamp, frame)), reached: f64::MIN })
+        let packed = (delivered_format(probe, stream) == PACKED).then(Vec::new);
+        Ok(Self { process, frames, retimer, first: Some((packet.timestamp, frame)), packed, reached: f64::MIN })
     }
 
     pub fn header(&self) -> &nut::Header {
@@ -117,6 +122,10 @@ impl Decoder {
             }
             None => self.frames.read(frame).ok()??.timestamp,
         };
+        if let Some(packed) = &mut self.packed {
+            std::mem::swap(packed, frame);
+            split_into_planes(packed, frame);
+        }
         let time_base = self.frames.header.time_base;
         self.reached = timestamp as f64 * time_base.value();
         Some(self.retimer.as_mut().map_or(timestamp, |retimer| retimer.retime(timestamp, time_base)))
@@ -143,6 +152,26 @@ impl Decoder {
     }
 }
 
+/// The format that ffmpeg is asked for, in which the codes arrive as they are.
+fn delivered_format(probe: &Probe, stream: &Stream) -> String {
+    let (own, planar) = (probe.own_format(), stream.pixel_format());
+    if own.starts_with("yuvj") {
+        own.to_owned()
+    } else if planar == "gbrap" && own != planar {
+        PACKED.to_owned()
+    } else {
+        planar
+    }
+}
+
+/// From [`PACKED`] pixels to planes of G, B, R and A.
+fn split_into_planes(packed: &[u8], planes: &mut Vec<u8>) {
+    planes.clear();
+    for channel in [1, 2, 0, 3] {
+        planes.extend(packed.as_chunks::<4>().0.iter().map(|pixel| pixel[channel]));
+    }
+}
+
 fn command(probe: &Probe, stream: &Stream, other_sizes: OtherSizes, seek: Option<f64>) -> Command {
     let mut command = ffmpeg::command("ffmpeg");
     command.args(["-v", "repeat+level+info", "-nostats", "-max_error_rate", "1", "-copyts"]);
@@ -154,9 +183,7 @@ fn command(probe: &Probe, stream: &Stream, other_sizes: OtherSizes, seek: Option
         command.args([&format!("-c:{track}"), decoder]);
     }
     command.args(&probe.listing.input).args(["-map", &format!("0:{track}")]);
-    // The codes must arrive as they are, whatever their range.
-    let own = probe.own_format();
-    let format = if own.starts_with("yuvj") { own.to_owned() } else { stream.pixel_format() };
+    let format = delivered_format(probe, stream);
     command.args(["-vf", &filters(probe, stream, &format, other_sizes), "-noautoscale"]);
     command.args(["-pix_fmt", &format, "-c:v", "rawvideo", "-fps_mode", "passthrough"]);
     if probe.is_retimed() {

@@ -29,20 +29,23 @@ impl Encoder {
         quality: &Quality,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        Self::resume(output, container, stream, quality, None, notes)
+        Self::resume(output, container, stream, quality, None, &|| false, notes)
     }
 
     /// As `new`, for a job that may be unfinished and described by `earlier_job`, whose last line ends with
     /// [`Self::settings`]. Frames are encoded as the release that began that job encoded them.
+    ///
+    /// `is_opaque` is asked only if the alpha must be left out. If it says yes, that is no loss.
     pub fn resume(
         output: &Path,
         container: Container,
         stream: &Stream,
         quality: &Quality,
         earlier_job: Option<&str>,
+        is_opaque: &dyn Fn() -> bool,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        let order = Order { stream, container, quality, as_first_release: false };
+        let order = Order { stream, container, quality, as_first_release: false, is_opaque };
         let began_with = |recipe: &Recipe| {
             earlier_job.is_some_and(|job| job.trim_end().ends_with(recipe.arguments.join(" ").trim_end()))
         };

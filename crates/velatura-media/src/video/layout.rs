@@ -16,15 +16,12 @@ pub(super) struct Layout {
 /// The formats among `offered` that `codec` can take at this size. First come those that lose least of `wanted`, and
 /// among them those that add least. With `rgb`, the planes are G, B and R, and should stay so.
 pub(super) fn ranked(wanted: Planes, rgb: bool, codec: Option<Codec>, offered: &[String]) -> Vec<Layout> {
-    let fits = |[x, y]: [u32; 2]| {
-        let takes_odd_sizes = !matches!(codec, Some(Codec::H264 | Codec::Hevc | Codec::Av1));
-        takes_odd_sizes || (wanted.width.is_multiple_of(1 << x) && wanted.height.is_multiple_of(1 << y))
-    };
+    let fits = |chroma| takes_odd_sizes(codec) || has_whole_chroma(&wanted, chroma);
     let mut layouts: Vec<Layout> = Vec::new();
     for chroma in [wanted.chroma, Some([1, 1]), Some([1, 0]), Some([0, 0])] {
         for (bits, alpha) in (8..=16).flat_map(|bits| [(bits, wanted.alpha), (bits, false)]) {
             // VP9's alpha is a second stream, which decoders expect in 8-bit 4:2:0.
-            if !chroma.is_none_or(fits) || (alpha && codec == Some(Codec::Vp9) && (bits, chroma) != (8, Some([1, 1]))) {
+            if !fits(chroma) || (alpha && codec == Some(Codec::Vp9) && (bits, chroma) != (8, Some([1, 1]))) {
                 continue;
             }
             let planes = Planes { bits, chroma, alpha, ..wanted };
@@ -42,6 +39,15 @@ pub(super) fn ranked(wanted: Planes, rgb: bool, codec: Option<Codec>, offered: &
         (planes.alpha != wanted.alpha, loses_chroma(&wanted, planes), fewer_bits, not_rgb, changed, planes.bytes())
     });
     layouts
+}
+
+pub(super) fn takes_odd_sizes(codec: Option<Codec>) -> bool {
+    !matches!(codec, Some(Codec::H264 | Codec::Hevc | Codec::Av1))
+}
+
+/// Whether, under this sampling, every sample of chroma at the size of `planes` has all of its pixels.
+pub(super) fn has_whole_chroma(planes: &Planes, chroma: Option<[u32; 2]>) -> bool {
+    chroma.is_none_or(|[x, y]| planes.width.is_multiple_of(1 << x) && planes.height.is_multiple_of(1 << y))
 }
 
 /// The names under which encoders take these planes, and whether each is RGB.

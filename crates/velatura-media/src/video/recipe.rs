@@ -19,6 +19,8 @@ pub(super) struct Order<'a> {
     /// Whether to encode as release 0.1.0 did, so as to continue its parts. It kept RGB's chroma and ProRes's range,
     /// left out VP9's alpha, and never looked into the user's arguments.
     pub as_first_release: bool,
+    /// Whether the stream's alpha is known to say nothing. Finding out may be slow.
+    pub is_opaque: &'a dyn Fn() -> bool,
 }
 
 /// How a stream is encoded.
@@ -73,6 +75,10 @@ impl Order<'_> {
         let tags = self.tags(entry, layout, &mut notes);
 
         let mut filters = filters(stream, layout, &tags);
+        if entry.codec == Some(Codec::ProRes) && stream.is_rgb() && !self.as_first_release {
+            // ProRes takes its matrix from each frame's own tag, which some versions of the scaler do not set.
+            filters += &format!(",setparams=colorspace={}", Tags::BT_709);
+        }
         let mut encoder = vec!["-c:v", &entry.name];
         if entry.family == Family::Vaapi {
             filters += ",hwupload";
@@ -100,6 +106,10 @@ impl Order<'_> {
                 "4:2:0 needs even sides, so the output has more chroma than browsers and phones play".to_owned()
             });
         }
+        let drops_alpha = source.alpha && !layout.planes.alpha;
+        if drops_alpha && (self.is_opaque)() {
+            source.alpha = false;
+        }
         let losses = layout::losses(&source, &layout.planes, self.keeps_rgb(entry) && !layout.is_rgb);
         if self.quality.lossless && !losses.is_empty() {
             let cause = format!("{name} cannot hold {losses}; write .mkv with the codec ffv1");
@@ -108,9 +118,12 @@ impl Order<'_> {
             notes.push(format!("{name} cannot hold {losses}; .mkv with the codec ffv1 can"));
         } else if !self.stream.is_rgb() && layout.planes != source {
             let own = self.stream.pixel_format();
-            notes.push(format!("{name} cannot take {own} at this size, and gets {}", layout.name));
+            let is_odd = !layout::has_whole_chroma(&source, source.chroma) && !layout::takes_odd_sizes(entry.codec);
+            let when = if is_odd { " at this size" } else { "" };
+            notes.push(format!("{name} cannot take {own}{when}, and gets {}", layout.name));
         }
-        Ok(!losses.is_empty())
+        // Idle alpha counts here, so that the choice of an encoder does not depend on the pictures.
+        Ok(drops_alpha || !losses.is_empty())
     }
 
     fn tags(&self, entry: &Entry, layout: &Layout, notes: &mut Vec<String>) -> Tags {

@@ -55,6 +55,7 @@ impl Recording {
             container: self.container,
             quality: &Quality::default(),
             as_first_release: false,
+            is_opaque: &|| false,
         })?;
         let mut command = ffmpeg::command("ffmpeg");
         command.args(["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", &format!("{width}x{height}")]);

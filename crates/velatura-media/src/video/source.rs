@@ -3,12 +3,16 @@
 use std::fs::File;
 use std::io::{BufReader, IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::decoder::{Decoder, OtherSizes};
 use super::probe::Probe;
 use super::{STANDARD, Scan, Stream, y4m};
 use crate::error::{At, Failure};
 use crate::{Error, Result};
+
+/// How many bytes of frames are searched for transparency: a few seconds of decoding.
+const MAX_SEARCHED_BYTES: u64 = 2 << 30;
 
 enum Frames {
     Y4m(BufReader<File>),
@@ -31,6 +35,7 @@ pub struct Source {
     other_sizes: OtherSizes,
     format_changed: bool,
     last: Option<i64>,
+    is_opaque: OnceLock<bool>,
 }
 
 impl Source {
@@ -81,6 +86,7 @@ impl Source {
             other_sizes: OtherSizes::Marked,
             format_changed: false,
             last: None,
+            is_opaque: OnceLock::new(),
         })
     }
 
@@ -108,6 +114,32 @@ impl Source {
             let all = &probe.listing.all;
             !all["streams"][1].is_null() || !all["chapters"][0].is_null() || probe.opening.side("Captions").is_some()
         })
+    }
+
+    /// Whether every frame is known to be opaque. Many have a plane of alpha that says nothing, as most GIFs do.
+    ///
+    /// The first call decodes the file once more, up to its first transparent pixel. Of a pipe or a long file it is
+    /// not known.
+    pub fn is_opaque(&self) -> bool {
+        let can_be_read_again = self.path != Path::new(STANDARD) && self.path.is_file();
+        let search = || Self::open(&self.path).and_then(Self::has_only_opaque_frames).unwrap_or(false);
+        !self.stream.planes.alpha || (can_be_read_again && *self.is_opaque.get_or_init(search))
+    }
+
+    fn has_only_opaque_frames(mut self) -> Result<bool> {
+        let planes = self.stream.planes;
+        let full = (u16::MAX >> (16 - planes.bits)).to_le_bytes();
+        let opaque_plane = full[..planes.sample_bytes()].repeat(planes.width * planes.height);
+        let mut frame = Vec::new();
+        for _ in 0..=MAX_SEARCHED_BYTES / planes.bytes() as u64 {
+            if self.read(&mut frame)?.is_none() {
+                return Ok(true);
+            }
+            if frame[planes.range(3)] != opaque_plane {
+                break;
+            }
+        }
+        Ok(false)
     }
 
     /// Whether a read may wait for ever, as on a pipe.

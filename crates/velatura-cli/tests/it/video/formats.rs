@@ -17,9 +17,9 @@ fn lossless_keeps_every_pixel_format() {
         let [before, after] = [format!("in/{format}.nut"), format!("out/{format}.mkv")];
         assert!(user.frames(&before, format) == user.frames(&after, format), "{format}");
     }
-    user.render(1, &format!("in/rgba.nut -o alpha.mp4 --lossless {UNCHANGED}")).says(&["h264 cannot hold alpha"]);
-    user.render(0, &format!("in/rgba.nut -o alpha.mp4 {UNCHANGED}"))
-        .says(&["note: in/rgba.nut: h264 cannot hold alpha"]);
+    user.ffmpeg("-i in/rgba.nut -vf colorchannelmixer=aa=0.5 -pix_fmt rgba -c:v rawvideo clear.nut");
+    user.render(1, &format!("clear.nut -o alpha.mp4 --lossless {UNCHANGED}")).says(&["h264 cannot hold alpha"]);
+    user.render(0, &format!("clear.nut -o alpha.mp4 {UNCHANGED}")).says(&["note: clear.nut: h264 cannot hold alpha"]);
     // Matroska keeps all the chroma, which RGB needs if it is to be compared so.
     user.render(0, &format!("in/rgba.nut -o alpha.mkv --codec h264 {UNCHANGED}"));
     assert!(psnr(&user.frames("in/rgba.nut", "rgb24"), &user.frames("alpha.mkv", "rgb24")) > 35.0);

@@ -49,7 +49,8 @@ pub fn segment_encoder(
     notes: &mut Vec<String>,
 ) -> Result<Encoder> {
     let quality = Quality { any_machine: true, ..quality(context.settings) };
-    Ok(Encoder::new(&file.output, container(file)?, &video.shown, &quality, notes)?)
+    let is_opaque = &|| video.source.is_opaque();
+    Ok(Encoder::resume(&file.output, container(file)?, &video.shown, &quality, None, is_opaque, notes)?)
 }
 
 impl Output {
@@ -66,7 +67,9 @@ impl Output {
             return Ok(Self::Y4m(Y4mWriter::create(path, &video.shown, context.overwrite, &mut video.notes)?));
         }
         let (quality, earlier) = (quality(settings), job_to_continue(context, file));
-        let encoder = Encoder::resume(path, container, &video.shown, &quality, earlier.as_deref(), &mut video.notes);
+        let OpenedVideo { source, shown, notes, .. } = video;
+        let is_opaque = &|| source.is_opaque();
+        let encoder = Encoder::resume(path, container, shown, &quality, earlier.as_deref(), is_opaque, notes);
         let encoder = Box::new(encoder?);
         let job = job_text(context, session, file, video, &encoder.settings())?;
         let parts = Parts::open(path, &job, context.request.resume, context.overwrite).map_err(|error| {

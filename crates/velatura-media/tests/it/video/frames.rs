@@ -22,6 +22,31 @@ fn alpha_in_webm_is_read_and_written() {
 }
 
 #[test]
+fn alpha_is_lost_only_where_some_frame_is_transparent() {
+    let folder = folder_or_skip!();
+    let at_the_end = "-vf format=rgba,geq=r='r(X,Y)':g='g(X,Y)':b='b(X,Y)':a='255-eq(N,2)*eq(X+Y,0)' -c:v png late.mov";
+    let deep = "-vf format=rgba64le -c:v ffv1 -pix_fmt gbrap16le deep.mkv";
+    folder.ffmpeg(&format!("{} opaque.gif {deep} {at_the_end}", picture(0.12)));
+    for (input, is_lost) in [("opaque.gif", false), ("deep.mkv", false), ("late.mov", true)] {
+        let notes = folder.pass(input, "out.mp4");
+        assert_eq!(notes.iter().any(|note| note.contains("alpha")), is_lost, "{input}: {notes:?}");
+    }
+    folder.pass_with("opaque.gif", "exact.mp4", &Job::lossless()).unwrap();
+    assert!(folder.frames("exact.mp4", "rgb24") == folder.frames("opaque.gif", "rgb24"));
+    assert!(folder.pass_with("late.mov", "exact.mp4", &Job::lossless()).unwrap_err().cause.contains("hold alpha"));
+}
+
+#[test]
+fn every_level_of_alpha_comes_through() {
+    let folder = folder_or_skip!();
+    let pixels: Vec<u8> = (0..=255_u8).flat_map(|level| [level / 2, !level, level ^ 85, level]).collect();
+    folder.write("ramp.rgba", &pixels);
+    folder.ffmpeg("-f rawvideo -pix_fmt rgba -s 16x16 -i ramp.rgba -c:v qtrle in.mov");
+    folder.pass_with("in.mov", "out.mkv", &Job::lossless()).unwrap();
+    assert_eq!(folder.frames("out.mkv", "rgba"), pixels);
+}
+
+#[test]
 fn the_order_of_fields_is_that_of_the_frames() {
     let folder = folder_or_skip!();
     let fields = "-f lavfi -i testsrc2=s=96x64:r=50:d=0.4 -vf interlace=scan=bff -flags +ilme+ildct -c:v libx264";
@@ -71,10 +96,17 @@ fn levels_survive_a_codec_with_no_flag_for_them() {
     let red = "-f lavfi -i color=0xE03020:s=96x64:d=0.2,format=rgb24 -vf scale=out_range=pc,format=yuvj420p";
     folder.ffmpeg(&format!("{red} -c:v libx264 -qp 0 red.mp4"));
     folder.write("grey.y4m", [&b"YUV4MPEG2 W64 H64 F25:1 Cmono\nFRAME\n"[..], &[30; 64 * 64]].concat());
-    let cases = [("red.mp4", "a.mov", [223, 48, 31]), ("grey.y4m", "b.mov", [30; 3]), ("grey.y4m", "c.webm", [30; 3])];
+    folder.ffmpeg("-f lavfi -i color=0xE03020:s=96x64:d=0.04,format=rgb24 -c:v rawvideo rgb.nut");
+    let cases = [
+        ("red.mp4", "a.mov", [223, 48, 31]),
+        ("grey.y4m", "b.mov", [30; 3]),
+        ("grey.y4m", "c.webm", [30; 3]),
+        ("rgb.nut", "d.mov", [224, 48, 32]),
+    ];
     for (input, output, colour) in cases {
         let codec = output.ends_with("mov").then_some(Codec::ProRes);
-        folder.pass_with(input, output, &Job::with(Quality { codec, ..Quality::default() })).unwrap();
+        let notes = folder.pass_with(input, output, &Job::with(Quality { codec, ..Quality::default() })).unwrap();
+        assert!(!notes.iter().any(|note| note.contains("this size") || note.contains("not state")), "{notes:?}");
         let pixel = &folder.frames(output, "rgb24")[..3];
         assert!(pixel.iter().zip(colour).all(|(a, b)| a.abs_diff(b) <= 2), "{output}: {pixel:?}");
     }
@@ -117,7 +149,8 @@ fn a_job_of_the_first_release_goes_on_as_it_began() {
         -colorspace:v:0 1 -color_range:v:0 1";
     let (stream, job) = (Source::open(&folder.path("in.gif")).unwrap().stream, format!("encoder {settings}\n"));
     let resumed = |job| {
-        Encoder::resume(&folder.path("out.mp4"), Container::Mp4, &stream, &Quality::default(), job, &mut Vec::new())
+        let output = folder.path("out.mp4");
+        Encoder::resume(&output, Container::Mp4, &stream, &Quality::default(), job, &|| false, &mut Vec::new())
     };
     assert_eq!(resumed(Some(&job)).unwrap().settings(), settings);
     assert!(resumed(None).unwrap().settings().contains("yuv420p"));

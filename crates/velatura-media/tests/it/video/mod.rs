@@ -52,7 +52,9 @@ impl Folder {
         let mut source = Source::open(&self.path(input))?;
         source.lossless = job.quality.lossless;
         let mut notes = Vec::new();
-        let mut encoder = Encoder::new(&output, container, &source.stream, &job.quality, &mut notes)?;
+        let is_opaque = &|| source.is_opaque();
+        let mut encoder =
+            Encoder::resume(&output, container, &source.stream, &job.quality, None, is_opaque, &mut notes)?;
         let mux = Mux::new(&output, container, &source, job.quality.lossless, &mut notes)?;
         let mut parts = Parts::open(&output, "", false, true)?;
         let [from, to] = [job.from, job.to].map(|time| time.map(|time| source.start() + time - 0.0005));
