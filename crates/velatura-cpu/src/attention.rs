@@ -32,6 +32,11 @@ impl Global {
         let runs = |_| RwLock::new(bytemuck::zeroed_vec(size.area().div_ceil(64)));
         Self { size, queries: Tensor::zeroed(size, channels), runs: (0..channels / 32).map(runs).collect() }
     }
+
+    /// What `new` allocates.
+    pub fn bytes(size: Size, channels: usize) -> u64 {
+        (size.area() * channels + size.area().div_ceil(64) * size_of::<Run>() * (channels / 32)) as u64
+    }
 }
 
 impl Worker<'_> {

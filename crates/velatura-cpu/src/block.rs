@@ -19,7 +19,7 @@ impl Buffer {
 
     pub fn zeroed(&mut self, rows: usize) -> &mut [Row] {
         let rows = self.take(rows);
-        rows.fill(Row::ZERO);
+        bytemuck::fill_zeroes(rows);
         rows
     }
 }

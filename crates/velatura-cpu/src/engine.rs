@@ -1,213 +1,169 @@
-//! The tensors of one field, and the passes over them.
+//! The network for one field: its schedule, and the memory that that needs.
 
-use crate::attention::Global;
-use crate::block::{Scratch, Work, Worker};
-use crate::packed::Matrix;
-use crate::pass::{PackedSink, PackedSource, Pass};
-use crate::simd::{Codes, Row, WIDTH};
-use crate::tensor::{Grid, Tensor, lock};
+use crate::arena::Arena;
+use crate::block::Scratch;
+use crate::pass::{PackedSink, PackedSource};
+use crate::schedule::{Outline, Pace, Schedule, Step, Task};
+use crate::sweep::Sweep;
 use crate::weights::CpuWeights;
-use half::slice::HalfFloatSliceExt;
-use rayon::prelude::*;
 use std::sync::{Arc, Mutex};
-use velatura_net::{DEPTHS, Engine, EngineError, Field, HEAD_LANES, LANES, Probe, channels, f16};
+use velatura_net::{Bands, Engine, EngineError, Field, HEAD_LANES, LANES, Network, Probe, WholeFrame, f16};
+
+/// What becomes of the lateral at depth 0 while a global block waits for the whole field. The result is the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FirstLateral {
+    /// It takes 32 bytes a pixel, which is two thirds of the engine's memory.
+    Kept,
+    /// The first block runs twice, which takes about a tenth more time.
+    MadeAgain,
+}
 
 /// The network for one field. It runs on the threads of the rayon pool that it is called in.
 pub struct CpuEngine {
     weights: Arc<CpuWeights>,
     field: Field,
-    levels: Vec<Level>,
-    global: Option<Global>,
+    pace: Pace,
+    schedule: Schedule,
+    arena: Arena,
+    /// The lanes and the head of one step.
+    lanes: Vec<f16>,
+    head: Vec<f16>,
     /// The scratch rows that no thread is using.
     idle: Mutex<Vec<Scratch>>,
 }
 
-/// The tensors of one depth.
-struct Level {
-    /// The latest `out`. Blocks work in place, so it is the lateral while deeper steps run.
-    codes: Tensor<Codes>,
-    /// What came down from the depth above. Tokens that nothing pools into stay zero.
-    pooled: Tensor<Codes>,
-    /// `u`, on its way to the depth above.
-    narrowed: Tensor<Row>,
+impl CpuEngine {
+    /// Makes the buffers for `field`, with steps that suit the threads of the current rayon pool.
+    pub fn new(weights: Arc<CpuWeights>, field: Field) -> Self {
+        Self::with_lateral(weights, field, FirstLateral::Kept)
+    }
+
+    /// As `new`, with a choice between memory and time.
+    pub fn with_lateral(weights: Arc<CpuWeights>, field: Field, lateral: FirstLateral) -> Self {
+        Self::at_pace(weights, field, Pace::new(field, lateral == FirstLateral::MadeAgain))
+    }
+
+    /// The bytes that `with_lateral` would allocate for weights made of `network`.
+    pub fn bytes_needed(network: &Network, field: Field, lateral: FirstLateral) -> u64 {
+        let outline = Outline::new(&network.segments());
+        let schedule = Schedule::together(&outline, field, Pace::new(field, lateral == FirstLateral::MadeAgain));
+        let band = band_pixels(&schedule, field) * (LANES + HEAD_LANES) * size_of::<f16>();
+        Arena::bytes(&schedule, field, outline.has_global()) + band as u64
+    }
+
+    fn at_pace(weights: Arc<CpuWeights>, field: Field, pace: Pace) -> Self {
+        let schedule = Schedule::together(&weights.outline, field, pace);
+        Self::on_schedule(weights, field, pace, schedule)
+    }
+
+    fn on_schedule(weights: Arc<CpuWeights>, field: Field, pace: Pace, schedule: Schedule) -> Self {
+        let arena = Arena::new(&schedule, field, weights.outline.has_global());
+        let lanes = vec![f16::ZERO; band_pixels(&schedule, field) * LANES];
+        let head = vec![f16::ZERO; band_pixels(&schedule, field) * HEAD_LANES];
+        Self { weights, field, pace, schedule, arena, lanes, head, idle: Mutex::default() }
+    }
+
+    /// A probe needs a schedule that takes the stages one by one.
+    fn frame(&mut self, bands: &mut dyn Bands, mut probe: Option<Probe<'_>>) {
+        let Self { weights, field, schedule, arena, lanes, head, idle, .. } = self;
+        for Step { stage, strips } in &schedule.steps {
+            let stage = &schedule.stages[*stage];
+            let pass = &weights.passes[stage.pass];
+            let rows = 4 * strips.start..4 * strips.end;
+            let pixels = rows.len() * field.size().width;
+            let reads_lanes = matches!(pass.source, PackedSource::Entry { .. });
+            let makes_head = matches!(pass.sink, PackedSink::Head(_));
+
+            if reads_lanes {
+                bands.make_lanes(rows.clone(), &mut lanes[..pixels * LANES]);
+            }
+            let head_strips = head.chunks_mut(4 * field.size().width * HEAD_LANES).map(Mutex::new);
+            let head_strips: Vec<_> = head_strips.take(if makes_head { strips.len() } else { 0 }).collect();
+            let (kernels, field, strips) = (&weights.kernels, *field, strips.clone());
+            let is_last = 4 * strips.end == field.at(stage.depth).height;
+            Sweep { kernels, field, arena, idle, strips, lanes, head: &head_strips }.run(pass, stage.task);
+            if makes_head {
+                bands.take_head(rows, &head[..pixels * HEAD_LANES]);
+            }
+
+            if let (Some(probe), Some(boundary), Task::Main { .. }) = (&mut probe, pass.boundary, stage.task)
+                && is_last
+            {
+                arena.levels[pass.depth].codes.edit_dense(|codes| probe(boundary, codes));
+            }
+        }
+    }
 }
 
-impl CpuEngine {
-    /// Makes the buffers for `field`.
-    pub fn new(weights: Arc<CpuWeights>, field: Field) -> Self {
-        let deepest = weights.passes.iter().map(|pass| pass.depth).max().unwrap_or(0);
-        let level = |depth: usize| Level {
-            codes: Tensor::zeroed(field.at(depth), channels(depth)),
-            pooled: Tensor::zeroed(field.at(depth), if depth > 0 { channels(depth - 1) } else { 0 }),
-            narrowed: Tensor::zeroed(field.at(depth), if depth > 1 { channels(depth - 1) } else { 0 }),
-        };
-        let global = (deepest == DEPTHS - 1).then(|| Global::new(field.at(deepest), channels(deepest)));
-        Self { weights, field, levels: (0..=deepest).map(level).collect(), global, idle: Mutex::default() }
-    }
-
-    /// Does `job` for every batch of `grid`, in parallel.
-    fn for_each(&self, grid: Grid, job: impl Fn(Worker<'_>, &mut Scratch) + Sync) {
-        // Neighbours stay on one thread, in shares small enough that none finishes long after the others.
-        let share = (grid.len() / (32 * rayon::current_num_threads())).max(1);
-        (0..grid.len().div_ceil(share)).into_par_iter().with_max_len(1).for_each(|part| {
-            let mut scratch = lock(&self.idle).pop().unwrap_or_default();
-            for index in part * share..grid.len().min((part + 1) * share) {
-                job(Worker { kernels: &self.weights.kernels, batch: &grid.batch(index) }, &mut scratch);
-            }
-            lock(&self.idle).push(scratch);
-        });
-    }
-
-    fn frame(&self, lanes: &[f16], head: &mut [f16], mut probe: Option<Probe<'_>>) -> Result<(), EngineError> {
-        let size = self.field.size();
-        if (lanes.len(), head.len()) != (size.area() * LANES, size.area() * HEAD_LANES) {
-            return Err(format!("{} lanes and a head of {} do not fit a {size} field", lanes.len(), head.len()).into());
-        }
-        let head: Vec<_> = head.chunks_mut(4 * size.width * HEAD_LANES).map(Mutex::new).collect();
-        for pass in &self.weights.passes {
-            self.run_pass(pass, lanes, &head);
-            if let (Some(probe), Some(boundary)) = (&mut probe, pass.boundary) {
-                self.levels[pass.depth].codes.edit_dense(|codes| probe(boundary, codes));
-            }
-        }
-        Ok(())
-    }
-
-    fn run_pass(&self, pass: &Pass, lanes: &[f16], head: &[Mutex<&mut [f16]>]) {
-        let depth = pass.depth;
-        let (size, codes) = (self.field.at(depth), &self.levels[depth].codes);
-        if let PackedSource::Up { narrow, .. } = &pass.source {
-            self.narrow(depth + 1, narrow);
-        }
-        let block = pass.block.as_ref();
-        let global = block.filter(|block| block.shift.is_none()).zip(self.global.as_ref());
-        if let Some((block, global)) = global {
-            self.for_each(Grid::any(size), |worker, Scratch { raw, work }| {
-                let raw = raw.take(channels(depth) * worker.tiles());
-                worker.load(codes, raw);
-                worker.feed_forward(block, raw, true, work);
-                worker.publish(block, raw, global, work);
-                worker.store(raw, codes);
-            });
-        }
-        let grid = match block.and_then(|block| block.shift) {
-            Some(shift) => Grid::windows(size, shift),
-            None => Grid::any(size),
-        };
-        self.for_each(grid, |worker, Scratch { raw, work }| {
-            let raw = raw.take(channels(depth) * worker.tiles());
-            self.open(worker, pass, lanes, raw, work);
-            if let Some((block, global)) = global {
-                worker.attend_to_all(block, raw, global, work);
-            } else if let Some(block) = block {
-                worker.feed_forward(block, raw, matches!(pass.source, PackedSource::Previous), work);
-                worker.attend_in_window(block, raw, work);
-            }
-            self.close(worker, pass, raw, head, work);
-        });
-    }
-
-    fn narrow(&self, depth: usize, narrow: &Matrix) {
-        let Level { codes, narrowed, .. } = &self.levels[depth];
-        self.for_each(Grid::any(self.field.at(depth)), |worker, Scratch { raw, work }| {
-            let tiles = worker.tiles();
-            let (x, u) = (work.input.take(channels(depth) * tiles), raw.zeroed(narrow.outputs * tiles));
-            worker.load(codes, x);
-            worker.mul(x, narrow, u, &mut work.run);
-            for (index, tile) in worker.batch.tiles() {
-                narrowed.with(tile, |rows| rows.iter_mut().zip(u.chunks(tiles)).for_each(|(row, u)| *row = u[index]));
-            }
-        });
-    }
-
-    /// Fills `raw` with the halves of the pass's source.
-    fn open(&self, worker: Worker<'_>, pass: &Pass, lanes: &[f16], raw: &mut [Row], work: &mut Work) {
-        let (kernels, tiles, depth) = (worker.kernels, worker.tiles(), pass.depth);
-        let level = &self.levels[depth];
-        let (lateral_scale, deep) = match &pass.source {
-            PackedSource::Previous => return worker.load(&level.codes, raw),
-            PackedSource::Entry { adapter } => {
-                let x = work.input.take(LANES * tiles);
-                self.read_lanes(worker, lanes, x);
-                return (kernels.mul_halves)(x, adapter, raw, tiles);
-            }
-            PackedSource::Down { widen: None } => return worker.load(&level.pooled, raw),
-            PackedSource::Down { widen: Some(widen) } => {
-                let x = work.input.take(raw.len() / 2);
-                worker.load(&level.pooled, x);
-                raw.fill(Row::ZERO);
-                return worker.mul(x, widen, raw, &mut work.run);
-            }
-            PackedSource::Rejoin { lateral_scale } => (lateral_scale, work.input.zeroed(raw.len())),
-            PackedSource::Up { lateral_scale, .. } => {
-                let deep = work.input.take(raw.len());
-                for (index, (tile, corner)) in worker.batch.tiles().map(|(index, tile)| (index, tile.deeper())) {
-                    self.levels[depth + 1]
-                        .narrowed
-                        .with(tile, |u| (kernels.spread)(u, corner, &mut deep[index..], tiles));
-                }
-                (lateral_scale, deep)
-            }
-            PackedSource::Surface { deep_scale, lateral_scale } => {
-                let (deep, values) = (work.input.take(raw.len()), work.run.take(deep_scale.len()));
-                for (index, (tile, corner)) in worker.batch.tiles().map(|(index, tile)| (index, tile.deeper())) {
-                    self.levels[depth + 1].codes.with(tile, |codes| (kernels.decode)(codes, values, 1));
-                    (kernels.spread)(values, corner, &mut deep[index..], tiles);
-                }
-                (kernels.scale)(deep, deep_scale);
-                (lateral_scale, deep)
-            }
-        };
-        worker.load(&level.codes, raw);
-        (kernels.merge)(raw, lateral_scale, deep);
-    }
-
-    fn read_lanes(&self, worker: Worker<'_>, lanes: &[f16], x: &mut [Row]) {
-        let mut tokens = [[0.0; LANES]; WIDTH];
-        for (index, tile) in worker.batch.tiles() {
-            for (line, tokens) in tokens.chunks_exact_mut(4).enumerate() {
-                let start = tile.token(4 * line, self.field.size().width) * LANES;
-                lanes[start..start + 4 * LANES].convert_to_f32_slice(tokens.as_flattened_mut());
-            }
-            for (lane, rows) in x.chunks_exact_mut(worker.tiles()).enumerate() {
-                rows[index] = Row(std::array::from_fn(|token| tokens[token][lane]));
-            }
-        }
-    }
-
-    /// Stores what later steps need of `raw`.
-    fn close(&self, worker: Worker<'_>, pass: &Pass, raw: &[Row], head: &[Mutex<&mut [f16]>], work: &mut Work) {
-        let (kernels, tiles, depth) = (worker.kernels, worker.tiles(), pass.depth);
-        if !matches!(pass.sink, PackedSink::Head(_)) || pass.boundary.is_some() {
-            worker.store(raw, &self.levels[depth].codes);
-        }
-        if let PackedSink::Head(matrix) = &pass.sink {
-            let sums = work.input.take(HEAD_LANES * tiles);
-            (kernels.mul_halves)(raw, matrix, sums, tiles);
-            for (index, tile) in worker.batch.tiles() {
-                let mut strip = lock(&head[tile.y]);
-                for (line, pixels) in strip.chunks_exact_mut(self.field.size().width * HEAD_LANES).enumerate() {
-                    let values: [_; WIDTH] = std::array::from_fn(|i| {
-                        let (pixel, output) = (i / HEAD_LANES, i % HEAD_LANES);
-                        sums[output * tiles + index].0[4 * line + pixel]
-                    });
-                    pixels[tile.x * WIDTH..][..WIDTH].convert_from_f32_slice(&values);
-                }
-            }
-        } else if let PackedSink::Pool = pass.sink {
-            for (index, (tile, corner)) in worker.batch.tiles().map(|(index, tile)| (index, tile.deeper())) {
-                self.levels[depth + 1].pooled.with(tile, |codes| (kernels.pool)(&raw[index..], tiles, codes, corner));
-            }
-        }
-    }
+fn band_pixels(schedule: &Schedule, field: Field) -> usize {
+    4 * schedule.band_strips() * field.size().width
 }
 
 impl Engine for CpuEngine {
     fn run(&mut self, lanes: &[f16], head: &mut [f16]) -> Result<(), EngineError> {
-        self.frame(lanes, head, None)
+        self.run_in_bands(&mut WholeFrame::new(self.field, lanes, head)?)
+    }
+
+    fn run_in_bands(&mut self, bands: &mut dyn Bands) -> Result<(), EngineError> {
+        if bands.field() != self.field {
+            return Err(format!("a {} frame does not fit a {} field", bands.field().size(), self.field.size()).into());
+        }
+        // From inside the pool, no thread has to be woken between steps.
+        rayon::scope(|_| self.frame(bands, None));
+        Ok(())
     }
 
     fn capture(&mut self, lanes: &[f16], head: &mut [f16], probe: Probe<'_>) -> Result<(), EngineError> {
-        self.frame(lanes, head, Some(probe))
+        let frame = &mut WholeFrame::new(self.field, lanes, head)?;
+        let schedule = Schedule::one_by_one(&self.weights.outline, self.field, self.pace);
+        Self::on_schedule(Arc::clone(&self.weights), self.field, self.pace, schedule).frame(frame, Some(probe));
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Route;
+    use velatura_net::check::golden::digest_as_f32;
+    use velatura_net::{Op, Precision, Size, generate};
+
+    fn down_to(deepest: usize, network: &Network) -> Network {
+        let mut steps: Vec<_> = network.steps.iter().filter(|step| step.depth <= deepest).cloned().collect();
+        for step in steps.iter_mut().filter(|step| step.depth == deepest) {
+            if let Op::Up { lateral_scale, .. } = &step.op {
+                step.op = Op::Rejoin { lateral_scale: lateral_scale.clone() };
+            }
+        }
+        Network { steps, ..*network }
+    }
+
+    /// The fields are tall enough for the tensors to go round, and have an odd number of strips at some depths.
+    #[test]
+    fn no_pace_changes_the_head() {
+        let whole = generate::small_network_without(12..=18);
+        let shallow = down_to(3, &whole);
+        for (network, size) in [(whole, Size::new(24, 328)), (shallow, Size::new(24, 840))] {
+            let weights = Arc::new(CpuWeights::new(&network, Precision::Fast, Route::best()));
+            let field = Field::for_tests(size);
+            let lanes = generate::lanes(field, 1);
+            let mut head = vec![f16::NAN; size.area() * HEAD_LANES];
+            let at_once = Pace { rows: size.height, forgets: false };
+            CpuEngine::at_pace(weights.clone(), field, at_once).capture(&lanes, &mut head, &mut |_, _| {}).unwrap();
+            let expected = digest_as_f32(&head);
+
+            for pace in [Pace { rows: 1, forgets: true }, Pace { rows: 3, forgets: false }] {
+                let mut engine = CpuEngine::at_pace(weights.clone(), field, pace);
+                if pace.forgets || !weights.outline.has_global() {
+                    assert!(4 * engine.schedule.live_strips()[0][0] < size.height, "{size} at {pace:?}");
+                }
+                // The second frame finds what the first has left.
+                for frame in 0..2 {
+                    head.fill(f16::NAN);
+                    engine.run(&lanes, &mut head).unwrap();
+                    assert_eq!(digest_as_f32(&head), expected, "frame {frame} of {size} at {pace:?}");
+                }
+            }
+        }
     }
 }

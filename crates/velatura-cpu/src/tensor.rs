@@ -2,6 +2,7 @@
 
 use crate::simd::{Codes, WIDTH};
 use bytemuck::Zeroable;
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use velatura_net::Size;
 use velatura_net::number::without_nan;
@@ -31,6 +32,8 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// `[tile y][tile x][channel]` vectors. Threads share it, and hold a strip's lock only to copy one tile.
+///
+/// It may have room for only some of its strips, which then take turns.
 pub struct Tensor<T> {
     size: Size,
     channels: usize,
@@ -39,18 +42,32 @@ pub struct Tensor<T> {
 
 impl<T: Zeroable> Tensor<T> {
     pub fn zeroed(size: Size, channels: usize) -> Self {
+        Self::ring(size, channels, size.height / 4)
+    }
+
+    /// A tensor of zeros, in which strips that lie `strips` apart share their memory.
+    pub fn ring(size: Size, channels: usize, strips: usize) -> Self {
         let strip = |_| Mutex::new(bytemuck::zeroed_vec(size.width / 4 * channels));
-        Self { size, channels, strips: (0..size.height / 4).map(strip).collect() }
+        Self { size, channels, strips: (0..strips).map(strip).collect() }
     }
 
     pub fn with<R>(&self, tile: Tile, work: impl FnOnce(&mut [T]) -> R) -> R {
-        work(&mut lock(&self.strips[tile.y])[tile.x * self.channels..][..self.channels])
+        work(&mut self.strip(tile.y)[tile.x * self.channels..][..self.channels])
+    }
+
+    pub fn clear_strip(&self, y: usize) {
+        bytemuck::fill_zeroes(&mut self.strip(y));
+    }
+
+    fn strip(&self, y: usize) -> MutexGuard<'_, Vec<T>> {
+        lock(&self.strips[y % self.strips.len()])
     }
 }
 
 impl Tensor<Codes> {
     /// Shows the codes to `edit` as `[y][x][channel]`, and takes back what it leaves.
     pub fn edit_dense(&self, edit: impl FnOnce(&mut [u8])) {
+        assert_eq!(4 * self.strips.len(), self.size.height, "the tensor is not held whole");
         let mut dense = vec![0; self.size.area() * self.channels];
         self.for_each_code(|code, index| dense[index] = *code);
         edit(&mut dense);
@@ -93,23 +110,25 @@ impl Batch {
     }
 }
 
-/// A division of a tensor into batches. All three sizes count tiles.
+/// A division of some strips of a tensor into batches. Everything in it counts tiles.
 pub struct Grid {
-    tensor: Size,
+    /// The first of the strips.
+    top: usize,
+    area: Size,
     cell: Size,
     shift: Size,
 }
 
 impl Grid {
-    /// The attention windows whose origin is `shift` tokens up and to the left.
-    pub fn windows(size: Size, shift: (usize, usize)) -> Self {
-        let tensor = Size::new(size.width / 4, size.height / 4);
-        Self { tensor, cell: Size::new(2, 2), shift: Size::new(shift.0 / 4, shift.1 / 4) }
+    /// The attention windows whose origin is `shift` tokens up and to the left. `strips` must not cut any of them.
+    pub fn windows(size: Size, strips: Range<usize>, shift: (usize, usize)) -> Self {
+        let shift = Size::new(shift.0 / 4, (strips.start + shift.1 / 4) % 2);
+        Self { top: strips.start, area: Size::new(size.width / 4, strips.len()), cell: Size::new(2, 2), shift }
     }
 
     /// For work on each token alone: the largest batches that leave about two for each thread.
-    pub fn any(size: Size) -> Self {
-        let mut grid = Self::windows(size, (0, 0));
+    pub fn any(size: Size, strips: Range<usize>) -> Self {
+        let mut grid = Self { shift: Size::new(0, 0), ..Self::windows(size, strips, (0, 0)) };
         for smaller in [Size::new(2, 1), Size::new(1, 1)] {
             if grid.len() < 2 * rayon::current_num_threads() - 1 {
                 grid.cell = smaller;
@@ -119,11 +138,11 @@ impl Grid {
     }
 
     fn columns(&self) -> usize {
-        (self.tensor.width + self.shift.width).div_ceil(self.cell.width)
+        (self.area.width + self.shift.width).div_ceil(self.cell.width)
     }
 
     pub fn len(&self) -> usize {
-        self.columns() * (self.tensor.height + self.shift.height).div_ceil(self.cell.height)
+        self.columns() * (self.area.height + self.shift.height).div_ceil(self.cell.height)
     }
 
     pub fn batch(&self, index: usize) -> Batch {
@@ -131,8 +150,8 @@ impl Grid {
         for quarter in 0..self.cell.area() {
             let x = (index % self.columns() * self.cell.width + quarter % 2).wrapping_sub(self.shift.width);
             let y = (index / self.columns() * self.cell.height + quarter / 2).wrapping_sub(self.shift.height);
-            if x < self.tensor.width && y < self.tensor.height {
-                (batch.tiles[batch.count], batch.quarters[batch.count]) = (Tile { x, y }, quarter);
+            if x < self.area.width && y < self.area.height {
+                (batch.tiles[batch.count], batch.quarters[batch.count]) = (Tile { x, y: self.top + y }, quarter);
                 batch.count += 1;
             }
         }

@@ -3,6 +3,7 @@
 use crate::format::{Format, Sample};
 use crate::rows::{Rows, RowsMut};
 use rayon::prelude::*;
+use std::ops::Range;
 use velatura_net::Size;
 
 /// An image, a control or a combination of them that cannot be used. The text names the cause and the cure.
@@ -190,6 +191,10 @@ impl ImageMut<'_> {
     }
 
     pub(crate) fn rows(&mut self) -> impl IndexedParallelIterator<Item = &mut [u8]> {
-        self.rows.each()
+        self.rows_within(0..self.layout.size.height)
+    }
+
+    pub(crate) fn rows_within(&mut self, range: Range<usize>) -> impl IndexedParallelIterator<Item = &mut [u8]> {
+        self.rows.each(range)
     }
 }

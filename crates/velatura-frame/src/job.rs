@@ -201,14 +201,14 @@ impl Sequence {
         let mut params = Params::new(&self.shape, frame, controls, format, self.blend_scale);
         let past = self.last.filter(|past| controls.enabled && past.leads_to(frame, &params));
         let age = past.map_or(0, |past| past.age + 1);
-        params.history = past.is_some() && frame.motion.is_some();
+        params.history = past.is_some() && frame.motion.is_some() && self.shape.keeps_history;
         params.depth_test = frame.depth.is_some() && past.is_some_and(|past| past.had_depth);
         if controls.advance_seed {
             params.seed = params.seed.wrapping_add(frame.index.unwrap_or(age) as u32);
         }
         let images = Images::choose(frame, controls, params.history);
-        let job =
-            FrameJob { params, images, format, ungraded: false, enabled: controls.enabled, side: (age % 2) as usize };
+        let side = if self.shape.keeps_history { (age % 2) as usize } else { 0 };
+        let job = FrameJob { params, images, format, ungraded: false, enabled: controls.enabled, side };
         let origin = (frame.source, frame.revision);
         let had_depth = frame.depth.is_some();
         let last = controls.enabled.then_some(Past { params, index: frame.index, origin, had_depth, age });

@@ -7,6 +7,7 @@
 
 use rayon::prelude::*;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 /// `count` rows of `bytes` each, which start `stride` apart. `Borrow` is the slice that they stand for.
 #[derive(Clone, Copy)]
@@ -86,13 +87,11 @@ impl<'a> RowsMut<'a> {
         Strided { borrow: PhantomData, ..*self }
     }
 
-    /// Each row, for rayon's threads.
-    pub fn each(&mut self) -> impl IndexedParallelIterator<Item = &mut [u8]> {
+    /// Each row in `range`, for rayon's threads.
+    pub fn each(&mut self, range: Range<usize>) -> impl IndexedParallelIterator<Item = &mut [u8]> {
         let rows = &*self;
         assert!(rows.count > 0, "the image is not in the host's memory");
         // SAFETY: rows do not overlap, each is given once, and `self` stays borrowed for as long as they live.
-        (0..rows.count)
-            .into_par_iter()
-            .map(move |y| unsafe { std::slice::from_raw_parts_mut(rows.row_start(y), rows.bytes) })
+        range.into_par_iter().map(move |y| unsafe { std::slice::from_raw_parts_mut(rows.row_start(y), rows.bytes) })
     }
 }

@@ -32,6 +32,8 @@ pub struct Sizes {
     pub field: Field,
     /// Runs of the network in a frame.
     pub passes: usize,
+    /// Whether a frame may draw on the one before. If not, a pipeline need keep nothing between frames.
+    pub keeps_history: bool,
 }
 
 /// One sweep over pixels, or the network. The numbers are passes.
@@ -84,7 +86,7 @@ impl Shape {
         }
         let scaled = |side: usize| ((side as f32 * scale + 0.5) as usize).clamp(1, side);
         let working = Size::new(scaled(size.width), scaled(size.height));
-        Ok(Self(Sizes { source: size, size, working, field: Field::of_image(working), passes }))
+        Ok(Self(Sizes { source: size, size, working, field: Field::of_image(working), passes, keeps_history: true }))
     }
 
     /// As `new`, for sources of this width and height that are enlarged first. `scale` is a fraction of the output.
@@ -95,6 +97,12 @@ impl Shape {
 
     fn with_source(self, source: Size) -> Self {
         Self(Sizes { source, ..self.0 })
+    }
+
+    /// The same shape, for frames that do or do not draw on each other.
+    #[must_use]
+    pub fn with_history(self, keeps_history: bool) -> Self {
+        Self(Sizes { keeps_history, ..self.0 })
     }
 
     /// The same shape on another field, for tests that want a small one. It must cover the working size.
@@ -119,7 +127,8 @@ impl Shape {
     /// The largest working scale below `scale`, in hundredths, whose shape of this size and these passes `fits`.
     pub fn smaller_scale(&self, scale: f32, fits: impl Fn(&Self) -> bool) -> Option<f32> {
         let mut smaller = (1..100).rev().map(|hundredths| hundredths as f32 / 100.0).filter(|&smaller| smaller < scale);
-        let at = |scale| Self::new(self.size, scale, self.passes).map(|shape| shape.with_source(self.source));
+        let like_this = |shape: Self| shape.with_source(self.source).with_history(self.keeps_history);
+        let at = |scale| Self::new(self.size, scale, self.passes).map(like_this);
         smaller.find(|&scale| at(scale).is_ok_and(|shape| fits(&shape)))
     }
 
@@ -135,9 +144,14 @@ impl Shape {
 
     /// The bytes of the images that a pipeline keeps at the working size.
     pub fn working_bytes(&self) -> u64 {
+        self.working_bytes_with(2 * self.passes)
+    }
+
+    /// The same for a pipeline that has only this many kept images.
+    pub(crate) fn working_bytes_with(&self, kept_images: usize) -> u64 {
         const TEXEL_BYTES: u64 = 8;
         const EDIT_BYTES: u64 = 24;
-        let kept = 2 * TEXEL_BYTES * self.passes as u64;
+        let kept = TEXEL_BYTES * kept_images as u64;
         let shrunk_and_edit = if self.is_scaled() { TEXEL_BYTES + EDIT_BYTES } else { 0 };
         self.working.area() as u64 * (kept + shrunk_and_edit)
     }

@@ -1,7 +1,9 @@
 //! A cheap engine for tests in which the network is not the point.
 
 use rayon::prelude::*;
-use velatura_net::{Engine, EngineError, HEAD_LANES, LANES, Probe, f16};
+use velatura_net::{Bands, Engine, EngineError, HEAD_LANES, LANES, Probe, f16};
+
+const ROWS_PER_THREAD: usize = 8;
 
 /// Makes each pixel's head from that pixel's lanes alone. Every lane counts.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +18,22 @@ impl Engine for StandIn {
             let edit = |c: usize| l[12] * (0.03 * l[c] + l[4 + (c + 1) % 3]) + 0.5 * (l[7 + c] - l[4 + c]) + shift;
             *head = [edit(0), edit(1), edit(2), l[3] + 8.0 * l[5]].map(f16::from_f32);
         });
+        Ok(())
+    }
+
+    fn run_in_bands(&mut self, bands: &mut dyn Bands) -> Result<(), EngineError> {
+        let size = bands.field().size();
+        let most_rows = (ROWS_PER_THREAD * rayon::current_num_threads()).min(size.height);
+        let mut lanes = vec![f16::ZERO; most_rows * size.width * LANES];
+        let mut head = vec![f16::ZERO; most_rows * size.width * HEAD_LANES];
+        for top in (0..size.height).step_by(most_rows) {
+            let rows = top..size.height.min(top + most_rows);
+            let pixels = rows.len() * size.width;
+            let (lanes, head) = (&mut lanes[..pixels * LANES], &mut head[..pixels * HEAD_LANES]);
+            bands.make_lanes(rows.clone(), lanes);
+            self.run(lanes, head)?;
+            bands.take_head(rows, head);
+        }
         Ok(())
     }
 

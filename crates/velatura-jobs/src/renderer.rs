@@ -27,12 +27,21 @@ impl Settings {
 pub struct LazyRenderer {
     built: Option<Renderer>,
     stand_in: bool,
+    without_history: bool,
 }
 
 impl LazyRenderer {
     /// One that has a cheap stand-in in the place of the network.
     pub fn with_stand_in() -> Self {
-        Self { built: None, stand_in: true }
+        Self { stand_in: true, ..Self::default() }
+    }
+
+    /// Says whether the frames to come draw on each other, as they may by default. If not, they take less memory.
+    pub fn keep_history(&mut self, keeps: bool) {
+        if self.without_history == keeps {
+            self.without_history = !keeps;
+            self.release();
+        }
     }
 
     /// The renderer, for frames of this width and height. `model` and `settings` are read only when it is built.
@@ -59,6 +68,9 @@ impl LazyRenderer {
         let mut builder = settings.builder(model, size);
         if self.stand_in {
             builder = tools::with_stand_in(builder);
+        }
+        if self.without_history {
+            builder = tools::without_history(builder);
         }
         tools::with_upscale(builder, upscale).build()
     }

@@ -1,5 +1,6 @@
 //! What every back end offers: lanes in, head out.
 
+use crate::bands::Bands;
 use half::f16;
 use std::fmt;
 
@@ -56,6 +57,17 @@ pub type EngineError = Box<dyn std::error::Error + Send + Sync>;
 pub trait Engine: Send {
     /// Runs the production schedule.
     fn run(&mut self, lanes: &[f16], head: &mut [f16]) -> Result<(), EngineError>;
+
+    /// As `run`, for a frame that is made and taken in bands. Unless an engine does better, the field is one band.
+    fn run_in_bands(&mut self, bands: &mut dyn Bands) -> Result<(), EngineError> {
+        let size = bands.field().size();
+        let mut lanes = vec![f16::ZERO; size.area() * LANES];
+        let mut head = vec![f16::ZERO; size.area() * HEAD_LANES];
+        bands.make_lanes(0..size.height, &mut lanes);
+        self.run(&lanes, &mut head)?;
+        bands.take_head(0..size.height, &head);
+        Ok(())
+    }
 
     /// Runs a schedule that stops at every boundary, in order, to show it to `probe`.
     fn capture(&mut self, lanes: &[f16], head: &mut [f16], probe: Probe<'_>) -> Result<(), EngineError>;

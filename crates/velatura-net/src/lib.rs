@@ -4,6 +4,7 @@
 //! Back ends build on this crate. Applications use `velatura`, whose interface is the stable one.
 #![forbid(unsafe_code)]
 
+mod bands;
 pub mod check;
 mod engine;
 #[cfg(test)]
@@ -21,6 +22,7 @@ mod segment;
 mod size;
 mod topology;
 
+pub use bands::{Bands, WholeFrame};
 pub use engine::{Boundary, Engine, EngineError, HEAD_LANES, LANES, Precision, Probe};
 pub use half::f16;
 pub use matrix::{CodeMatrix, HalfMatrix};

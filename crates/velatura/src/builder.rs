@@ -18,6 +18,7 @@ pub struct Builder {
     pub(crate) upscale: Upscale,
     scale: f32,
     passes: u32,
+    pub(crate) keeps_history: bool,
     pub(crate) rig: Option<Rig>,
 }
 
@@ -40,6 +41,7 @@ impl Builder {
             upscale: Upscale::NONE,
             scale: 1.0,
             passes: 1,
+            keeps_history: true,
             rig: None,
         }
     }
@@ -89,7 +91,7 @@ impl Builder {
 
     /// Chooses a device and sets memory aside.
     pub fn build(self) -> Result<Renderer, Error> {
-        let request = Request::new(self.size, self.upscale, self.scale, self.passes)?;
+        let request = Request::new(self.size, self.upscale, self.scale, self.passes)?.with_history(self.keeps_history);
         let (mut target, selection) = if self.rig == Some(Rig::StandIn) {
             target::stand_in()
         } else {

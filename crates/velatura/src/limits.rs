@@ -26,6 +26,10 @@ impl Request {
         Ok(Self { shape, upscale, scale })
     }
 
+    pub fn with_history(self, keeps_history: bool) -> Self {
+        Self { shape: self.shape.with_history(keeps_history), ..self }
+    }
+
     /// Refuses a shape that the network cannot run at, or that needs more than the `free` bytes of `device`.
     pub fn admit(self, device: &str, free: u64, needs: impl Fn(&Shape) -> u64) -> Result<(), Error> {
         self.admit_within(device, free, needs, |_| None)

@@ -94,7 +94,8 @@ impl Renderer {
             return Ok(());
         }
         self.expect_none_in_flight()?;
-        self.rebuild(Request::new(size, upscale, self.request.scale, self.request.shape.passes as u32)?)
+        let Request { shape, scale, .. } = self.request;
+        self.rebuild(Request::new(size, upscale, scale, shape.passes as u32)?.with_history(shape.keeps_history))
     }
 
     pub(crate) fn upscale(&self) -> Upscale {

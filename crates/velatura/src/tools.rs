@@ -13,7 +13,7 @@ use crate::{
 };
 use std::time::Duration;
 use velatura_frame::Sequence;
-use velatura_net::{Engine, Field, f16};
+use velatura_net::{Engine, Field, LANES, f16};
 
 /// The network alone, for one field.
 pub fn engine(
@@ -45,7 +45,7 @@ pub fn engine_on_route(
 /// The field and the lanes of a first frame. Hardware noise needs an NVIDIA GPU.
 pub fn lanes(frame: &Frame, controls: &Controls) -> Result<(Field, Vec<f16>), Error> {
     let request = Request::new((frame.color.width(), frame.color.height()), Upscale::NONE, 1.0, 1)?;
-    request.admit("the CPU", u64::MAX, velatura_frame::CpuPipeline::bytes)?;
+    request.admit("the CPU", u64::MAX, |shape| shape.field.size().area() as u64 * size_of::<[f16; LANES]>() as u64)?;
     let (job, _) = Sequence::new(request.shape, 0.0).next(frame, controls, Format::Rgb8)?;
     if job.needs_hardware_noise() {
         let (width, height) = (frame.color.width(), frame.color.height());
@@ -70,6 +70,12 @@ pub fn with_stand_in(mut builder: Builder) -> Builder {
 /// Makes the builder's renderer run only the network on its back end, and the rest of the frame on the CPU.
 pub fn with_frame_on_cpu(mut builder: Builder) -> Builder {
     builder.rig = Some(Rig::FrameOnCpu);
+    builder
+}
+
+/// Makes the builder's renderer take every frame for a first one, whatever its motion. The CPU then keeps no history.
+pub fn without_history(mut builder: Builder) -> Builder {
+    builder.keeps_history = false;
     builder
 }
 

@@ -85,6 +85,7 @@ impl<'a> PictureRenderer<'a> {
         let context = self.context;
         let (settings, controls) = (context.settings, &context.controls);
         image.grey &= !tints(controls);
+        session.keep_history(settings.wants_history());
 
         // Only a rectangle may be rendered, or the whole may be enlarged, but never both.
         let size = [image.width, image.height];

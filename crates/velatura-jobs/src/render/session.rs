@@ -69,6 +69,11 @@ impl<'a> Session<'a> {
         Ok(self.digest.insert(digest).clone())
     }
 
+    /// Says whether the frames to come draw on each other.
+    pub fn keep_history(&mut self, keeps: bool) {
+        self.renderer.keep_history(keeps);
+    }
+
     /// The renderer, for sources and outputs of these sizes.
     pub fn renderer(&mut self, source: [usize; 2], output: [usize; 2]) -> Result<&mut Renderer> {
         let model = self.model()?;
@@ -105,7 +110,8 @@ impl<'a> Session<'a> {
         for idle in renderer.idle_controls(frame, &self.context.controls) {
             let was_asked_for = match idle.name {
                 "confidence" => false,
-                "motion" => asked.wants_history(),
+                // Pictures that become a video have motion without asking.
+                "motion" => self.context.request.settings.wants_history(),
                 "scale" | "ui_correction" => asked.is_set(idle.name),
                 _ => true,
             };

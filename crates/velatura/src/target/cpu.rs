@@ -2,9 +2,9 @@
 
 use super::{Device, Target};
 use crate::{Backend, Model, Precision, Selection};
-use velatura_cpu::{CpuEngine, CpuWeights, Route};
+use velatura_cpu::{CpuEngine, CpuWeights, FirstLateral, Route};
 use velatura_frame::{CpuPipeline, Memory, Pipeline, Shape, StandIn};
-use velatura_net::{self as net, DEPTHS, Engine, EngineError, Field, channels};
+use velatura_net::{self as net, Engine, EngineError, Field};
 
 /// The model and the precision; with none, the stand-in.
 struct Cpu(Option<(Model, net::Precision)>);
@@ -31,18 +31,25 @@ pub(crate) fn stand_in() -> (Box<dyn Target>, Selection) {
     (Box::new(Cpu(None)), Selection { backend, precision, device, passed_over: Vec::new() })
 }
 
-/// About what the weights take.
-fn weight_bytes(model: &Model) -> u64 {
-    net::layout::records(model.network().topology).iter().map(|record| record.byte_len() as u64).sum()
+/// Memory matters most for a photograph, and time for video, up to 4K.
+fn first_lateral(shape: &Shape) -> FirstLateral {
+    const LARGE_PHOTOGRAPH: usize = 4 << 20;
+    const PAST_4K: usize = 10 << 20;
+    let most_pixels = if shape.keeps_history { PAST_4K } else { LARGE_PHOTOGRAPH };
+    if shape.field.size().area() > most_pixels { FirstLateral::MadeAgain } else { FirstLateral::Kept }
 }
 
 impl Cpu {
-    fn engine_memory(&self, field: Field) -> Memory {
+    fn engine_with(&self, field: Field, lateral: FirstLateral) -> Result<Box<dyn Engine>, EngineError> {
+        let Some((model, precision)) = &self.0 else { return Ok(Box::new(StandIn)) };
+        let prepare = || Ok(CpuWeights::new(&model.network(), *precision, Route::best()));
+        Ok(Box::new(CpuEngine::with_lateral(model.prepared.cpu.get(*precision, prepare)?, field, lateral)))
+    }
+
+    fn engine_memory(&self, shape: &Shape) -> Memory {
         let Some((model, _)) = &self.0 else { return Memory::default() };
-        // Each depth holds its own codes, and for the depth above a code and an f32 a channel.
-        let token = |depth: usize| channels(depth) + [0, 1, 5][depth.min(2)] * channels(depth.saturating_sub(1));
-        let activations = (0..DEPTHS).map(|depth| (field.at(depth).area() * token(depth)) as u64).sum();
-        let weights = weight_bytes(model);
+        let activations = CpuEngine::bytes_needed(&model.network(), shape.field, first_lateral(shape));
+        let weights = CpuWeights::bytes_needed(&model.network());
         Memory { activations, weights, total: activations + weights }
     }
 }
@@ -53,17 +60,16 @@ impl Target for Cpu {
     }
 
     fn needed_bytes(&self, shape: &Shape) -> u64 {
-        self.engine_memory(shape.field).total + CpuPipeline::bytes(shape)
+        self.engine_memory(shape).total + CpuPipeline::bytes(shape)
     }
 
     fn pipeline(&self, shape: Shape) -> Result<Box<dyn Pipeline>, EngineError> {
-        Ok(Box::new(CpuPipeline::new(shape, self.engine(shape.field)?, self.engine_memory(shape.field))))
+        let engine = self.engine_with(shape.field, first_lateral(&shape))?;
+        Ok(Box::new(CpuPipeline::new(shape, engine, self.engine_memory(&shape))))
     }
 
     fn engine(&self, field: Field) -> Result<Box<dyn Engine>, EngineError> {
-        let Some((model, precision)) = &self.0 else { return Ok(Box::new(StandIn)) };
-        let prepare = || Ok(CpuWeights::new(&model.network(), *precision, Route::best()));
-        Ok(Box::new(CpuEngine::new(model.prepared.cpu.get(*precision, prepare)?, field)))
+        self.engine_with(field, FirstLateral::Kept)
     }
 }
 

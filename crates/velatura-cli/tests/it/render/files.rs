@@ -134,14 +134,15 @@ fn a_picture_that_does_not_fit_under_a_memory_limit_is_refused_and_the_folder_go
     huge.set_color(png::ColorType::Rgba);
     huge.write_header().unwrap().write_chunk(png::chunk::IDAT, &[0x78, 1]).unwrap();
     for limit in ["-v 1200000", "-d 700000"] {
-        let script = format!(
-            "ulimit {limit} && exec \"$0\" render in -o out --overwrite --json --backend cpu --model built-in-1"
-        );
+        // The scale and the passes make the renderer large beside the picture.
+        let settings = "--backend cpu --model built-in-1 --scale 0.99 --passes 3";
+        let script = format!("ulimit {limit} && exec \"$0\" render in -o out --overwrite --json {settings}");
         let mut command = std::process::Command::new("sh");
         command.args(["-c", &script, env!("CARGO_BIN_EXE_velatura")]).current_dir(user.path("."));
         let json = crate::user::run(1, command.env("RAYON_NUM_THREADS", "2")).json();
         assert_eq!(user.names("out"), ["a.png", "z.png"]);
-        for (index, cure) in [(1, "would fit (--scale 0."), (2, "decoding it needs")] {
+        // With history, which pictures have no use for, the renderer's need would be told in GiB.
+        for (index, cure) in [(1, "MiB, and the CPU"), (1, "would fit (--scale 0."), (2, "decoding it needs")] {
             let file = &json["files"][index];
             assert!(file["error_kind"] == "too_large" && file["error"].as_str().unwrap().contains(cure), "{file}");
         }

@@ -57,6 +57,8 @@ fn numbered_pictures_give_a_video_of_the_same_frames() {
     assert!(psnr(&user.frames("out.mp4", "rgb24"), &expected) > 28.0);
     user.render(0, "in -o out.y4m").says(&["24 frames a second; --fps"]);
     assert!(psnr(&user.frames("out.y4m", "rgb24"), &expected) > 45.0);
+    let json = user.render(0, "in -o out.y4m --overwrite --intensity 0 --json").json();
+    assert_eq!(json["warnings"], serde_json::json!([]), "nobody asked for motion");
     user.render(1, "in -o out.mp4").says(&["already exists"]);
 
     user.put("in/f11.png", painted(8, 8, Depth::U8, texture));

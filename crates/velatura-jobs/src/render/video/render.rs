@@ -52,6 +52,7 @@ pub fn render(
 ) -> Result<Written> {
     let mut video = OpenedVideo::open(context, file)?;
     let (source_size, output_size) = sizes(&video.clip);
+    session.keep_history(true);
     session.renderer(source_size, output_size)?;
     let mut output = match segment {
         Some(segment) => Output::segment(context, file, &video, segment.part(file))?,

@@ -1,5 +1,8 @@
 //! The stages of a frame on the CPU: each is one function of `pixel`, swept over rows by rayon's threads.
 
+mod pass;
+
+use self::pass::BandedPass;
 use crate::controls::Controls;
 use crate::frame::Frame;
 use crate::image::{Image, ImageMut, InputError};
@@ -10,16 +13,14 @@ use crate::shape::{Shape, Stage};
 use rayon::prelude::*;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
-use velatura_net::{Engine, EngineError, HEAD_LANES, LANES, Size, f16};
+use velatura_net::{Engine, EngineError, LANES, Size, f16};
 
 /// The whole frame on the CPU, around any engine.
 pub struct CpuPipeline {
     shape: Shape,
     engine: Box<dyn Engine>,
     engine_memory: Memory,
-    lanes: Vec<[f16; LANES]>,
-    head: Vec<[f16; HEAD_LANES]>,
-    /// Two for each pass: frames take turns.
+    /// Two for each pass: frames take turns. One that nothing would read is empty.
     kept: Vec<[Vec<Texel>; 2]>,
     /// Empty unless the source is enlarged.
     upscaled: Vec<u8>,
@@ -33,15 +34,14 @@ pub struct CpuPipeline {
 impl CpuPipeline {
     /// A pipeline around an engine for `shape.field`, which holds `engine_memory`.
     pub fn new(shape: Shape, engine: Box<dyn Engine>, engine_memory: Memory) -> Self {
-        let (field, working) = (shape.field.size().area(), shape.working.area());
+        let working = shape.working.area();
+        let kept = |pass, side| vec![Texel::default(); if side < kept_images(&shape, pass) { working } else { 0 }];
         let scaled = if shape.is_scaled() { working } else { 0 };
         Self {
             shape,
             engine,
             engine_memory,
-            lanes: vec![Default::default(); field],
-            head: vec![Default::default(); field],
-            kept: (0..shape.passes).map(|_| [(); 2].map(|()| vec![Texel::default(); working])).collect(),
+            kept: (0..shape.passes).map(|pass| [kept(pass, 0), kept(pass, 1)]).collect(),
             upscaled: vec![0; shape.upscaled_bytes() as usize],
             shrunk: vec![Texel::default(); scaled],
             edits: vec![Default::default(); scaled],
@@ -52,7 +52,8 @@ impl CpuPipeline {
 
     /// The bytes that a pipeline holds beside its engine.
     pub fn bytes(shape: &Shape) -> u64 {
-        shape.field.size().area() as u64 * 2 * (LANES + HEAD_LANES) as u64 + shape.kept_bytes()
+        let kept = (0..shape.passes).map(|pass| kept_images(shape, pass)).sum();
+        shape.working_bytes_with(kept) + shape.upscaled_bytes()
     }
 
     fn run(
@@ -62,16 +63,20 @@ impl CpuPipeline {
         mut done: impl FnMut(Stage, Duration),
     ) -> Result<(), EngineError> {
         for stage in self.shape.stages(job.enabled) {
-            let start = Instant::now();
-            self.run_stage(stage, job, outputs)?;
-            done(stage, start.elapsed());
+            self.run_stage(stage, job, outputs, &mut done)?;
         }
         Ok(())
     }
 
-    fn run_stage(&mut self, stage: Stage, job: &FrameJob, outputs: &mut Outputs) -> Result<(), EngineError> {
-        let (field, working) = (self.shape.field.size().width, self.shape.working.width);
-        let head = |x: u32, y: u32| self.head[y as usize * field + x as usize];
+    fn run_stage(
+        &mut self,
+        stage: Stage,
+        job: &FrameJob,
+        outputs: &mut Outputs,
+        done: &mut impl FnMut(Stage, Duration),
+    ) -> Result<(), EngineError> {
+        let start = Instant::now();
+        let working = self.shape.working.width;
         let [width, height] = job.params.size;
         let mut job = *job;
         if stage == Stage::Upscale {
@@ -85,26 +90,24 @@ impl CpuPipeline {
         match stage {
             Stage::Upscale => {}
             Stage::Shrink => sweep(&mut self.shrunk, working, |x, y| scale::shrink(job, x, y)),
-            Stage::Lanes(index) => {
-                let (pass, _) = split(job, index, &mut self.kept, &self.shrunk);
-                sweep(&mut self.lanes, field, |x, y| lanes::lanes(&pass, x, y));
-            }
-            Stage::Network => self.engine.run(self.lanes.as_flattened(), self.head.as_flattened_mut())?,
-            Stage::Keep(index) => {
+            // These go band by band with the stage that follows them.
+            Stage::Lanes(_) | Stage::Network => return Ok(()),
+            Stage::Keep(index) | Stage::Compose(index) => {
                 let (pass, kept) = split(job, index, &mut self.kept, &self.shrunk);
-                sweep(kept, working, |x, y| compose::keep(job, compose::blend(&pass, head(x, y), x, y), x, y));
-            }
-            Stage::Compose(index) => {
-                let (pass, kept) = split(job, index, &mut self.kept, &self.shrunk);
-                for (output, with_grade) in outputs.iter_mut().zip([true, false]) {
-                    output.rows().zip(kept.par_chunks_mut(working)).enumerate().for_each(|(y, (row, kept))| {
-                        for ((to, kept), x) in row.chunks_exact_mut(job.format.bytes_per_pixel()).zip(kept).zip(0..) {
-                            let (y, v) = (y as u32, compose::blend(&pass, head(x, y as u32), x, y as u32));
-                            *kept = compose::keep(job, v, x, y);
-                            compose::output(job, with_grade, |_| v, x, y, to);
-                        }
-                    });
-                }
+                let mut bands = BandedPass {
+                    pass,
+                    field: self.shape.field,
+                    working: self.shape.working,
+                    kept,
+                    outputs: if stage == Stage::Compose(index) { outputs } else { &mut [] },
+                    lanes_time: Duration::ZERO,
+                    head_time: Duration::ZERO,
+                };
+                self.engine.run_in_bands(&mut bands)?;
+                done(Stage::Lanes(index), bands.lanes_time);
+                done(Stage::Network, start.elapsed().saturating_sub(bands.lanes_time + bands.head_time));
+                done(stage, bands.head_time);
+                return Ok(());
             }
             Stage::Fit => {
                 let result = &self.kept[self.shape.passes - 1][job.side];
@@ -130,8 +133,14 @@ impl CpuPipeline {
                 }
             }
         }
+        done(stage, start.elapsed());
         Ok(())
     }
+}
+
+/// How many images of a pass are read: by the next frame, or by a later stage of this one.
+fn kept_images(shape: &Shape, pass: usize) -> usize {
+    if shape.keeps_history { 2 } else { usize::from(shape.is_scaled() || pass + 1 < shape.passes) }
 }
 
 /// What pass `index` reads, and the kept image that it writes.
@@ -149,8 +158,13 @@ fn split<'a>(
 }
 
 fn sweep<T: Send>(pixels: &mut [T], width: usize, pixel: impl Fn(u32, u32) -> T + Sync) {
+    sweep_from(0, pixels, width, pixel);
+}
+
+/// As `sweep`, for the rows of an image from `top` on.
+fn sweep_from<T: Send>(top: usize, pixels: &mut [T], width: usize, pixel: impl Fn(u32, u32) -> T + Sync) {
     pixels.par_chunks_mut(width).enumerate().for_each(|(y, row)| {
-        row.iter_mut().zip(0..).for_each(|(to, x)| *to = pixel(x, y as u32));
+        row.iter_mut().zip(0..).for_each(|(to, x)| *to = pixel(x, (top + y) as u32));
     });
 }
 
