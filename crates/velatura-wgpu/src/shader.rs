@@ -43,7 +43,7 @@ pub const SUBGROUPS: &str = concat!(
 pub const BUFFERS: &str = frame!("frame/buffers");
 pub const BRIDGE: &str = wgsl!("bridge");
 pub const GUIDE: &str = wgsl!("motion/guide");
-pub const MOTION: &str = wgsl!("motion/grids", "motion/search", "motion/flow");
+pub const MOTION: &str = wgsl!("motion/grids", "motion/search", "motion/refine", "motion/flow");
 pub const TEXTURES: &str = frame!("frame/textures");
 
 /// A compiled module, and the layout that all its entry points share.

@@ -50,7 +50,8 @@ impl<'a> Video<'a> {
         Self::start(renderer, clip, false)
     }
 
-    /// As `new`, with conversion and motion on the CPU whatever the back end. It gives the same bytes.
+    /// As `new`, with conversion and motion on the CPU whatever the back end. It gives the same bytes, but for
+    /// a few that follow from wgpu's motion in fast precision.
     pub fn on_host(renderer: &'a mut Renderer, clip: ClipSpec) -> Result<Self, Error> {
         Self::start(renderer, clip, true)
     }

@@ -12,7 +12,7 @@ mod yuv;
 
 pub use estimator::{Estimator, Level, levels};
 pub use flow::{BINS, Verdict};
-pub use pipeline::{ClipSpec, HostVideo, Tracking, VideoPipeline};
+pub use pipeline::{ClipSpec, HostVideo, MotionFinder, Tracking, VideoPipeline};
 pub use planes::Planes;
 pub use search::{BlockMotion, Guide};
 pub use yuv::{Curve, Yuv};

@@ -1,6 +1,6 @@
 //! Video through a back end: planes in, planes out.
 
-use super::{Estimator, Planes, Yuv};
+use super::{Estimator, Guide, Planes, Yuv};
 use crate::{Format, FrameJob, Image, ImageMut, InputError, Pipeline, upscale};
 use std::collections::VecDeque;
 use velatura_net::{EngineError, Size};
@@ -76,11 +76,37 @@ pub trait VideoPipeline: Send {
     fn finish(&mut self, planes: &mut Vec<u8>) -> Result<bool, EngineError>;
 }
 
-/// Conversion and motion on the CPU, around any pipeline. It is the twin of the GPU's.
+/// What estimates a clip's motion.
+pub trait MotionFinder: Send {
+    /// Moves on to the frame that `fill` writes, and says whether that follows a cut.
+    fn advance(&mut self, fill: &dyn Fn(&mut [Guide])) -> Result<bool, EngineError>;
+
+    /// As [`Estimator::motion`].
+    fn motion(&self) -> &[[f32; 2]];
+
+    /// As [`Estimator::confidence`].
+    fn confidence(&self) -> &[u8];
+}
+
+impl MotionFinder for Estimator {
+    fn advance(&mut self, fill: &dyn Fn(&mut [Guide])) -> Result<bool, EngineError> {
+        Ok(self.next(fill).is_some_and(|verdict| verdict.cut == 1))
+    }
+
+    fn motion(&self) -> &[[f32; 2]] {
+        self.motion()
+    }
+
+    fn confidence(&self) -> &[u8] {
+        self.confidence()
+    }
+}
+
+/// Conversion on the CPU, and motion too unless it has another source, around any pipeline. It is the twin of CUDA's.
 pub struct HostVideo<'a, P: ?Sized> {
     pipeline: &'a mut P,
     clip: ClipSpec,
-    estimator: Option<Estimator>,
+    estimator: Option<Box<dyn MotionFinder>>,
     color: Vec<[f32; 4]>,
     results: Vec<Vec<[f32; 4]>>,
     waiting: VecDeque<(Vec<u8>, bool)>,
@@ -90,9 +116,14 @@ pub struct HostVideo<'a, P: ?Sized> {
 impl<'a, P: Pipeline + ?Sized> HostVideo<'a, P> {
     /// Sets memory aside for a clip of the pipeline's sizes.
     pub fn new(pipeline: &'a mut P, clip: ClipSpec) -> Self {
-        let (width, height) = (clip.yuv.planes.width, clip.yuv.planes.height);
-        let estimator = (clip.tracking == Tracking::Estimate).then(|| Estimator::new(width, height));
-        let color = vec![[0.0; 4]; width * height];
+        let Size { width, height } = clip.source_size();
+        let estimator = || Box::new(Estimator::new(width, height)) as _;
+        Self::with_motion(pipeline, clip, (clip.tracking == Tracking::Estimate).then(estimator))
+    }
+
+    /// As `new`, with the caller's estimator or with none.
+    pub fn with_motion(pipeline: &'a mut P, clip: ClipSpec, estimator: Option<Box<dyn MotionFinder>>) -> Self {
+        let color = vec![[0.0; 4]; clip.source_size().area()];
         let results = vec![vec![[0.0; 4]; clip.result_size().area()]; clip.outputs()];
         Self { pipeline, clip, estimator, color, results, waiting: VecDeque::new(), spare: Vec::new() }
     }
@@ -107,7 +138,10 @@ impl<P: Pipeline + ?Sized> VideoPipeline for HostVideo<'_, P> {
         let yuv = &self.clip.yuv;
         let (width, height) = (yuv.planes.width as u32, yuv.planes.height as u32);
         yuv.unpack(planes, &mut self.color);
-        let verdict = self.estimator.as_mut().and_then(|estimator| estimator.next(|guide| yuv.guide(planes, guide)));
+        let is_cut = match &mut self.estimator {
+            Some(estimator) => estimator.advance(&|guide| yuv.guide(planes, guide))?,
+            None => false,
+        };
         let mut job = *job;
         job.images.color = Image::new(self.color.as_flattened(), width, height, ClipSpec::COLOR)?;
         if let Some(estimator) = self.estimator.as_ref().filter(|_| job.images.motion.is_some()) {
@@ -133,7 +167,7 @@ impl<P: Pipeline + ?Sized> VideoPipeline for HostVideo<'_, P> {
             upscale(&job.images.color, job.params.encoding, job.params.alpha, &mut view_mut(plain, size)?);
             result_yuv.pack_whole(plain, out);
         }
-        self.waiting.push_back((packed, verdict.is_some_and(|verdict| verdict.cut == 1)));
+        self.waiting.push_back((packed, is_cut));
         Ok(())
     }
 

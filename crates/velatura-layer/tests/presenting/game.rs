@@ -3,6 +3,7 @@
 use crate::stand_in::{self, ENTRY, LoaderInfo};
 use ash::{khr, vk};
 use std::ffi::c_void;
+use std::time::{Duration, Instant};
 
 #[repr(C)]
 struct Negotiation {
@@ -30,7 +31,11 @@ pub struct Window {
     images: Vec<vk::Image>,
     next: usize,
     drawn: vk::Semaphore,
-    /// What is copied to and from the images.
+    canvas: Canvas,
+}
+
+/// A picture that the host can reach, which is copied to or from an image.
+struct Canvas {
     buffer: vk::Buffer,
     memory: vk::DeviceMemory,
     bytes: usize,
@@ -96,18 +101,35 @@ impl Game {
             .image_extent(extent)
             .image_array_layers(1)
             .image_usage(copies);
-        let copies = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
+        let canvas = self.canvas(bytes, vk::MemoryPropertyFlags::empty());
         // SAFETY: the stand-in reads no more of the request than is given, and the rest is plain Vulkan.
         unsafe {
             let raw = self.swapchains.create_swapchain(&info, None).unwrap();
-            let buffer =
-                device.create_buffer(&vk::BufferCreateInfo::default().size(bytes as u64).usage(copies), None).unwrap();
-            let mappable = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-            let memory = stand_in::allocate(device.get_buffer_memory_requirements(buffer), mappable);
-            device.bind_buffer_memory(buffer, memory, 0).unwrap();
             let drawn = device.create_semaphore(&vk::SemaphoreCreateInfo::default(), None).unwrap();
             let images = self.swapchains.get_swapchain_images(raw).unwrap();
-            Window { raw, extent, images, next: 0, drawn, buffer, memory, bytes }
+            Window { raw, extent, images, next: 0, drawn, canvas }
+        }
+    }
+
+    fn canvas(&self, bytes: usize, properties: vk::MemoryPropertyFlags) -> Canvas {
+        let copies = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
+        let info = vk::BufferCreateInfo::default().size(bytes as u64).usage(copies);
+        let mappable = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        // SAFETY: the buffer is bound to new memory of its own.
+        unsafe {
+            let buffer = self.device.create_buffer(&info, None).unwrap();
+            let memory = stand_in::allocate(self.device.get_buffer_memory_requirements(buffer), mappable | properties);
+            self.device.bind_buffer_memory(buffer, memory, 0).unwrap();
+            Canvas { buffer, memory, bytes }
+        }
+    }
+
+    fn free(&self, canvas: Canvas) {
+        // SAFETY: nothing uses it after the wait.
+        unsafe {
+            self.device.device_wait_idle().unwrap();
+            self.device.destroy_buffer(canvas.buffer, None);
+            self.device.free_memory(canvas.memory, None);
         }
     }
 
@@ -117,45 +139,79 @@ impl Game {
             self.device.device_wait_idle().unwrap();
             self.swapchains.destroy_swapchain(window.raw, None);
             self.device.destroy_semaphore(window.drawn, None);
-            self.device.destroy_buffer(window.buffer, None);
-            self.device.free_memory(window.memory, None);
         }
+        self.free(window.canvas);
     }
 
     /// Draws a picture in each window, presents all in one call, and returns what each then shows.
     pub fn show(&self, queue: Queue, windows: &mut [Window], pictures: &[&[u8]]) -> Vec<Vec<u8>> {
         for (window, picture) in windows.iter_mut().zip(pictures) {
             window.next = (window.next + 1) % window.images.len();
-            self.with_bytes(window, |bytes| bytes.copy_from_slice(picture));
-            self.copy(queue, window, true);
+            self.with_bytes(&window.canvas, |bytes| bytes.copy_from_slice(picture));
+            self.copy(queue, window, &window.canvas, true);
         }
+        self.present(queue, windows);
+        self.shown(queue, windows)
+    }
+
+    /// Presents pictures from the GPU's memory in the given order, without waiting between them.
+    /// Returns the time that this took, and what the window then shows.
+    pub fn play(
+        &self,
+        queue: Queue,
+        window: &mut Window,
+        pictures: &[Vec<u8>],
+        order: &[usize],
+    ) -> (Duration, Vec<u8>) {
+        let upload = |picture: &Vec<u8>| {
+            let canvas = self.canvas(picture.len(), vk::MemoryPropertyFlags::DEVICE_LOCAL);
+            self.with_bytes(&canvas, |bytes| bytes.copy_from_slice(picture));
+            canvas
+        };
+        let canvases: Vec<_> = pictures.iter().map(upload).collect();
+        let started = Instant::now();
+        for &index in order {
+            window.next = (window.next + 1) % window.images.len();
+            self.copy(queue, window, &canvases[index], true);
+            self.present(queue, std::slice::from_ref(window));
+        }
+        // SAFETY: no other thread of the program uses the queue.
+        unsafe { self.device.queue_wait_idle(queue.0) }.unwrap();
+        let time = started.elapsed();
+        canvases.into_iter().for_each(|canvas| self.free(canvas));
+        (time, self.shown(queue, std::slice::from_ref(window)).remove(0))
+    }
+
+    fn present(&self, queue: Queue, windows: &[Window]) {
         let waits: Vec<_> = windows.iter().map(|window| window.drawn).collect();
         let swapchains: Vec<_> = windows.iter().map(|window| window.raw).collect();
         let indices: Vec<_> = windows.iter().map(|window| window.next as u32).collect();
         let info =
             vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
-        // SAFETY: each semaphore has a signal pending, and the pool's commands have ended after the wait.
-        unsafe {
-            self.swapchains.queue_present(queue.0, &info).unwrap();
-            windows.iter().for_each(|window| self.copy(queue, window, false));
-            self.device.queue_wait_idle(queue.0).unwrap();
-        }
-        windows.iter().map(|window| self.with_bytes(window, |bytes| bytes.to_vec())).collect()
+        // SAFETY: each semaphore has a signal pending.
+        unsafe { self.swapchains.queue_present(queue.0, &info) }.unwrap();
     }
 
-    fn with_bytes<T>(&self, window: &Window, work: impl FnOnce(&mut [u8]) -> T) -> T {
+    fn shown(&self, queue: Queue, windows: &[Window]) -> Vec<Vec<u8>> {
+        windows.iter().for_each(|window| self.copy(queue, window, &window.canvas, false));
+        // SAFETY: no other thread of the program uses the queue.
+        unsafe { self.device.queue_wait_idle(queue.0) }.unwrap();
+        windows.iter().map(|window| self.with_bytes(&window.canvas, |bytes| bytes.to_vec())).collect()
+    }
+
+    fn with_bytes<T>(&self, canvas: &Canvas, work: impl FnOnce(&mut [u8]) -> T) -> T {
         // SAFETY: the memory is mappable and this large, and no copy is pending.
         unsafe {
             let start: *mut c_void =
-                self.device.map_memory(window.memory, 0, vk::WHOLE_SIZE, Default::default()).unwrap();
-            let result = work(std::slice::from_raw_parts_mut(start.cast(), window.bytes));
-            self.device.unmap_memory(window.memory);
+                self.device.map_memory(canvas.memory, 0, vk::WHOLE_SIZE, Default::default()).unwrap();
+            let result = work(std::slice::from_raw_parts_mut(start.cast(), canvas.bytes));
+            self.device.unmap_memory(canvas.memory);
             result
         }
     }
 
     /// Submits a copy to the window's next image, which leaves it ready to present, or a copy from it.
-    fn copy(&self, Queue(queue, pool): Queue, window: &Window, draws: bool) {
+    fn copy(&self, Queue(queue, pool): Queue, window: &Window, canvas: &Canvas, draws: bool) {
         let (device, image, color) = (&self.device, window.images[window.next], vk::ImageAspectFlags::COLOR);
         let layer = vk::ImageSubresourceLayers::default().aspect_mask(color).layer_count(1);
         let whole = [vk::BufferImageCopy::default().image_subresource(layer).image_extent(window.extent.into())];
@@ -177,10 +233,10 @@ impl Game {
             device.begin_command_buffer(commands[0], &Default::default()).unwrap();
             if draws {
                 change_layout(vk::ImageLayout::UNDEFINED, general);
-                device.cmd_copy_buffer_to_image(commands[0], window.buffer, image, general, &whole);
+                device.cmd_copy_buffer_to_image(commands[0], canvas.buffer, image, general, &whole);
             } else {
                 change_layout(presentable, general);
-                device.cmd_copy_image_to_buffer(commands[0], image, general, window.buffer, &whole);
+                device.cmd_copy_image_to_buffer(commands[0], image, general, canvas.buffer, &whole);
             }
             change_layout(general, presentable);
             device.end_command_buffer(commands[0]).unwrap();

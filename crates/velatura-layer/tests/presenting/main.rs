@@ -1,6 +1,7 @@
 //! The layer between a program of ours and a stand-in for the window system. `.ci/layer` tries it in a real one.
 #![cfg(target_os = "linux")]
 
+mod cost;
 mod formats;
 mod game;
 mod rig;
@@ -96,8 +97,11 @@ fn two_windows_in_one_call_are_switched_split_and_saved() {
 fn history_is_used_keeps_an_interface_crisp_and_ends_at_a_cut() {
     let Some(rig) = rig() else { return };
     let queue = rig.game.queues[0];
-    let is_interface =
-        |index: usize| (20..40).contains(&(index / SIZE[0] as usize)) && index % SIZE[0] as usize % 9 == 4;
+    // The search follows a row of strokes, and the scene behind a lone one.
+    let is_interface = |index: usize| {
+        let (x, y) = (index % SIZE[0] as usize, index / SIZE[0] as usize);
+        (20..40).contains(&y) && x % 9 == 4 || (54..58).contains(&y) && x == 50
+    };
     let frame = |time: u8| {
         let mut picture = scene(SIZE, 3.0 * f32::from(time));
         picture
@@ -116,14 +120,14 @@ fn history_is_used_keeps_an_interface_crisp_and_ends_at_a_cut() {
         frames.map(|picture| PLAIN.read(&rig.game.show(queue, &mut windows, &[&PLAIN.write(&picture)])[0]))
     });
     assert!(distance(&alone[1], &followed[1]) > 0.0005, "history changes nothing");
-    let of_interface = |picture: &[Pixel]| -> Vec<_> {
-        (0..picture.len())
-            .filter(|index| (index - 1.min(*index)..index + 2).any(is_interface))
-            .map(|i| picture[i])
-            .collect()
-    };
-    let smear = distance(&of_interface(&alone[1]), &of_interface(&followed[1]));
+    let strokes: Vec<_> = (0..alone[1].len()).filter(|&index| is_interface(index)).collect();
+    let left_of_strokes = |picture: &[Pixel], by: usize| strokes.iter().map(|at| picture[at - by]).collect::<Vec<_>>();
+    let smear = distance(&left_of_strokes(&alone[1], 0), &left_of_strokes(&followed[1], 0));
     assert!(smear < 2.0 / 255.0, "history moves the interface by {smear}");
+    // The scene moves left by 3 pixels, so that is where a trail would be.
+    for (own, trail) in left_of_strokes(&alone[1], 3).iter().zip(left_of_strokes(&followed[1], 3)) {
+        assert!(trail[1] - own[1] < 0.1 * (1.0 - own[1]), "the interface leaves {trail:?} on {own:?}");
+    }
     assert_eq!(alone[2], followed[2], "the old scene shows after a cut");
     windows.into_iter().for_each(|window| rig.game.close(window));
 }
@@ -155,27 +159,4 @@ fn what_goes_wrong_leaves_the_frame_alone_and_is_told_once() {
     rig.set(STRONG);
     assert_rendered(&drawn, &rig.show_until(queue, &mut windows, &pictures, is_settled)[0], PLAIN);
     windows.into_iter().for_each(|window| rig.game.close(window));
-}
-
-/// Prints the layer's own figure, which leaves out the two copies of the image.
-#[test]
-#[ignore = "a benchmark, for a real GPU"]
-fn cost_at_1080p() {
-    let Some(rig) = rig() else { return };
-    let (size, queue) = ([1920, 1080], rig.game.queues[0]);
-    let frames: Vec<_> = (0..4_u8).map(|time| PLAIN.write(&scene(size, 3.3 * f32::from(time)))).collect();
-    for backend in ["cuda", "wgpu"] {
-        for motion in ["motion = 'none'", ""] {
-            rig.set(&format!("model = 'built-in'\nbackend = '{backend}'\n{motion}"));
-            let mut windows = [rig.open(size, PLAIN)];
-            let first = rig.show_until(queue, &mut windows, &[&frames[0]], is_settled);
-            assert!((0.001..0.1).contains(&distance(&PLAIN.read(&first[0]), &PLAIN.read(&frames[0]))));
-            for index in [1, 2, 3, 2, 1, 0].into_iter().cycle().take(60) {
-                rig.game.show(queue, &mut windows, &[&frames[index]]);
-            }
-            let window = &rig.ask(Order::Report).windows[0];
-            println!("{:?} ms, {}, {motion}", window.milliseconds, window.renderer.as_ref().unwrap());
-            windows.into_iter().for_each(|window| rig.game.close(window));
-        }
-    }
 }

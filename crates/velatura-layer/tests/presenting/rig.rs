@@ -22,6 +22,10 @@ pub fn rig() -> Option<MutexGuard<'static, Rig>> {
         std::fs::create_dir_all(home.join(".config/velatura")).unwrap();
         // SAFETY: every test begins by waiting for this, so no other thread reads the environment.
         unsafe {
+            // What the driver compiled, and the verdict of the self-test, stay where other tests find them.
+            if let (None, Some(own)) = (std::env::var_os("XDG_CACHE_HOME"), std::env::home_dir()) {
+                std::env::set_var("XDG_CACHE_HOME", own.join(".cache"));
+            }
             std::env::set_var("HOME", home);
             for name in ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "VELATURA_SETTINGS", "DISPLAY"] {
                 std::env::remove_var(name);

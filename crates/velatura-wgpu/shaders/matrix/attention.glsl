@@ -13,18 +13,29 @@ float scale_of(uint head) { return floats[call.scales + head / 4][head % 4]; }
 
 const float NORM_FLOOR = 1040.0 / 16777216.0;
 
-float sum_of_squares(uvec4 w[4]) {
-  uvec4 u = add(fused(w[0], w[0], mul(w[2], w[2])), fused(w[1], w[1], mul(w[3], w[3])));
+float fold16(uvec4 low, uvec4 high) {
+  uvec4 u = add(low, high);
   return total(add(add(pair(u.x), pair(u.z)), add(pair(u.y), pair(u.w))));
+}
+
+// `x * x + sum` at 2^14 times the network's scale, where its subnormal halves are the multiples of 2^-10 under 1.
+// Adding 1 rounds to those.
+Pair enlarged_square_plus(Pair x, Pair sum) {
+  Pair plain = fused(x, x, sum), coarse = add(fused(x, x, add(sum, Pair(1.0))), Pair(-1.0));
+  return mix(plain, coarse, lessThan(plain, Pair(1.0)));
+}
+
+uvec4 enlarged_squares(uvec4 low, uvec4 high) {
+  low = mul(low, all_of(128.0));
+  high = mul(high, all_of(128.0));
+  UNROLLED(i, 4) low[i] = bits(enlarged_square_plus(pair(low[i]), enlarged_square_plus(pair(high[i]), Pair(0.0))));
+  return low;
 }
 
 // The squares of a short row may be subnormal, so they are summed again at 128 times its length, which cannot overflow.
 float inverse_length(uvec4 w[4]) {
-  float squares = sum_of_squares(w);
-  if (squares < 2.0) {
-    UNROLLED(piece, 4) w[piece] = mul(w[piece], all_of(128.0));
-    squares = sum_of_squares(w) / 16384.0;
-  }
+  float squares = fold16(fused(w[0], w[0], mul(w[2], w[2])), fused(w[1], w[1], mul(w[3], w[3])));
+  if (squares < 2.0) squares = fold16(enlarged_squares(w[0], w[2]), enlarged_squares(w[1], w[3])) / 16384.0;
   return inversesqrt(max(squares, NORM_FLOOR));
 }
 

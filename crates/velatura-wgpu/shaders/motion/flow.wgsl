@@ -6,11 +6,11 @@ const MAX_GRAIN = 24;
 const AGREEMENT = 2 * FINE;
 
 fn misfit(at: vec2i, vector: vec2i) -> i32 {
-    var sum = sum_of_sizes(miss(at, vector));
+    var total = sum_of_sizes(miss(at, vector));
     for (var corner = 0; corner < 4; corner++) {
-        sum += sum_of_sizes(miss(at + 2 * vec2i(corner % 2, corner / 2) - 1, vector));
+        total += sum_of_sizes(miss(at + 2 * vec2i(corner % 2, corner / 2) - 1, vector));
     }
-    return sum;
+    return total;
 }
 
 // Between the four nearest blocks if they agree. At the edge of something that moves, the one that fits best here.
@@ -27,9 +27,9 @@ fn flow(@builtin(global_invocation_id) id: vec3u) {
         near[corner] = vector_at(call.blocks, (position >> vec2u(4u)) + vec2i(corner % 2, corner / 2));
         agree = agree && city_length(near[corner] - near[0]) <= AGREEMENT;
     }
-    let upper = near[0] * (16 - part.x) + near[1] * part.x;
-    let lower = near[2] * (16 - part.x) + near[3] * part.x;
-    var vector = (upper * (16 - part.y) + lower * part.y + 128) >> vec2u(8u);
+    let above = near[0] * (16 - part.x) + near[1] * part.x;
+    let below = near[2] * (16 - part.x) + near[3] * part.x;
+    var vector = (above * (16 - part.y) + below * part.y + 128) >> vec2u(8u);
     if !agree {
         var least = 0x7fffffff;
         for (var corner = 0; corner < 4; corner++) {
@@ -41,7 +41,8 @@ fn flow(@builtin(global_invocation_id) id: vec3u) {
         }
     }
     let missed = miss(at, vector);
-    flows[index_in(call.pixels, at)] = Flow(vector, missed.x, (missed.y & 0xffff) | (missed.z << 16u));
+    pixel_misses[index_in(call.pixels, at)] = Miss(missed.x, (missed.y & 0xffff) | (missed.z << 16u));
+    textureStore(motion_texture, at, vec4f(vec2f(vector) / f32(FINE), 0.0, 0.0));
 }
 
 // Over a square of pixels: the sum of all misses' sizes, and the sizes of the channels' summed misses.
@@ -49,8 +50,8 @@ fn misses(corner: vec2i, side: i32) -> vec2i {
     var signed = vec3i();
     var absolute = 0;
     for (var index = 0; index < side * side; index++) {
-        let pixel = flows[index_in(call.pixels, corner + vec2i(index % side, index / side))];
-        let missed = vec3i(pixel.luma_miss, extractBits(pixel.chroma_misses, 0u, 16u), pixel.chroma_misses >> 16u);
+        let pixel = pixel_misses[index_in(call.pixels, corner + vec2i(index % side, index / side))];
+        let missed = vec3i(pixel.luma, extractBits(pixel.chroma, 0u, 16u), pixel.chroma >> 16u);
         signed += missed;
         absolute += sum_of_sizes(missed);
     }
@@ -61,33 +62,46 @@ fn moves_apart(block: vec2i, offset: vec2i) -> bool {
     return city_length(vector_at(call.blocks, block) - vector_at(call.blocks, block + offset)) > AGREEMENT;
 }
 
+// A workgroup's own counts: the sharp ones, then the averaged ones.
+var<workgroup> own_counts: array<atomic<u32>, 2 * BINS>;
+
+fn count_block(block: vec2i) {
+    var missed = vec2i();
+    for (var quarter = 0; quarter < 4; quarter++) { missed += misses(block * STEP + 4 * vec2i(quarter % 2, quarter / 2), 4); }
+    missed.y *= 1 + i32(moves_apart(block, vec2i(2, 0))) + i32(moves_apart(block, vec2i(0, 2)));
+    let bins = min(missed / (STEP * STEP * FINE), vec2i(BINS - 1));
+    atomicAdd(&own_counts[bins.x], 1u);
+    atomicAdd(&own_counts[BINS + bins.y], 1u);
+}
+
+// There is an invocation for each block, and for each count.
 @compute @workgroup_size(16, 8)
-fn tally(@builtin(global_invocation_id) id: vec3u) {
-    let block = vec2i(id.xy);
-    if any(block >= call.blocks.size) { return; }
-    var sums = vec2i();
-    for (var quarter = 0; quarter < 4; quarter++) { sums += misses(block * STEP + 4 * vec2i(quarter % 2, quarter / 2), 4); }
-    sums.y *= 1 + i32(moves_apart(block, vec2i(2, 0))) + i32(moves_apart(block, vec2i(0, 2)));
-    let bins = min(sums / (STEP * STEP * FINE), vec2i(BINS - 1));
-    atomicAdd(&counts.sharp[bins.x], 1u);
-    atomicAdd(&counts.averaged[bins.y], 1u);
+fn tally(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) index: u32) {
+    atomicStore(&own_counts[index], 0u);
+    workgroupBarrier();
+    if all(vec2i(id.xy) < call.blocks.size) { count_block(vec2i(id.xy)); }
+    workgroupBarrier();
+    let count = atomicLoad(&own_counts[index]);
+    if count > 0u { atomicAdd(&counts.bins[index], count); }
 }
 
 // Grain is the difference that averaging removes. A cut or a fade survives it. The counts are left at zero.
-@compute @workgroup_size(1)
-fn judge() {
+@compute @workgroup_size(2 * BINS)
+fn judge(@builtin(local_invocation_index) index: u32) {
+    atomicStore(&own_counts[index], atomicExchange(&counts.bins[index], 0u));
+    workgroupBarrier();
+    if index > 0u { return; }
     let total = u32(call.blocks.size.x * call.blocks.size.y);
     var below = vec2u();
     var medians = vec2i();
     for (var bin = 0; bin < BINS; bin++) {
-        below += vec2u(atomicExchange(&counts.sharp[bin], 0u), atomicLoad(&counts.averaged[bin]));
+        below += vec2u(atomicLoad(&own_counts[bin]), atomicLoad(&own_counts[BINS + bin]));
         medians += vec2i(2u * below < vec2u(total));
     }
-    counts.grain = clamp(medians.x - medians.y, 0, MAX_GRAIN);
+    let grain = clamp(medians.x - medians.y, 0, MAX_GRAIN);
     var lost = 0u;
-    for (var bin = 0; bin < BINS; bin++) {
-        lost += select(0u, atomicExchange(&counts.averaged[bin], 0u), bin >= CUT_CODES + counts.grain);
-    }
+    for (var bin = CUT_CODES + grain; bin < BINS; bin++) { lost += atomicLoad(&own_counts[BINS + bin]); }
+    counts.grain = grain;
     counts.cut = u32(100u * lost >= CUT_PERCENT * total);
 }
 
@@ -95,11 +109,10 @@ fn judge() {
 fn publish(@builtin(global_invocation_id) id: vec3u) {
     let at = vec2i(id.xy);
     if any(at >= call.pixels.size) { return; }
-    let sums = misses(at - 1, 3);
-    let error = sums.y + sums.x / 2;
+    let missed = misses(at - 1, 3);
+    let error = missed.y + missed.x / 2;
     let trusted = (5 + 2 * counts.grain) * 9 * FINE;
     let withheld = 2 * trusted + 8 * 9 * FINE;
     let confidence = select(clamp(255 * (withheld - error) / (withheld - trusted), 0, 255), 0, counts.cut == 1u);
     textureStore(confidence_texture, at, vec4f(f32(confidence) / 255.0));
-    textureStore(motion_texture, at, vec4f(vec2f(flows[index_in(call.pixels, at)].vector) / f32(FINE), 0.0, 0.0));
 }

@@ -1,4 +1,4 @@
-// The buffers of motion estimation. search.wgsl and flow.wgsl follow velatura-frame's files of those names.
+// The buffers of motion estimation. The other files here follow velatura-frame's search.rs and flow.rs.
 
 // Items in rows, somewhere in a buffer. Reading outside gives the nearest.
 struct Grid {
@@ -12,7 +12,7 @@ struct Grid {
 struct Call {
     pixels: Grid,
     finer_pixels: Grid,
-    // This level's blocks, and the same before they are refined.
+    // This level's blocks, and the same after the first search.
     blocks: Grid,
     whole_blocks: Grid,
     coarser_blocks: Grid,
@@ -24,28 +24,27 @@ struct Block {
     difference: i32,
 }
 
-// Where a pixel was, and by how much each channel differs there, in 32nds of a code.
-struct Flow {
-    vector: vec2i,
-    luma_miss: i32,
+// By how much each channel differs where a pixel was, in 32nds of a code.
+struct Miss {
+    luma: i32,
     // Blue's in the lower half.
-    chroma_misses: i32,
+    chroma: i32,
 }
 
 const BINS = 64;
 
 struct Tally {
-    sharp: array<atomic<u32>, BINS>,
-    averaged: array<atomic<u32>, BINS>,
     cut: u32,
     grain: i32,
+    // Blocks by their mean miss, and then by the same after averaging.
+    bins: array<atomic<u32>, 2 * BINS>,
 }
 
 @group(0) @binding(0) var<uniform> call: Call;
 @group(0) @binding(1) var<storage, read_write> now: array<u32>;
 @group(0) @binding(2) var<storage, read> before: array<u32>;
 @group(0) @binding(3) var<storage, read_write> blocks: array<Block>;
-@group(0) @binding(4) var<storage, read_write> flows: array<Flow>;
+@group(0) @binding(4) var<storage, read_write> pixel_misses: array<Miss>;
 @group(0) @binding(5) var<storage, read_write> counts: Tally;
 @group(0) @binding(6) var motion_texture: texture_storage_2d<rg32float, write>;
 @group(0) @binding(7) var confidence_texture: texture_storage_2d<r32float, write>;

@@ -1,14 +1,16 @@
 //! Frames from the host's memory through the device: up, the stages in slices, down.
 
 use super::kernels::FrameKernels;
+use super::motion::VideoMotion;
 use super::slot::Slot;
 use super::stages::Stages;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::{Gpu, storage};
 use crate::{Kernels, Route, WgpuEngine, WgpuWeights, dispatch, shader, timing};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use velatura_frame::video::{ClipSpec, HostVideo, Tracking, VideoPipeline};
 use velatura_frame::{FrameJob, Memory, Outputs, Pipeline, Shape, Timings};
 use velatura_net::{EngineError, Network};
 
@@ -37,6 +39,8 @@ pub struct WgpuPipeline {
     kernels: Arc<FrameKernels>,
     weight_bytes: u64,
     stages: Stages,
+    /// Whether a video's motion is estimated on the device.
+    estimates_motion: bool,
     /// Slots that have nothing in flight. More are made as more frames are in flight at once.
     idle: Vec<Slot>,
     busy: VecDeque<Slot>,
@@ -57,7 +61,14 @@ impl WgpuPipeline {
     /// Allocates for `shape`, and prepares its dispatches. Its jobs must come from a sequence of the same shape.
     pub fn new(kernels: &BufferKernels, weights: Arc<WgpuWeights>, shape: Shape) -> Result<Self> {
         let (weight_bytes, stages) = (weights.bytes(), Stages::new(&kernels.0, weights, shape)?);
-        Ok(Self { kernels: kernels.0.clone(), weight_bytes, stages, idle: Vec::new(), busy: VecDeque::new() })
+        let (idle, busy) = Default::default();
+        Ok(Self { kernels: kernels.0.clone(), weight_bytes, stages, estimates_motion: false, idle, busy })
+    }
+
+    /// Has the device estimate a video's motion. It may round a few vectors the other way than the CPU does.
+    #[must_use]
+    pub fn estimating_motion(self, estimates_motion: bool) -> Self {
+        Self { estimates_motion, ..self }
     }
 
     /// Starts a job, whose dispatches `run` submits.
@@ -110,6 +121,18 @@ impl Pipeline for WgpuPipeline {
             Ok(())
         })?;
         self.finish(outputs).map(|()| rows)
+    }
+
+    fn video(&mut self, clip: ClipSpec) -> Result<Box<dyn VideoPipeline + '_>, EngineError> {
+        if self.estimates_motion && clip.tracking == Tracking::Estimate {
+            match VideoMotion::new(&self.kernels.gpu, clip.source_size()) {
+                Ok(motion) => return Ok(Box::new(HostVideo::with_motion(self, clip, Some(Box::new(motion))))),
+                // The CPU's estimator knows no limits of textures and bindings.
+                Err(Error::TooLarge(_)) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(Box::new(HostVideo::new(self, clip)))
     }
 
     fn memory(&self) -> Memory {

@@ -13,6 +13,7 @@ static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(Adapter::list);
 pub(super) struct Loaded {
     weights: Arc<WgpuWeights>,
     frame: BufferKernels,
+    precision: net::Precision,
 }
 
 impl Loaded {
@@ -93,7 +94,7 @@ pub(super) fn load(
         _ => adapter.choose(&adapter.routes(precision))?.route,
     };
     let (frame, weights) = BufferKernels::with_weights(&adapter.open()?, &model.network(), route)?;
-    Ok(Loaded { weights: Arc::new(weights), frame })
+    Ok(Loaded { weights: Arc::new(weights), frame, precision })
 }
 
 pub(super) fn is_lost(loaded: &Loaded) -> bool {
@@ -127,7 +128,8 @@ impl Target for Arc<Loaded> {
     }
 
     fn pipeline(&self, shape: Shape) -> Result<Box<dyn Pipeline>, EngineError> {
-        Ok(Box::new(WgpuPipeline::new(&self.frame, self.weights.clone(), shape)?))
+        let pipeline = WgpuPipeline::new(&self.frame, self.weights.clone(), shape)?;
+        Ok(Box::new(pipeline.estimating_motion(self.precision == net::Precision::Fast)))
     }
 
     fn engine(&self, field: Field) -> Result<Box<dyn Engine>, EngineError> {

@@ -83,6 +83,31 @@ fn video_gives_the_bytes_of_the_cpu() {
 }
 
 #[test]
+fn fast_video_finds_the_motion_and_the_cut_of_the_cpu_on_the_device() {
+    let Some(_) = adapter() else { return };
+    let planes = Planes { width: 40, height: 34, bits: 8, chroma: None, alpha: false };
+    let yuv = Yuv::new(planes, Some([0.2126, 0.0722]), false);
+    let sources = [(0.3, 0.0), (0.3, 1.4), (0.9, 0.0)].map(|(frequency, shift): (f32, f32)| {
+        let luma = |x: f32, y: f32| 128.0 + 90.0 * ((x + shift) * frequency).sin() * (y * frequency).cos();
+        (0..planes.bytes()).map(|at| luma((at % 40) as f32, (at / 40) as f32) as u8).collect::<Vec<_>>()
+    });
+    let mut renderer = on(Backend::Wgpu, (40, 34)).precision(Precision::Fast).build().unwrap();
+    let clip = ClipSpec { yuv, upscaled: None, tracking: Tracking::Estimate, ungraded: false };
+    let placeholder = Placeholder::new(clip);
+    let [found, expected] = [false, true].map(|on_host| {
+        let video = if on_host { Video::on_host(&mut renderer, clip) } else { Video::new(&mut renderer, clip) };
+        let mut video = video.unwrap();
+        sources.each_ref().map(|source| {
+            let mut planes = Vec::new();
+            video.submit(source, &placeholder.frame().unwrap(), &Controls::default()).unwrap();
+            (video.finish(&mut planes).unwrap(), planes)
+        })
+    });
+    assert_eq!(found.each_ref().map(|(is_cut, _)| *is_cut), [false, false, true]);
+    assert_eq!(found[1..], expected[1..]);
+}
+
+#[test]
 fn a_device_lost_in_a_stream_is_an_error_and_the_next_renderer_opens_another() {
     let Some(_) = adapter() else { return };
     let (model, source) = (Model::open("built-in-1").unwrap(), Picture::any_bits(SIZE, Format::Rgb8, &mut Random(3)));

@@ -186,9 +186,8 @@ fn fast_routes_need_no_subnormal_halves() {
         // No boundary comes before the first global block, so it magnifies the rounding of the block before it. The
         // second has the same kernels.
         distances.retain(|(name, _)| name != "block-11");
-        // Both sum in f32, so the mean is about 0.003. Flushed squares make that 0.013, and flushed weights 0.045. The
-        // matrix units start from 0.007, as they sum small squares scaled up, and so more finely than the CPU does.
+        // Both sum in f32, so the mean is about 0.003. Flushed squares make that 0.013, and flushed weights 0.045.
         let mean = distances.iter().map(|(_, distance)| distance).sum::<f64>() / distances.len() as f64;
-        assert!(mean < if route == Route::MatrixUnits { 0.012 } else { 0.008 }, "{route}: {distances:.4?}");
+        assert!(mean < 0.008, "{route}: {distances:.4?}");
     }
 }

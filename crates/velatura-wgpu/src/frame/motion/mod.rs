@@ -1,5 +1,11 @@
 //! Motion found from an engine's pictures alone, by the method of `velatura_frame::video`.
 
+#[cfg(not(target_family = "wasm"))]
+mod for_video;
+
+#[cfg(not(target_family = "wasm"))]
+pub(super) use for_video::VideoMotion;
+
 use super::textures::{self, PassFrame};
 use crate::dispatch::{self, Dispatch};
 use crate::error::Result;
@@ -16,13 +22,13 @@ const TILE: [u32; 2] = [16, 8];
 /// The sizes of the items of grids.wgsl.
 const GUIDE_BYTES: u64 = 4;
 const BLOCK_BYTES: u64 = 16;
-const FLOW_BYTES: u64 = 16;
+const MISS_BYTES: u64 = 8;
 const TALLY_BYTES: u64 = 4 * (2 * BINS as u64 + 2);
 
 const MOTION: TextureFormat = TextureFormat::Rg32Float;
 const CONFIDENCE: TextureFormat = TextureFormat::R32Float;
-const ENTRY_POINTS: [&str; 8] =
-    ["halve", "search_from_coarser", "search_from_neighbours", "refine", "flow", "tally", "judge", "publish"];
+const ENTRY_POINTS: [&str; 7] =
+    ["halve", "search_from_coarser", "search_from_neighbours", "flow", "tally", "judge", "publish"];
 
 /// Items in rows, somewhere in a buffer.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -86,7 +92,7 @@ fn schedule(pyramid: &[Level]) -> Vec<(&'static str, usize, [u32; 2])> {
         steps.push(("halve", index, level.pixels.tiles()));
     }
     for (index, level) in pyramid.iter().enumerate().rev() {
-        for name in ["search_from_coarser", "search_from_neighbours", "refine"] {
+        for name in ["search_from_coarser", "search_from_neighbours"] {
             steps.push((name, index, level.blocks.size));
         }
     }
@@ -121,14 +127,20 @@ struct AtSize {
     turns: [(Buffer, Vec<Dispatch>); 2],
     motion: TextureView,
     confidence: TextureView,
+    /// It begins with a word that is 1 after a cut.
+    #[cfg(not(target_family = "wasm"))]
+    tally: Buffer,
     started: bool,
 }
 
 impl MotionPass {
     /// Compiles the shaders, and sets memory aside for pictures of this size.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, width: u32, height: u32) -> Result<Self> {
-        let gpu = Gpu::new(device, queue)?;
-        let kernels = gpu.guarded(|| Ok(MotionKernels::new(&gpu)))?;
+        Self::on(&Gpu::new(device, queue)?, width, height)
+    }
+
+    fn on(gpu: &Gpu, width: u32, height: u32) -> Result<Self> {
+        let kernels = gpu.guarded(|| Ok(MotionKernels::new(gpu)))?;
         let at_size = gpu.guarded(|| AtSize::new(&kernels, width, height))?;
         Ok(Self { kernels, at_size })
     }
@@ -152,8 +164,7 @@ impl MotionPass {
         let guide = kernels.guide(frame.color, frame.encoding, guides, at_size.pixels);
         dispatch::record(encoder, &[guide], None);
         dispatch::record(encoder, dispatches, None);
-        at_size.turns.swap(0, 1);
-        let is_first = !std::mem::replace(&mut at_size.started, true);
+        let is_first = at_size.move_on();
         Ok(PassFrame {
             motion: Some(at_size.motion.texture()),
             motion_scale: [1.0; 2],
@@ -196,6 +207,12 @@ impl MotionKernels {
 }
 
 impl AtSize {
+    /// Ends a frame's turn, and says whether it was the first.
+    fn move_on(&mut self) -> bool {
+        self.turns.swap(0, 1);
+        !std::mem::replace(&mut self.started, true)
+    }
+
     fn new(kernels: &MotionKernels, width: u32, height: u32) -> Result<Self> {
         let gpu = &kernels.gpu;
         let motion = textures::target(gpu, width, height, MOTION)?;
@@ -205,14 +222,14 @@ impl AtSize {
         let guides = || gpu.whole_storage("pictures to compare", GUIDE_BYTES * u64::from(coarsest.pixels.end()));
         let (first, second) = (guides()?, guides()?);
         let blocks = gpu.whole_storage("blocks' motion", BLOCK_BYTES * u64::from(coarsest.whole_blocks.end()))?;
-        let flows = gpu.whole_storage("pixels' motion", FLOW_BYTES * u64::from(finest.pixels.end()))?;
+        let misses = gpu.whole_storage("pixels' misses", MISS_BYTES * u64::from(finest.pixels.end()))?;
         let tally = gpu.whole_storage("counts of misses", TALLY_BYTES)?;
         let call = |level| gpu.constant("a level", bytemuck::bytes_of(level), wgpu::BufferUsages::UNIFORM);
         let calls = pyramid.iter().map(call).collect::<Result<Vec<_>>>()?;
 
         let turn = |now: &Buffer, before: &Buffer| {
             let dispatch = |(name, level, grid): (&str, usize, [u32; 2])| {
-                let buffers = [&calls[level], now, before, &blocks, &flows, &tally].map(Buffer::as_entire_binding);
+                let buffers = [&calls[level], now, before, &blocks, &misses, &tally].map(Buffer::as_entire_binding);
                 let views = [&motion, &confidence].map(BindingResource::TextureView);
                 let bindings = gpu.bind(&kernels.layout, buffers.into_iter().chain(views));
                 Dispatch { name: name.into(), pipeline: kernels.pipelines[name].clone(), bindings, grid, products: 0 }
@@ -220,6 +237,14 @@ impl AtSize {
             (now.clone(), schedule(&pyramid).into_iter().map(dispatch).collect())
         };
         let turns = [turn(&first, &second), turn(&second, &first)];
-        Ok(Self { pixels: finest.pixels, turns, motion, confidence, started: false })
+        Ok(Self {
+            pixels: finest.pixels,
+            turns,
+            motion,
+            confidence,
+            #[cfg(not(target_family = "wasm"))]
+            tally,
+            started: false,
+        })
     }
 }
