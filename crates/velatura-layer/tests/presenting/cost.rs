@@ -1,14 +1,30 @@
 //! A benchmark: how much longer a program's frame takes with the layer than without.
 
 use crate::distance;
-use crate::formats::PLAIN;
+use crate::formats::{PLAIN, Pixel};
 use crate::rig::{is_settled, rig, scene};
-use velatura::{Controls, Format, Frame, Image, ImageMut, Model, Renderer};
+use velatura::{Controls, Format, Frame, Image, ImageMut, Model, MotionEstimator, Renderer};
 use velatura_remote::Order;
 
 const SIZE: [u32; 2] = [1920, 1080];
 const FRAMES: usize = 120;
 const RUNS: usize = 3;
+/// History forgets its start within this many frames.
+const SETTLING: usize = 24;
+
+/// What the library makes of the last of these pictures.
+fn rendered(pictures: &[&[Pixel]]) -> Vec<Pixel> {
+    let ([width, height], mut result) = (SIZE, pictures[0].to_vec());
+    let mut renderer = Renderer::new(&Model::open("built-in").unwrap(), width, height).unwrap();
+    let mut estimator = MotionEstimator::new(width, height).unwrap();
+    for picture in pictures {
+        let mut frame = Frame::new(Image::new(picture.as_flattened(), width, height, Format::RgbF32).unwrap());
+        estimator.follow(&mut frame).unwrap();
+        let mut output = ImageMut::new(result.as_flattened_mut(), width, height, Format::RgbF32).unwrap();
+        renderer.render(&frame, &Controls::default(), &mut output).unwrap();
+    }
+    result
+}
 
 #[test]
 #[ignore = "a benchmark, for a real GPU"]
@@ -18,16 +34,13 @@ fn at_1080p() {
     let pictures: Vec<_> = (0..4_u8).map(|time| PLAIN.write(&scene(SIZE, 3.3 * f32::from(time)))).collect();
     let order: Vec<_> = [1, 2, 3, 2, 1, 0].into_iter().cycle().take(FRAMES).collect();
 
-    let ([width, height], source) = (SIZE, PLAIN.read(&pictures[0]));
-    let mut expected = source.clone();
-    let frame = Frame::new(Image::new(source.as_flattened(), width, height, Format::RgbF32).unwrap());
-    let mut output = ImageMut::new(expected.as_flattened_mut(), width, height, Format::RgbF32).unwrap();
-    let mut renderer = Renderer::new(&Model::open("built-in").unwrap(), width, height).unwrap();
-    renderer.render(&frame, &Controls::default(), &mut output).unwrap();
-    let effect = distance(&source, &expected);
+    let sources: Vec<_> = pictures.iter().map(|picture| PLAIN.read(picture)).collect();
+    let last: Vec<_> = order[FRAMES - SETTLING..].iter().map(|&index| &sources[index][..]).collect();
+    let expected = [("none", rendered(&last[SETTLING - 1..])), ("estimate", rendered(&last))];
 
+    let mut errors = Vec::new();
     for backend in ["cuda", "wgpu"] {
-        for motion in ["none", "estimate"] {
+        for (motion, expected) in &expected {
             rig.set(&format!("model = 'built-in'\nbackend = '{backend}'\nmotion = '{motion}'"));
             let mut windows = [rig.open(SIZE, PLAIN)];
             rig.show_until(queue, &mut windows, &[&pictures[0]], is_settled);
@@ -39,12 +52,12 @@ fn at_1080p() {
             };
             let (without, _) = least_time(Order::Off);
             let (with, shown) = least_time(Order::On);
-            // History moves the picture from the library's first frame, but less than the network moved it there.
-            let error = distance(&shown, &expected) / effect;
-            assert!(error < if motion == "none" { 0.5 } else { 1.0 }, "{backend}, {motion}: {error} of the effect");
+            let error = distance(&shown, expected) / distance(&sources[0], expected);
             let renderer = rig.ask(Order::Report).windows.remove(0).renderer.unwrap();
-            println!("{:.3} ms a frame, with motion {motion}: {renderer}", with - without);
+            println!("{:.3} ms a frame, {error:.2} of the effect off, with motion {motion}: {renderer}", with - without);
+            errors.push(error);
             windows.into_iter().for_each(|window| rig.game.close(window));
         }
     }
+    assert!(errors.iter().all(|error| *error < 0.5), "the times are void: a picture is not the library's");
 }
