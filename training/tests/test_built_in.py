@@ -72,19 +72,13 @@ def test_a_mask_does_not_reach_beyond_its_edge(program, model, soft, tmp_path):
     assert metrics.psnr(half_masked(render, soft, tmp_path)[..., :160], render(soft, 1, 1)[..., :160]) > 45
 
 
-def change_to_flat_colours(render):
+@pytest.mark.parametrize("model", ["built-in-1", "built-in"])
+def test_flat_colours_show_no_grid_and_no_cast(program, model):
     colours = torch.tensor([[0, 0, 0], [255, 255, 255], [128, 128, 128], [30, 90, 230], [240, 40, 20]]) / 255
     flat = colours[..., None, None].expand(-1, -1, 64, 64)
-    return 255 * (render(flat, 1, 1) - flat)
-
-
-def test_flat_colours_move_by_less_than_a_level(render):
-    assert change_to_flat_colours(render).square().mean((2, 3)).sqrt().max() < 1
-
-
-@pytest.mark.parametrize("model", short_of("a few pixels of a saturated colour move by two levels"))
-def test_flat_colours_show_no_grid_and_no_cast(program, model):
-    assert change_to_flat_colours(Command(program, model).render).abs().max() < 1.5
+    change = 255 * (Command(program, model).render(flat, 1, 1) - flat)
+    assert change.abs().max() < 1.5
+    assert model == "built-in-1" or change.square().mean((2, 3)).sqrt().max() < 1
 
 
 def test_history_steadies_a_picture_and_is_dropped_at_a_cut(render, soft):

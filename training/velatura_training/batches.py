@@ -12,7 +12,7 @@ from . import controls, degrade, estimator, filters, h264, motion
 from .atlas import Atlas
 
 FRAMES = 16
-CLIP_SHARE, NATURAL_SHARE = 0.375, 1 / 3
+CLIP_SHARE, NATURAL_SHARE = 0.5, 1 / 3
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Layout:
     @staticmethod
     def of(size: int, paired: bool) -> "Layout":
         """Pairs have no clips but those that stand still."""
-        clips = max(1, round(size * CLIP_SHARE / (3 if paired else 1)))
+        clips = max(1, round(size * CLIP_SHARE / (4 if paired else 1)))
         stills = size - clips
         natural = slice(stills - round(stills * NATURAL_SHARE), stills + max(1, round(clips * NATURAL_SHARE)))
         return Layout(size, slice(stills, size), natural)

@@ -18,11 +18,11 @@ from .twin import Twin
 FIRST_FLOOR, LAST_FLOOR = 10 / 255, 2.5 / 255
 ABSOLUTE_WEIGHT, GHOST_WEIGHT, EXCESS_WEIGHT = 0.15, 0.5, 0.3
 # Video has less to gain than a still, so its squared error counts this much more.
-CLIP_WEIGHT = 1.5
+CLIP_WEIGHT = 2.0
 # Error shows most where a picture is flat and needs no change. There it counts as if this were the picture's RMS error.
 FLAT_SPREAD = 1.5 / 255
 # The lengths of the critic's and the discriminator's gradients at structure 1, where that of the squared error is 1.
-CRITIC_WEIGHT, DISCRIMINATOR_WEIGHT = 12.0, 1.0
+CRITIC_WEIGHT, DISCRIMINATOR_WEIGHT = 24.0, 1.5
 # Variation fainter than this, such as the grain of a sky, is not asked for.
 FAINTEST = 1 / 255
 # Error that repeats with a period, over squares of a side, counts so many times more. The critic would gladly take a
