@@ -107,9 +107,12 @@ impl Screen {
             self.budget.record(milliseconds);
             self.status.milliseconds = self.budget.typical();
         }
+        // At no intensity the network's result would not be seen.
+        let mut controls = config.settings.controls;
+        controls.enabled = controls.intensity != 0.0;
         let wishes = Wishes {
             pixels: self.pixels,
-            controls: &config.settings.controls,
+            controls: &controls,
             follows_motion: config.follows_motion(),
             resumes,
             split,

@@ -54,7 +54,10 @@ fn at_1080p() {
             let (with, shown) = least_time(Order::On);
             let error = distance(&shown, expected) / distance(&sources[0], expected);
             let renderer = rig.ask(Order::Report).windows.remove(0).renderer.unwrap();
-            println!("{:.3} ms a frame, {error:.2} of the effect off, with motion {motion}: {renderer}", with - without);
+            println!(
+                "{:.3} ms a frame, {error:.2} of the effect off, with motion {motion}: {renderer}",
+                with - without
+            );
             errors.push(error);
             windows.into_iter().for_each(|window| rig.game.close(window));
         }

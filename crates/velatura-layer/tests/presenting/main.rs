@@ -85,6 +85,7 @@ fn two_windows_in_one_call_are_switched_split_and_saved() {
         png::Decoder::new(std::io::BufReader::new(file)).read_info().unwrap().next_frame(&mut bytes).unwrap();
         Some(bytes)
     };
+    rig.set(&format!("{STRONG}motion = 'none'\nintensity = 0"));
     rig.show_until(queue, &mut windows, &pictures, |_| saved("after.png").is_some());
     for (side, expected) in [("before.png", &drawn[0]), ("after.png", &whole[0])] {
         let bytes = saved(side).unwrap().into_iter().zip(expected).enumerate();
