@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release -p velatura-rays --example timing`
 
-#[path = "../tests/it/rig.rs"]
+#[path = "../tests/gpu/rig.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod rig;
 

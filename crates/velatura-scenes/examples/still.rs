@@ -2,7 +2,7 @@
 //!
 //! `cargo run -p velatura-scenes --example still NAME|FILE.gltf OUT.png [SECONDS [HEIGHT [YAW [PITCH [ZOOM]]]]]`
 
-#[path = "../tests/it/device.rs"]
+#[path = "../tests/gpu/device.rs"]
 mod device;
 
 use std::process::ExitCode;

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 const QUICK: &str = "bench --backend cpu --precision exact --model test-small --size 40x24";
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_full_run_reports_every_measure() {
     let report = User::new().run(0, &format!("{QUICK} --frames 1 --warm-up 1 --full --profile --json")).json();
     let row = &report["sizes"][0];

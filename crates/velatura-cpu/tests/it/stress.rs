@@ -6,6 +6,7 @@ use velatura_net::Precision;
 use velatura_net::check::stress;
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn every_route_matches_the_reference_in_every_case() {
     let mut failures = Vec::new();
     for case in stress::cases() {

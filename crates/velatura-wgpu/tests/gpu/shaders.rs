@@ -22,7 +22,7 @@ fn every_variant_is_valid_and_only_halves_and_subgroups_need_features() {
         let entry_points = match name {
             "guide" => 2,
             "bridge" => 4,
-            "buffers" | "textures" | "motion" => 8,
+            "buffers" | "textures" => 8,
             _ => 7,
         };
         assert_eq!(module.entry_points.len(), entry_points);

@@ -6,6 +6,7 @@ use crate::user::run;
 const SMALL: &str = "-f lavfi -i testsrc2=s=64x64:r=25:d=0.2";
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn lossless_keeps_every_pixel_format() {
     let user = user_or_skip!();
     let formats = "gray gray16le nv12 yuv411p yuv422p10le yuv444p12le yuva420p rgb24 rgba gbrp10le rgba64le";

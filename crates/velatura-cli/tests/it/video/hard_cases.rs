@@ -5,6 +5,7 @@ use super::{UNCHANGED, assert_times, psnr};
 const KEPT: &str = "width height pix_fmt color_space color_range color_primaries color_transfer";
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn at_intensity_0_every_picture_time_and_tag_comes_back() {
     let user = user_or_skip!();
     let seen = user.render(1, &format!("media -o out --lossless {UNCHANGED}"));
@@ -33,6 +34,7 @@ fn at_intensity_0_every_picture_time_and_tag_comes_back() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn default_encoders_keep_grain_colour_depth_size_and_times() {
     let user = user_or_skip!();
     let names = "grain.mkv pq.mp4 ramp10.mkv odd.mkv vfr.mp4 red_bt709_tv.mp4 red_bt470bg_tv.mp4 red_bt709_pc.mp4";
@@ -54,6 +56,7 @@ fn default_encoders_keep_grain_colour_depth_size_and_times() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn the_network_sees_the_same_red_under_every_matrix_and_range() {
     let user = user_or_skip!();
     // Taking all the green away gives the same colour only if each was decoded, and coded again, by its own tags.
@@ -66,6 +69,7 @@ fn the_network_sees_the_same_red_under_every_matrix_and_range() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn tracks_keep_their_offsets_and_what_cannot_be_held_is_named() {
     let user = user_or_skip!();
     let flags = format!("{UNCHANGED} --to 1.5");
@@ -91,6 +95,7 @@ fn tracks_keep_their_offsets_and_what_cannot_be_held_is_named() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_pan_has_no_cut_and_does_not_pulse() {
     let user = user_or_skip!();
     assert_eq!(user.render(0, "media/gridpan.mkv -o out.y4m --to 0.6 --json").json()["files"][0]["cuts"], 0);
@@ -101,6 +106,7 @@ fn a_pan_has_no_cut_and_does_not_pulse() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_cut_of_colour_alone_resets_history() {
     let user = user_or_skip!();
     let flags = "--advance-seed --to 0.6 --json";

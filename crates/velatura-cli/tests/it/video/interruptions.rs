@@ -32,6 +32,7 @@ fn assert_nothing_broken(user: &User) {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn an_interrupt_a_dying_encoder_and_a_full_disk_are_all_resumed() {
     let user = user_or_skip!();
     std::fs::write(user.path("in.y4m"), clip(FRAMES)).unwrap();
@@ -70,6 +71,7 @@ fn an_interrupt_a_dying_encoder_and_a_full_disk_are_all_resumed() {
 const FIRST_RELEASES_JOB: &str = include_str!("job-0.1.0.txt");
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn an_unfinished_render_of_the_first_release_is_resumed() {
     let mut user = user_or_skip!();
     user.model = "";
@@ -87,6 +89,7 @@ fn an_unfinished_render_of_the_first_release_is_resumed() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn an_upscaled_render_is_resumed_at_its_own_size_alone() {
     let user = user_or_skip!();
     std::fs::write(user.path("in.y4m"), clip(FRAMES)).unwrap();
@@ -99,6 +102,7 @@ fn an_upscaled_render_is_resumed_at_its_own_size_alone() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_dying_decoder_gives_no_output() {
     let user = user_or_skip!();
     std::fs::copy(user.path("media/base.mp4"), user.path("in.y4m")).unwrap();
@@ -109,6 +113,7 @@ fn a_dying_decoder_gives_no_output() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_resume_knows_the_model_by_its_weights_and_takes_no_other_look() {
     let user = user_or_skip!();
     std::fs::write(user.path("in.y4m"), clip(60)).unwrap();

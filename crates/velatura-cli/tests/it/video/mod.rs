@@ -21,7 +21,7 @@ mod shares;
 mod upscale;
 mod y4m;
 
-use crate::user::{User, run};
+use crate::user::User;
 use serde_json::Value;
 use std::process::Command;
 #[cfg(unix)]
@@ -35,7 +35,7 @@ static MEDIA: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     Command::new("ffmpeg").arg("-version").output().ok()?;
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("media");
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/make-media.sh");
-    run(0, Command::new("bash").arg(script).arg(&folder).arg("videos"));
+    crate::user::run(0, Command::new("bash").arg(script).arg(&folder).arg("videos"));
     Some(folder)
 });
 

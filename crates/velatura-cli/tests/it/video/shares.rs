@@ -31,6 +31,7 @@ fn run_all(user: &User, render: &str, seconds: f64) -> (i32, String) {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn segments_join_to_the_frames_times_and_sound_of_one_process() {
     let user = user_or_skip!();
     // The second half has a frame every 1/6 s, so some segments of the second case are empty.

@@ -98,6 +98,7 @@ fn check(folder: &Folder, (extension, codecs): (&str, &str), clock: Clock, outpu
 
 /// `PROPTEST_CASES` asks for more.
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn any_container_codec_clock_and_tag_comes_through() {
     let folder = folder_or_skip!();
     let cases = if std::env::var_os("PROPTEST_CASES").is_some() { ProptestConfig::default().cases } else { 10 };

@@ -62,11 +62,13 @@ fn with_a_wrong_channel(factor: f64) -> Arc<Network> {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn with_a_half_accumulator_only_the_block_with_a_wrong_channel_breaks_it() {
     assert_eq!(broken(with_a_wrong_channel(-1.0), Whole, Accumulator::Half), ["block-3"]);
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn with_amperes_rounding_only_the_block_with_a_wrong_channel_breaks_it() {
     let mut ampere = Variant(Reference::new(YARDSTICK.network.clone(), YARDSTICK.exact.field), Ampere);
     YARDSTICK.check(&mut ampere, Accumulator::HalfByEights).unwrap();
@@ -74,11 +76,13 @@ fn with_amperes_rounding_only_the_block_with_a_wrong_channel_breaks_it() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn with_single_sums_a_channel_that_is_3_percent_off_breaks_it() {
     assert_eq!(broken(with_a_wrong_channel(0.97), Ideal, Accumulator::Single), ["block-3"]);
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn sums_of_seven_bits_break_it() {
     struct Coarse;
     impl Arithmetic for Coarse {
