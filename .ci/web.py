@@ -1,4 +1,7 @@
-"""Uses the built site in headless Chromium, from a server on localhost. Usage: web.py SITE SCREENSHOTS [--full]"""
+"""Uses the built site in headless Chromium, from a server on localhost.
+
+Usage: web.py SITE SCREENSHOTS [--digests | --full]
+"""
 
 import functools
 import http.server
@@ -19,17 +22,24 @@ from playwright.sync_api import Page, expect, sync_playwright
 SOFTWARE = ["--use-webgpu-adapter=swiftshader", "--use-angle=swiftshader", "--use-vulkan=swiftshader"]
 FLAGS = [*SOFTWARE, "--enable-unsafe-webgpu", "--enable-features=Vulkan", "--disable-quic"]
 PATIENCE_MS = 1_500_000
+# The records, the lanes and the first block. Software takes minutes for the rest.
+FIRST_DIGESTS = 3
 GOLDEN = Path(__file__).parent.parent / "crates/velatura-net/golden/small-33x33.txt"
 
 
-def verdicts(page: Page, until: str) -> list[list[str]]:
+def verdicts(page: Page, until: str, count: int | None = None) -> list[list[str]]:
+    """The page's rows, of which the first `count` digests, or all, must match."""
     page.goto("parity.html")
     page.wait_for_selector(f"{until}, #summary[data-verdict=fail], [data-state=stopped]")
     rows = [row.split("\n") for row in page.locator("#verdicts li").all_inner_texts()]
     expected = [[name, "matches", digest] for name, digest in map(str.split, GOLDEN.read_text().splitlines())]
-    assert rows[:-2] == expected, page.inner_text("body")
-    print(f"{len(expected)} digests match")
+    assert rows[:-2][:count] == expected[:count], page.inner_text("body")
+    print(f"{len(expected[:count])} digests match")
     return rows
+
+
+def the_first_digests_match(page: Page) -> None:
+    verdicts(page, f"#verdicts li:nth-child({FIRST_DIGESTS}):not([data-verdict=open])", FIRST_DIGESTS)
 
 
 def the_digests_match(page: Page) -> None:
@@ -151,8 +161,9 @@ def the_studio_renders_a_picked_image(page: Page) -> None:
 
 
 MESSAGES = [without_webgpu_pages_say_so, an_unknown_case_stays_text, a_refused_shader_is_told]
-QUICK = [*MESSAGES, without_a_model_the_studio_saves_its_source, the_digests_match]
+QUICK = [*MESSAGES, without_a_model_the_studio_saves_its_source, the_first_digests_match]
 FULL = [*QUICK[:-1], the_studio_renders_a_picked_image, the_digests_and_the_frames_match]
+CHECKS = {"": QUICK, "--digests": [the_digests_match], "--full": FULL}
 
 
 class Quiet(http.server.SimpleHTTPRequestHandler):
@@ -177,14 +188,14 @@ def run(check: Callable[[Page], None], page: Page, site: str, screenshots: Path)
     assert not faults
 
 
-def main(folder: str, screenshots: str, *options: str) -> None:
+def main(folder: str, screenshots: str, option: str = "") -> None:
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=folder))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     site = f"http://127.0.0.1:{server.server_port}/"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium") or "chromium", args=FLAGS)
         context = browser.new_context(base_url=site, viewport={"width": 1280, "height": 800})
-        for check in FULL if "--full" in options else QUICK:
+        for check in CHECKS[option]:
             run(check, context.new_page(), site, Path(screenshots))
 
 

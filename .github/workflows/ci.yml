@@ -15,6 +15,10 @@ jobs:
   checks:
     # Debian 12 has the ffmpeg, Mesa and Chromium that the checks are known to pass with.
     runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        steps: ["", long, wine, arm macos]
     container: rust:1.95-bookworm
     timeout-minutes: 60
     steps:
@@ -26,4 +30,8 @@ jobs:
           rustup component add clippy rustfmt
           .ci/apt python3-venv
           git config --global --add safe.directory "$PWD"
-      - run: .ci/run
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - run: .ci/run ${{ matrix.steps }}

@@ -20,7 +20,7 @@ fn generated_records_match() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn reference_matches_the_small_model_at_33x33() {
     check(golden::ALL[0]);
 }

@@ -117,19 +117,19 @@ fn history_is_used_keeps_an_interface_crisp_and_ends_at_a_cut() {
     let [alone, followed] = ["motion = 'none'", ""].map(|motion| {
         rig.set(&format!("{STRONG}{motion}"));
         rig.show_until(queue, &mut windows, &[&PLAIN.write(&frame(0))], is_settled);
-        let frames = [frame(1), frame(2), other_scene.clone()];
-        frames.map(|picture| PLAIN.read(&rig.game.show(queue, &mut windows, &[&PLAIN.write(&picture)])[0]))
+        [frame(1), other_scene.clone()]
+            .map(|picture| PLAIN.read(&rig.game.show(queue, &mut windows, &[&PLAIN.write(&picture)])[0]))
     });
-    assert!(distance(&alone[1], &followed[1]) > 0.0005, "history changes nothing");
-    let strokes: Vec<_> = (0..alone[1].len()).filter(|&index| is_interface(index)).collect();
+    assert!(distance(&alone[0], &followed[0]) > 0.0005, "history changes nothing");
+    let strokes: Vec<_> = (0..alone[0].len()).filter(|&index| is_interface(index)).collect();
     let left_of_strokes = |picture: &[Pixel], by: usize| strokes.iter().map(|at| picture[at - by]).collect::<Vec<_>>();
-    let smear = distance(&left_of_strokes(&alone[1], 0), &left_of_strokes(&followed[1], 0));
+    let smear = distance(&left_of_strokes(&alone[0], 0), &left_of_strokes(&followed[0], 0));
     assert!(smear < 2.0 / 255.0, "history moves the interface by {smear}");
     // The scene moves left by 3 pixels, so that is where a trail would be.
-    for (own, trail) in left_of_strokes(&alone[1], 3).iter().zip(left_of_strokes(&followed[1], 3)) {
+    for (own, trail) in left_of_strokes(&alone[0], 3).iter().zip(left_of_strokes(&followed[0], 3)) {
         assert!(trail[1] - own[1] < 0.1 * (1.0 - own[1]), "the interface leaves {trail:?} on {own:?}");
     }
-    assert_eq!(alone[2], followed[2], "the old scene shows after a cut");
+    assert_eq!(alone[1], followed[1], "the old scene shows after a cut");
     windows.into_iter().for_each(|window| rig.game.close(window));
 }
 

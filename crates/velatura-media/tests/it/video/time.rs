@@ -57,10 +57,17 @@ fn a_clock_that_wraps_or_starts_before_zero_loses_nothing() {
     folder.ffmpeg(&format!("{} {H264} -c:a aac base.mp4", picture_and_sound(2.0)));
     let early = "-c copy -output_ts_offset -0.5 -avoid_negative_ts disabled negative.mkv";
     folder.ffmpeg(&format!("-i base.mp4 {early} -c copy -output_ts_offset 95441.3 wraps.ts"));
-    for (input, output) in [("negative.mkv", "a.mp4"), ("negative.mkv", "b.mkv"), ("wraps.ts", "c.mp4")] {
+    let sound_starts = |file: &str| -> f64 {
+        let packets = folder.probe(file, "-select_streams a:0 -show_entries packet=pts_time");
+        packets["packets"][0]["pts_time"].as_str().unwrap().parse().unwrap()
+    };
+    // Sound leads by its priming packet. In Matroska, ffmpeg's versions differ in where they put that.
+    let in_matroska = -0.5 - sound_starts("negative.mkv");
+    let cases =
+        [("negative.mkv", "a.mp4", in_matroska), ("negative.mkv", "b.mkv", in_matroska), ("wraps.ts", "c.mp4", 0.021)];
+    for (input, output, lead) in cases {
         folder.pass_noting(input, output, 0);
-        let lead = folder.assert_steady(output, 50) - folder.times(output, "a:0")[0];
-        assert_near(lead, 0.021, 0.003);
+        assert_near(folder.assert_steady(output, 50) - sound_starts(output), lead, 0.003);
         assert_near(folder.sound(output), 2.02, 0.03);
     }
 }

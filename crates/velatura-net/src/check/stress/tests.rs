@@ -74,7 +74,7 @@ macro_rules! faulty_step {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn norms_show_double_rounding() {
     struct Twice;
     impl Arithmetic for Twice {
@@ -87,7 +87,7 @@ fn norms_show_double_rounding() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn every_merge_shows_double_rounding() {
     struct Twice;
     impl Arithmetic for Twice {
@@ -100,7 +100,7 @@ fn every_merge_shows_double_rounding() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn both_half_steps_show_double_rounding() {
     faulty_step!(Twice, |acc, a, b| f16::from_f32(unrounded(acc.to_f64(), a, b, T::FRACTION_BITS) as f32));
     let shown = showing(&case("single rounding in half steps"), Twice);
@@ -108,7 +108,7 @@ fn both_half_steps_show_double_rounding() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn the_head_shows_subnormals_given_their_own_exponent() {
     #[derive(Clone, Copy)]
     struct Normalised(f64);
@@ -132,7 +132,7 @@ fn the_head_shows_subnormals_given_their_own_exponent() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn wide_halves_give_a_head_with_every_exponent_from_the_least_to_9() {
     let head = trace(&case("halves of every size"), Legal).head;
     let missing: Vec<_> =
@@ -150,19 +150,19 @@ impl<const BITS: u16> Arithmetic for Floor<BITS> {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn zero_tokens_show_a_norm_without_a_floor() {
     assert_shows_down_to(6, "all-zero tokens", Floor::<0>);
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn faint_norms_show_a_floor_at_the_least_normal_half_in_window_and_global_blocks() {
     assert_shows_down_to(6, "norms around their floor", Floor::<0x0400>);
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn overflow_shows_a_floor_that_drops_nan() {
     struct DropsNan;
     impl Arithmetic for DropsNan {
@@ -176,7 +176,7 @@ fn overflow_shows_a_floor_that_drops_nan() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn signed_zeros_show_a_step_that_keeps_a_negative_zero() {
     faulty_step!(Keeps, |acc, a, b| Some(dot(acc, a, b)).filter(|&sum| sum != acc).unwrap_or(acc));
     // A global block adds spans, and -0 + +0 is +0 with or without the fault.
@@ -185,13 +185,13 @@ fn signed_zeros_show_a_step_that_keeps_a_negative_zero() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn saturation_reaches_every_boundary() {
     assert_everywhere(&trace(&case("saturation"), Legal), &[0x7e, 0xfe]);
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn nan_weights_load_as_zero() {
     let case = case("NaN weight codes");
     let Op::Block(block) = &case.network.steps[1].op else { panic!("block 0 follows the entry") };
@@ -201,7 +201,7 @@ fn nan_weights_load_as_zero() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn large_weights_show_one_more_kept_bit() {
     faulty_step!(Wider, |acc, a, b| if acc.is_finite() {
         round(unrounded(acc.to_f64(), a, b, T::FRACTION_BITS + 1))
@@ -212,7 +212,7 @@ fn large_weights_show_one_more_kept_bit() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn overflow_shows_an_accumulator_that_recovers() {
     faulty_step!(Recovers, |acc, a, b| dot(acc.clamp(f16::MIN, f16::MAX), a, b));
     assert_shows_down_to(6, "accumulators that overflow", Recovers);
@@ -220,7 +220,7 @@ fn overflow_shows_an_accumulator_that_recovers() {
 }
 
 #[test]
-#[ignore = "slow: .ci/run runs it"]
+#[ignore = "slower: `.ci/run long` runs it"]
 fn a_mismatch_says_how_many_where_first_and_both_values() {
     let case = case("rejoin at depth 1");
     let (mut expected, mut engine) = (case.reference().unwrap(), Reference::new(case.network.clone(), case.field));
