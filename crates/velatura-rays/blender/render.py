@@ -75,11 +75,17 @@ def main() -> None:
         # The narrowest filter makes each pixel a point sample.
         scene.cycles.pixel_filter_type, scene.cycles.filter_width = "GAUSSIAN", 0.01
     frames = {}
+    last_camera = None
     for number in range(scene.frame_start, scene.frame_end + 1):
+        # This also changes to the camera that a marker binds.
         scene.frame_set(number)
+        if scene.camera is None:
+            sys.exit(f"error: the scene has no camera at frame {number}; add one, or bind one to a marker")
         phase = number % PHASES + 1
         jitter = (0.0, 0.0) if args.no_jitter else (halton(phase, 2) - 0.5, halton(phase, 3) - 0.5)
         frames[number] = render_frame(scene, folder / f"frame_{number:04}.exr", jitter)
+        frames[number]["reset"] = scene.camera != last_camera
+        last_camera = scene.camera
         staged = folder / ".cameras.json"
         staged.write_text(json.dumps({"frames": frames}))
         staged.replace(folder / "cameras.json")

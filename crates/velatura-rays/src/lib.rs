@@ -49,3 +49,7 @@ pub use prepared::{Lobes, Prepared};
 pub use reconstructor::Reconstructor;
 pub use upscaler::{Upscaler, jitter};
 pub use wgpu;
+
+/// The script that renders a Blender scene for `velatura reconstruct`.
+#[doc(hidden)]
+pub const BLENDER_SCRIPT: &str = include_str!("../blender/render.py");
