@@ -15,8 +15,10 @@ mod samples;
 mod staged;
 #[cfg(not(target_family = "wasm"))]
 pub mod video;
+mod view;
 
 pub use error::{Error, ErrorKind, Result};
 pub use half::f16;
 pub use samples::{Depth, Sample, Samples};
 pub use staged::Staged;
+pub use view::ViewTransform;

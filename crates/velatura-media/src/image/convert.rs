@@ -1,9 +1,9 @@
 //! Fitting a picture to what a format can hold, with a note for everything that is lost.
 
 use super::{Alpha, Format, Image, check_size, icc, text};
-use crate::Depth;
-use crate::colour::{luma, recolour, srgb_decode, srgb_encode};
+use crate::colour::{luma, recolour, srgb_decode};
 use crate::error::{Fault, refuse};
+use crate::{Depth, ViewTransform};
 
 pub(super) fn fit(mut image: Image, format: Format) -> Result<Image, Fault> {
     if format != Format::Exr {
@@ -100,18 +100,23 @@ fn enter_exr(image: &mut Image) {
 fn to_display(image: &mut Image, format: Format) {
     let (from, alpha) = (image.samples.depth(), image.alpha);
     let to = if from == Depth::U8 || format != Format::Png { Depth::U8 } else { Depth::U16 };
-    let encode = image.linear && from.is_float();
+    let encode = image.is_scene_light();
+    let view = image.view_transform;
     if encode {
         // A profile for linear samples would be wrong for encoded ones.
         image.metadata.icc = None;
         image.linear = false;
-        image.notes.push(format!("{format} gets sRGB, clipped at 1; .exr and .tif keep linear light and its range"));
+        if view == ViewTransform::Standard {
+            image
+                .notes
+                .push(format!("{format} gets sRGB, clipped at 1; .exr and .tif keep linear light and its range"));
+        }
     } else if from != to {
         image.notes.push(format!("{format} holds fewer bits than the source; .tif keeps them all"));
     }
     if from != to || alpha == Alpha::Premultiplied {
-        let curve = |c: f32| if encode { srgb_encode(c) } else { c };
-        image.samples = image.samples.map(to, |pixel| recolour(straight(pixel, alpha), |colour| colour.map(curve)));
+        let show = |colour| if encode { view.show(colour) } else { colour };
+        image.samples = image.samples.map(to, |pixel| recolour(straight(pixel, alpha), show));
         image.alpha = if alpha == Alpha::None { Alpha::None } else { Alpha::Straight };
     }
 }

@@ -128,6 +128,11 @@ impl Format {
         Self::from_extension(path.extension()?.to_str()?)
     }
 
+    /// Whether it is written with display-encoded integers alone.
+    pub fn is_for_a_screen(self) -> bool {
+        matches!(self, Self::Png | Self::Jpeg | Self::WebP)
+    }
+
     /// The extension under which a picture of this format is written: its own, or PNG's if it is only read.
     pub fn extension(self) -> &'static str {
         match self {

@@ -32,7 +32,7 @@ pub use format::{Format, can_be_video, is_picture};
 
 use crate::colour::{Gamut, recolour, transform};
 use crate::error::{At, Error, ErrorKind, Failure, Fault, Result, refuse};
-use crate::{Depth, Samples, Staged};
+use crate::{Depth, Samples, Staged, ViewTransform};
 
 /// The most pixels that a file may hold.
 pub const MAX_PIXELS: usize = 16384 * 16384;
@@ -85,6 +85,8 @@ pub struct Image {
     pub grey: bool,
     /// Whether samples are linear light, and not display-encoded.
     pub linear: bool,
+    /// How floats of linear light are shown, in a format that holds only integers.
+    pub view_transform: ViewTransform,
     /// What travels with the pixels.
     pub metadata: Metadata,
     /// What the user should know about how the file was read.
@@ -130,7 +132,18 @@ impl Image {
     pub fn new(width: usize, height: usize, samples: Samples) -> Self {
         assert_eq!(samples.count(), width * height, "the pixels do not fill the image");
         let (linear, metadata) = (samples.depth().is_float(), Metadata::default());
-        Self { width, height, samples, alpha: Alpha::None, grey: false, linear, metadata, notes: Vec::new() }
+        let view_transform = ViewTransform::Standard;
+        Self {
+            width,
+            height,
+            samples,
+            alpha: Alpha::None,
+            grey: false,
+            linear,
+            view_transform,
+            metadata,
+            notes: Vec::new(),
+        }
     }
 
     /// Reads a file, whose format is known by its content, and turns it upright.
@@ -235,6 +248,11 @@ impl Image {
             }),
         };
         Self { samples, metadata: self.metadata.clone(), notes: Vec::new(), ..*self }
+    }
+
+    /// Whether it takes [`Self::view_transform`] on its way to a screen.
+    pub fn is_scene_light(&self) -> bool {
+        self.linear && self.samples.depth().is_float()
     }
 
     /// The picture as a screen shows it: display-encoded, within its display window, with straight alpha.

@@ -39,7 +39,7 @@ impl Window {
 
 /// All the channels of an image file, as they are stored. Formats other than OpenEXR have R, G, B and A, or Y.
 #[derive(Clone, Debug)]
-pub struct Channels(Arc<File>);
+pub struct Channels(pub(super) Arc<File>);
 
 impl Channels {
     /// Reads a file, which need not hold a picture.

@@ -1,5 +1,6 @@
 //! OpenEXR. The whole file is kept beside the picture, and writing replaces only the chosen layer's colour.
 
+mod beside;
 mod channels;
 mod enlarge;
 mod layers;
@@ -151,18 +152,26 @@ fn updated_file(image: &Image, source: &Source) -> File {
         let data = &mut part.channel_data.list[index].sample_data;
         *data = plane(&image.samples, lane, matches!(data, FlatSamples::F16(_)));
     }
+    make_lossless(&mut file);
+    file
+}
+
+/// Compressing again must not cost the other channels anything.
+fn make_lossless(file: &mut File) {
     for part in &mut file.layer_data {
-        // Compressing again must not cost the other channels anything.
         if part.encoding.compression.may_loose_data() {
             part.encoding.compression = Compression::ZIP16;
         }
         part.encoding.line_order = LineOrder::Increasing;
     }
-    file
 }
 
 pub(super) fn encode(image: &Image) -> Result<Vec<u8>, Fault> {
     let file = image.metadata.exr.as_ref().map_or_else(|| plain_file(image), |source| updated_file(image, source));
+    to_bytes(&file)
+}
+
+fn to_bytes(file: &File) -> Result<Vec<u8>, Fault> {
     let mut bytes = Cursor::new(Vec::new());
     file.write().skip_compatibility_checks().to_buffered(&mut bytes)?;
     Ok(bytes.into_inner())
