@@ -55,11 +55,8 @@ pub struct Flags<const ALL: bool> {
 impl<const ALL: bool> Flags<ALL> {
     /// The settings that have a flag here, in the order of the help.
     fn offered() -> Vec<Setting> {
-        let is_of_look = |setting: &Setting| {
-            setting.is_control() || matches!(setting.topic(), Topic::Encoding | Topic::Scale | Topic::Engine)
-        };
-        let mut settings: Vec<_> =
-            Setting::all().filter(|setting| setting.name() != WITHOUT_FLAG && (ALL || is_of_look(setting))).collect();
+        let is_offered = |setting: &Setting| setting.name() != WITHOUT_FLAG && (ALL || setting.is_of_the_network());
+        let mut settings: Vec<_> = Setting::all().filter(is_offered).collect();
         settings.sort_by_key(|setting| {
             let is_first =
                 if setting.topic() == Topic::Network { setting.name() != ENABLED } else { !setting.is_control() };

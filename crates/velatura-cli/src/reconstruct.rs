@@ -8,16 +8,19 @@ use std::path::PathBuf;
 const EXAMPLES: &str = "Examples:
   velatura reconstruct 'shot/frame_####.exr' -o clean
   velatura reconstruct shot -o 'big/frame_####.png' --upscale 2
-  velatura reconstruct shot -o done --size 1920x1080 --neural --intensity 0.7
+  velatura reconstruct shot -o shot.mp4 --view agx --neural --intensity 0.7
+  velatura reconstruct --blender-script -o render.py
 
 The filters are Velatura's own. They are not DLSS or FSR, and need no model.
 The model, the controls and the grade apply with --neural.";
 
 pub const COMMON_FLAGS: CommonFlags = &[
-    ("output", "A folder, a name with ####, or one file"),
+    ("output", "A folder, a name with ####, a video or one file"),
     ("overwrite", "Replace outputs that exist"),
     ("upscale", "Enlarge by this factor, from 1 to 2"),
     ("size", "Enlarge to this size"),
+    ("no_denoise", "Only enlarge"),
+    ("view", "standard or agx, for PNG, JPEG, WebP and video"),
     ("cameras", "Each frame's matrices and jitter"),
     ("layer", "The view layer"),
     ("neural", "Pass the clean frames through the network"),
@@ -28,14 +31,29 @@ pub const COMMON_FLAGS: CommonFlags = &[
 #[command(allow_negative_numbers = true, after_help = EXAMPLES)]
 pub struct Args {
     /// One sequence of multi-layer OpenEXR files with Blender's passes: a folder, a name with ####, or files
-    #[arg(required = true, value_name = "INPUT")]
+    #[arg(required_unless_present = "blender_script", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// A folder, a sequence such as out_####.png, or a file for a single frame
+    /// A folder, a sequence such as out_####.png, a video, or a file for a single frame
     #[arg(short, long)]
     output: PathBuf,
     /// Replace outputs that exist. An input is never replaced
     #[arg(long)]
     overwrite: bool,
+    /// Write the script that renders a Blender scene's frames for this command, and do nothing else
+    #[arg(long, conflicts_with = "inputs")]
+    blender_script: bool,
+    /// How PNG, JPEG, WebP and video show light: clipped at 1, or as Blender does by default [default: standard]
+    #[arg(long, value_name = "WORD", value_parser = ["standard", "agx"])]
+    view: Option<String>,
+    /// The frames a second of a video, such as 25 or 30000/1001 [default: 24]
+    #[arg(long, value_name = "RATE")]
+    fps: Option<String>,
+    /// Leave the denoiser out, for frames that are clean. They need only colour, depth and motion
+    #[arg(long, conflicts_with_all = ["roughness", "albedo_floor", "halo_limit"])]
+    no_denoise: bool,
+    /// Draw on earlier frames alone, as a game does. The first frames of a shot are then noisier
+    #[arg(long)]
+    no_look_ahead: bool,
     /// Write 32-bit floats to OpenEXR and TIFF, and not halves
     #[arg(long)]
     float: bool,
@@ -82,21 +100,26 @@ fn size(text: &str) -> Result<[u32; 2], String> {
 #[cfg(feature = "wgpu")]
 pub fn run(args: &Args) -> Result<()> {
     use crate::console::Console;
-    use crate::options::Usage;
-    use velatura_jobs::{FilterSettings, Reconstruction, Settings};
+    use velatura_jobs::settings::Setting;
+    use velatura_jobs::{FilterSettings, Reconstruction};
 
-    let mut settings = args.look.settings()?;
-    if args.look.has("encoding") || args.look.has("alpha") {
-        anyhow::bail!(Usage("--encoding and --alpha do not apply: frames are HDR and premultiplied".into()));
+    if args.blender_script {
+        velatura_jobs::write_blender_script(&args.output, args.overwrite)?;
+        return crate::say!("blender --background scene.blend --python {} -- shot --samples 4", args.output.display());
     }
+    let mut settings = args.look.settings()?;
     // A preset may have been made for other files.
-    settings.encoding = None;
-    settings.alpha = None;
-    if !args.neural && settings != Settings::default() {
-        anyhow::bail!(Usage("the model, its device and its controls have no effect without --neural".into()));
+    settings.encoding.take_if(|_| !args.look.has("encoding"));
+    settings.alpha.take_if(|_| !args.look.has("alpha"));
+    for (name, text) in [("view", &args.view), ("fps", &args.fps)] {
+        if let Some(text) = text {
+            Setting::named(name)?.set(&mut settings, text.as_ref())?;
+        }
     }
     let filters = FilterSettings {
         float: args.float,
+        denoise: !args.no_denoise,
+        look_ahead: !args.no_look_ahead,
         upscale: args.upscale.unwrap_or(1.0),
         size: args.size,
         cameras: args.cameras.clone(),
@@ -111,7 +134,8 @@ pub fn run(args: &Args) -> Result<()> {
         output: args.output.clone(),
         overwrite: args.overwrite,
         filters,
-        neural: args.neural.then_some(settings),
+        neural: args.neural,
+        settings,
     };
     let console = Console::new(Some(|written| format!(" ({}x{})", written.size[0], written.size[1])), false);
     console.finish(job.run(&console)?, "frames")

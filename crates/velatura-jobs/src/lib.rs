@@ -25,6 +25,8 @@
 mod error;
 mod motion;
 #[cfg(feature = "files")]
+mod movie;
+#[cfg(feature = "files")]
 mod names;
 #[cfg(feature = "files")]
 mod observer;
@@ -42,7 +44,7 @@ pub use motion::MotionFollower;
 #[cfg(feature = "files")]
 pub use observer::{Observer, Unit};
 #[cfg(feature = "reconstruct")]
-pub use reconstruct::{FilterSettings, Reconstruction};
+pub use reconstruct::{FilterSettings, Reconstruction, write_blender_script};
 #[cfg(feature = "files")]
 pub use render::{FixtureWriter, Render, Share, ShareGroup};
 pub use renderer::LazyRenderer;

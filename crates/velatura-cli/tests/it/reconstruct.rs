@@ -5,7 +5,11 @@ mod cycles;
 #[cfg(feature = "wgpu")]
 mod files;
 #[cfg(feature = "wgpu")]
+mod finishing;
+#[cfg(feature = "wgpu")]
 mod sequences;
+#[cfg(feature = "wgpu")]
+mod shots;
 
 #[cfg(not(feature = "wgpu"))]
 #[test]

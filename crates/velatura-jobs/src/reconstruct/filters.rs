@@ -1,7 +1,8 @@
 //! The denoiser and the upscaler on a device of their own, with frames that come from the host and go back.
 
 use super::cameras::Shot;
-use super::passes::{Passes, Pixels};
+use super::layer::Pixels;
+use super::passes::{Passes, Surfaces};
 use super::request::FilterSettings;
 use crate::observer::Observer;
 use crate::{Error, ErrorKind, Result};
@@ -15,7 +16,7 @@ pub struct Filters {
     queue: wgpu::Queue,
     /// The first thing that the device objected to.
     failure: Arc<OnceLock<String>>,
-    denoiser: Denoiser,
+    denoiser: Option<Denoiser>,
     upscaler: Option<Upscaler>,
     inputs: Vec<wgpu::Texture>,
     largest_input: [u32; 2],
@@ -48,14 +49,20 @@ impl Filters {
 
         // The first frame gives them their sizes.
         let size = [1, 1];
-        let mut denoiser = Denoiser::new(&device, &queue, size, Rgba32Float)?;
-        if let Some(floor) = settings.albedo_floor {
-            denoiser.settings_mut().albedo_floor = floor;
+        let mut denoiser = settings.denoise.then(|| Denoiser::new(&device, &queue, size, Rgba32Float)).transpose()?;
+        if let Some(denoiser) = &mut denoiser {
+            if let Some(floor) = settings.albedo_floor {
+                denoiser.settings_mut().albedo_floor = floor;
+            }
+            denoiser.settings_mut().halo_limit = settings.halo_limit;
         }
-        denoiser.settings_mut().halo_limit = settings.halo_limit;
         let upscaler = upscales.then(|| Upscaler::new(&device, &queue, size, size, Rgba32Float)).transpose()?;
         let inputs = Vec::new();
         Ok(Self { device, queue, failure, denoiser, upscaler, inputs, largest_input: size, output_size: size })
+    }
+
+    pub fn has_a_stage(&self) -> bool {
+        self.denoiser.is_some() || self.upscaler.is_some()
     }
 
     /// Fails from the first time that the device does. No later frame can work.
@@ -65,44 +72,58 @@ impl Filters {
         Err(Error::new(ErrorKind::Device, failure.trim()).about(what))
     }
 
-    /// One frame. History lasts while `largest_input` and `output_size` stay the same.
+    /// One frame, whose `motion` leads to the last that ran. History lasts while `largest_input` and `output_size` stay the same.
     pub fn run(
         &mut self,
         passes: &Passes,
+        motion: &Pixels,
         shot: Shot,
         largest_input: [u32; 2],
         output_size: [u32; 2],
     ) -> Result<Pixels> {
+        if !self.has_a_stage() {
+            return Ok(passes.colour.clone());
+        }
         if (largest_input, output_size) != (self.largest_input, self.output_size) {
             if let Some(upscaler) = &mut self.upscaler {
                 upscaler.resize(largest_input, output_size)?;
             }
-            self.denoiser.resize(largest_input)?;
+            if let Some(denoiser) = &mut self.denoiser {
+                denoiser.resize(largest_input)?;
+            }
             self.largest_input = largest_input;
             self.output_size = output_size;
         }
-        let Passes { size, colour, depth, motion, normal, diffuse, specular, emission, .. } = passes;
-        let planes = [colour, depth, motion, normal, diffuse, specular, emission];
+        let Passes { size, colour, depth, surfaces, .. } = passes;
+        let mut planes = vec![colour, depth, motion];
+        if self.denoiser.is_some()
+            && let Some(Surfaces { normal, diffuse, specular, emission }) = surfaces
+        {
+            planes.extend([normal, diffuse, specular, emission]);
+        }
         if self.inputs.first().is_none_or(|texture| [texture.width(), texture.height()] != *size) {
             self.inputs = planes.iter().map(|_| transfer::texture(&self.device, Rgba32Float, *size)).collect();
         }
         self.check()?;
-        let [colour, depth, motion, normal, diffuse, specular, emission] = std::array::from_fn(|index| {
-            transfer::upload(&self.queue, &self.inputs[index], planes[index]);
-            &self.inputs[index]
-        });
-        let mut frame = Frame::new(colour, Depth::Linear(depth), motion);
-        frame.normal = Some(normal);
-        frame.diffuse_albedo = Some(diffuse);
-        frame.specular_albedo = Some(specular);
-        frame.emission = Some(emission);
+        for (texture, plane) in self.inputs.iter().zip(planes) {
+            transfer::upload(&self.queue, texture, plane);
+        }
+        let mut frame = Frame::new(&self.inputs[0], Depth::Linear(&self.inputs[1]), &self.inputs[2]);
+        if let [normal, diffuse, specular, emission] = &self.inputs[3..] {
+            frame.normal = Some(normal);
+            frame.diffuse_albedo = Some(diffuse);
+            frame.specular_albedo = Some(specular);
+            frame.emission = Some(emission);
+        }
         frame.camera = shot.camera;
         frame.jitter = shot.jitter;
         frame.reset = shot.reset;
 
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        self.denoiser.record(&mut encoder, &frame)?;
-        frame.color = self.denoiser.output();
+        if let Some(denoiser) = &mut self.denoiser {
+            denoiser.record(&mut encoder, &frame)?;
+            frame.color = denoiser.output();
+        }
         if let Some(upscaler) = &mut self.upscaler {
             upscaler.record(&mut encoder, &frame)?;
             frame.color = upscaler.output();

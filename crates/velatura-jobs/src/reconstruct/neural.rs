@@ -1,9 +1,10 @@
 //! The network after the filters, on any back end.
 
-use super::passes::{Passes, Pixels};
+use super::layer::Pixels;
+use super::passes::Passes;
 use crate::observer::Observer;
 use crate::settings::Settings;
-use crate::{Error, LazyRenderer, Result};
+use crate::{LazyRenderer, Result};
 use velatura::tools::Upscale;
 use velatura::{Alpha, Encoding, Format, Frame, Image, ImageMut, Model, Motion};
 
@@ -16,10 +17,6 @@ pub struct Neural<'a> {
 
 impl<'a> Neural<'a> {
     pub fn open(settings: &'a Settings, observer: &'a dyn Observer) -> Result<Self> {
-        settings.check()?;
-        if settings.encoding.is_some() || settings.alpha.is_some() {
-            return Err(Error::usage("`encoding` and `alpha` do not apply: frames are HDR and premultiplied"));
-        }
         Ok(Self { settings, observer, model: settings.open_model()?.into_model(), renderer: LazyRenderer::default() })
     }
 

@@ -1,30 +1,13 @@
 //! Blender's passes, out of one OpenEXR file and into the filters' conventions.
 
+use super::layer::{self, Layer, Pixels};
+use super::mend;
 use super::request::FilterSettings;
 use crate::Result;
 use crate::error::refuse;
 use std::path::Path;
-use velatura_media::image::{Channels, Format};
-
-pub type Pixels = Vec<[f32; 4]>;
-
-/// The names that a pass has had, best first, and the ways in which its channels are lettered.
-struct Pass(&'static [&'static str], &'static [&'static str]);
-
-const RGB: &[&str] = &["RGB"];
-const COLOUR: Pass = Pass(&["Noisy Image", "Combined", "Image"], &["RGBA", "RGB"]);
-const DEPTH: Pass = Pass(&["Depth", "Z"], &["Z", "V", "R"]);
-const VECTOR: Pass = Pass(&["Vector"], &["XY", "RG"]);
-const NORMAL: Pass = Pass(&["Normal"], &["XYZ", "RGB"]);
-const DIFFUSE: Pass = Pass(&["DiffCol", "Diffuse Color"], RGB);
-const GLOSSY: Pass = Pass(&["GlossCol", "Glossy Color"], RGB);
-const TRANSMISSION: Pass = Pass(&["TransCol", "Transmission Color"], RGB);
-const EMISSION: [Pass; 2] = [Pass(&["Emit", "Emission"], RGB), Pass(&["Env", "Environment"], RGB)];
-const ROUGHNESS: Pass = Pass(&["Roughness"], &["X", "V", "R"]);
-
-const MAX_SIDE: usize = 16384;
-/// What a dielectric reflects head on.
-const DIELECTRIC: f32 = 0.04;
+use velatura_media::image::Channels;
+use velatura_rays::Camera;
 
 pub struct Passes {
     pub size: [u32; 2],
@@ -32,149 +15,163 @@ pub struct Passes {
     pub depth: Pixels,
     /// In pixels toward the previous frame, with y down.
     pub motion: Pixels,
+    /// The same toward the next frame.
+    pub onward: Option<Vec<[f32; 2]>>,
+    /// They are there whenever the frame is to be denoised.
+    pub surfaces: Option<Surfaces>,
+    /// The whole file.
+    pub channels: Channels,
+    /// The names of the channels that a result takes the place of.
+    pub picture_channels: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+/// The denoiser's guides.
+pub struct Surfaces {
     /// With the roughness.
     pub normal: Pixels,
     pub diffuse: Pixels,
     pub specular: Pixels,
     pub emission: Pixels,
-    pub notes: Vec<String>,
-}
-
-/// One view layer of a file.
-struct Layer {
-    channels: Channels,
-    names: Vec<String>,
-    /// Its name and a dot, or nothing.
-    prefix: String,
-}
-
-impl Layer {
-    fn find(&self, Pass(titles, letterings): &Pass) -> Option<Vec<&String>> {
-        let channel = |title, letter| {
-            let wanted = format!("{}{title}.{letter}", self.prefix);
-            self.names.iter().find(|name| name.eq_ignore_ascii_case(&wanted))
-        };
-        let mut spellings = titles.iter().flat_map(|title| letterings.iter().map(move |letters| (title, letters)));
-        spellings.find_map(|(title, letters)| letters.chars().map(|letter| channel(title, letter)).collect())
-    }
-
-    /// Channels that the pass lacks are 1. Outside the data window, the others are 0.
-    fn read(&self, pass: &Pass) -> Option<Pixels> {
-        let window = self.channels.frame_window();
-        let planes = self.find(pass)?.into_iter().map(|name| self.channels.get(name, window, 0.0));
-        let planes = planes.collect::<Option<Vec<_>>>()?;
-        let pixel = |index: usize| std::array::from_fn(|lane| planes.get(lane).map_or(1.0, |plane| plane[index]));
-        Some((0..window.width * window.height).map(pixel).collect())
-    }
-
-    /// Chooses among the layers that have a colour, preferring those with guides.
-    fn choose(&mut self, wanted: Option<&str>, notes: &mut Vec<String>) -> Result<()> {
-        let prefix_of =
-            |name: &String| name.rmatch_indices('.').nth(1).map_or(String::new(), |(at, _)| name[..=at].into());
-        let mut all: Vec<String> = self.names.iter().map(prefix_of).collect();
-        all.sort();
-        all.dedup();
-        let mut having = |pass| -> Vec<String> {
-            let has = |prefix: &&String| {
-                self.prefix.clone_from(prefix);
-                self.find(&COLOUR).and(self.find(pass)).is_some()
-            };
-            all.iter().filter(has).cloned().collect()
-        };
-        let mut layers = having(&DEPTH);
-        if layers.is_empty() {
-            layers = having(&COLOUR);
-        }
-        let labels: Vec<_> = layers.iter().map(|prefix| prefix.trim_end_matches('.')).collect();
-        let index = match wanted {
-            Some(wanted) => match labels.iter().position(|label| label.eq_ignore_ascii_case(wanted)) {
-                Some(index) => index,
-                None => refuse!("has no view layer named {wanted}; it has {labels:?}"),
-            },
-            None => 0,
-        };
-        if wanted.is_none() && labels.len() > 1 {
-            notes.push(format!("using the layer {}; `layer` chooses among {labels:?}", labels[0]));
-        }
-        self.prefix = layers.get(index).cloned().unwrap_or_default();
-        Ok(())
-    }
 }
 
 impl Passes {
-    pub fn read(path: &Path, settings: &FilterSettings) -> Result<Self> {
-        let format = Format::of_file(path)?;
-        if format != Format::Exr {
-            refuse!("is a {format} file, which holds no passes; save as OpenEXR MultiLayer");
-        }
-        let channels = Channels::open(path)?;
-        let [width, height] = channels.frame_size();
-        if width.max(height) > MAX_SIDE {
-            refuse!("is {width}x{height}, and the limit is {MAX_SIDE} pixels a side");
-        }
+    pub fn read(path: &Path, settings: &FilterSettings, camera: Option<Camera>) -> Result<Self> {
         let mut notes = Vec::new();
-        let mut layer = Layer { names: channels.names(), channels, prefix: String::new() };
-        layer.choose(settings.layer.as_deref(), &mut notes)?;
-        let required = [&COLOUR, &DEPTH, &VECTOR, &NORMAL, &DIFFUSE, &GLOSSY];
-        let [Some(colour), Some(depth), Some(mut motion), Some(mut normal), Some(diffuse), Some(mut specular)] =
-            required.map(|pass| layer.read(pass))
-        else {
-            let labels = ["Combined", "Z", "Vector", "Normal", "Diffuse Color", "Glossy Color"];
-            let missing: Vec<_> =
-                labels.into_iter().zip(required).filter(|(_, pass)| layer.find(pass).is_none()).collect();
-            let missing = missing.iter().map(|(label, _)| *label).collect::<Vec<_>>().join(", ");
-            refuse!(
-                "lacks these passes: {missing}; turn them on, turn motion blur off, and save as OpenEXR MultiLayer"
-            );
-        };
-        motion.iter_mut().for_each(|vector| vector[1] = -vector[1]);
-        let roughness = layer.read(&ROUGHNESS);
-        if roughness.is_none() {
-            let usual = settings.roughness;
+        let layer = Layer::open(path, settings.layer.as_deref(), &mut notes)?;
+        check_passes(&layer, settings.denoise)?;
+        let checked = |pass| layer.read(pass).expect("the file has been seen to hold it");
+        let colour = checked(if settings.denoise { &layer::COLOUR } else { &layer::FINISHED_COLOUR });
+        let mut depth = checked(&layer::DEPTH);
+        let mut motion = checked(&layer::VECTOR);
+        for vector in &mut motion {
+            vector[1] = -vector[1];
+        }
+        let onward = layer.read(&layer::NEXT_VECTOR).map(|pixels| pixels.iter().map(|it| [-it[0], it[1]]).collect());
+
+        let mut surfaces = Surfaces::read(&layer, &mut depth, camera);
+        if settings.denoise
+            && let Some(surfaces) = &mut surfaces
+        {
+            surfaces.set_roughness(&layer, settings.roughness, &mut notes);
+        }
+        let size = layer.channels.frame_size().map(|side| side as u32);
+        let picture_channels = layer.find(&layer::FINISHED_COLOUR).into_iter().flatten().cloned().collect();
+        Ok(Self { size, colour, depth, motion, onward, surfaces, channels: layer.channels, picture_channels, notes })
+    }
+
+    /// The index of the pixel that holds a place. The centre of the first is at 0.5.
+    pub fn index_at(&self, [x, y]: [f32; 2]) -> Option<usize> {
+        let [width, height] = self.size;
+        let is_inside = (0.0..width as f32).contains(&x) && (0.0..height as f32).contains(&y);
+        is_inside.then(|| y as usize * width as usize + x as usize)
+    }
+
+    /// The centre of a pixel.
+    pub fn place_of(&self, index: usize) -> [f32; 2] {
+        let width = self.size[0] as usize;
+        [(index % width) as f32 + 0.5, (index / width) as f32 + 0.5]
+    }
+
+    /// A pixel's way to the previous frame. What is not finite is 0, as it is for the filters.
+    pub fn motion_at(&self, index: usize) -> [f32; 2] {
+        [0, 1].map(|axis| self.motion[index][axis]).map(|step| if step.is_finite() { step } else { 0.0 })
+    }
+
+    pub fn is_sky(&self, index: usize) -> bool {
+        mend::is_sky(self.depth[index][0])
+    }
+
+    /// The distance between the pixels of [`Self::grid`].
+    pub fn grid_step(&self) -> usize {
+        const MOST_ALONG_A_SIDE: u32 = 64;
+        self.size[0].max(self.size[1]).div_ceil(MOST_ALONG_A_SIDE) as usize
+    }
+
+    /// A few thousand pixels at most, spread evenly, each with all of its 8 neighbours.
+    pub fn grid(&self) -> Vec<usize> {
+        let [width, height] = self.size.map(|side| side as usize);
+        let along = |side: usize| (1..side.saturating_sub(1)).step_by(self.grid_step());
+        along(height).flat_map(|y| along(width).map(move |x| y * width + x)).collect()
+    }
+
+    /// The 3x3 pixels around one, by rows. At the frame's edge some are there twice.
+    pub fn around(&self, index: usize) -> [usize; 9] {
+        let [width, height] = self.size.map(|side| side as usize);
+        let near = |at: usize, offset: usize, side: usize| (at + offset).saturating_sub(1).min(side - 1);
+        std::array::from_fn(|tap| near(index / width, tap / 3, height) * width + near(index % width, tap % 3, width))
+    }
+}
+
+fn check_passes(layer: &Layer, denoises: bool) -> Result<()> {
+    let lacking = |passes: &[(&'static str, bool)]| -> Vec<_> {
+        passes.iter().filter(|(_, is_there)| !is_there).map(|(label, _)| *label).collect()
+    };
+    let mut missing = lacking(&[
+        ("Combined", layer.has(&layer::COLOUR)),
+        ("Z", layer.has(&layer::DEPTH)),
+        ("Vector", layer.has(&layer::VECTOR)),
+    ]);
+    let guides = lacking(&[
+        ("Normal", layer.has(&layer::NORMAL) || layer.has(&layer::DENOISING_NORMAL)),
+        ("Diffuse Color", layer.has(&layer::DIFFUSE) || layer.has(&layer::DENOISING_ALBEDO)),
+        ("Glossy Color", layer.has(&layer::GLOSSY) || layer.has(&layer::DENOISING_ALBEDO)),
+    ]);
+    let mut other_ways = String::new();
+    if denoises && !guides.is_empty() {
+        other_ways = format!(". Denoising Data will do for {}, and `no_denoise` does without", guides.join(", "));
+        missing.extend(guides);
+    }
+    if !missing.is_empty() {
+        let cure = "turn them on, turn motion blur off, and save as OpenEXR MultiLayer";
+        refuse!("lacks these passes: {}; {cure}{other_ways}", missing.join(", "));
+    }
+    Ok(())
+}
+
+fn has_lobes(layer: &Layer) -> bool {
+    layer.has(&layer::DIFFUSE) && layer.has(&layer::GLOSSY)
+}
+
+impl Surfaces {
+    /// From the passes that tell the lobes apart, or else from Denoising Data. It mends `depth`.
+    fn read(layer: &Layer, depth: &mut Pixels, camera: Option<Camera>) -> Option<Self> {
+        let mut normal = layer.read(&layer::NORMAL).or_else(|| layer.read(&layer::DENOISING_NORMAL))?;
+        mend::fill_silhouettes(depth, &normal, layer.channels.frame_size()[0]);
+        if !layer.has(&layer::NORMAL) {
+            mend::to_world(&mut normal, depth, camera);
+        }
+        let mut emission = vec![[0.0; 4]; depth.len()];
+        if !has_lobes(layer) {
+            // This albedo counts what is emitted too, so that stays in the colour.
+            let mut diffuse = layer.read(&layer::DENOISING_ALBEDO)?;
+            mend::clear_sky(&mut diffuse, depth);
+            return Some(Self { normal, diffuse, specular: vec![[0.0; 4]; depth.len()], emission });
+        }
+        let diffuse = layer.read(&layer::DIFFUSE)?;
+        let mut specular = layer.read(&layer::GLOSSY)?;
+        mend::restore_fresnel(&diffuse, &mut specular);
+        add(&mut specular, layer.read(&layer::TRANSMISSION));
+        layer::EMISSION.iter().for_each(|pass| add(&mut emission, layer.read(pass)));
+        Some(Self { normal, diffuse, specular, emission })
+    }
+
+    fn set_roughness(&mut self, layer: &Layer, usual: f32, notes: &mut Vec<String>) {
+        let roughness = layer.read(&layer::ROUGHNESS);
+        if roughness.is_none() && has_lobes(layer) {
             notes.push(format!("there is no Roughness pass, so every surface counts as `roughness={usual}`"));
         }
-        for (index, normal) in normal.iter_mut().enumerate() {
-            normal[3] = roughness.as_ref().map_or(settings.roughness, |pixels| pixels[index][0]);
+        for (index, normal) in self.normal.iter_mut().enumerate() {
+            normal[3] = roughness.as_ref().map_or(usual, |pixels| pixels[index][0]);
         }
-        restore_fresnel(&diffuse, &mut specular);
-        add(&mut specular, layer.read(&TRANSMISSION));
-        let mut emission = vec![[0.0; 4]; colour.len()];
-        EMISSION.iter().for_each(|pass| add(&mut emission, layer.read(pass)));
-        let size = [width as u32, height as u32];
-        Ok(Self { size, colour, depth, motion, normal, diffuse, specular, emission, notes })
+    }
+
+    /// All the light that a pixel's surface gives back.
+    pub fn albedo(&self, index: usize) -> [f32; 3] {
+        [0, 1, 2].map(|lane| self.diffuse[index][lane] + self.specular[index][lane])
     }
 }
 
 fn add(sum: &mut Pixels, more: Option<Pixels>) {
     sum.as_flattened_mut().iter_mut().zip(more.unwrap_or_default().as_flattened()).for_each(|(sum, more)| *sum += more);
-}
-
-/// Blender 3 gives its Principled shader a glossy colour of 1, however little it reflects. Taken as an albedo, that
-/// would push the diffuse colour out, and every texture would be blurred as if it were light.
-fn restore_fresnel(diffuse: &Pixels, glossy: &mut Pixels) {
-    let most = |pixel: &[f32; 4]| pixel[0].max(pixel[1]).max(pixel[2]);
-    let is_impossible = |(d, s): (&[f32; 4], &[f32; 4])| most(d) > 0.02 && s[..3].iter().all(|&s| s > 0.999);
-    if diffuse.iter().zip(&*glossy).any(is_impossible) {
-        for (diffuse, glossy) in diffuse.iter().zip(glossy) {
-            // Metal has no diffuse colour, but lossy compression gives it a little.
-            let dielectric = ((most(diffuse) - 0.02) / 0.04).clamp(0.0, 1.0);
-            *glossy = glossy.map(|value| value * (1.0 - dielectric + DIELECTRIC * dielectric));
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_dielectric_with_an_impossible_glossy_colour_is_darkened() {
-        let restored = |glossy: f32| {
-            let mut glossy = vec![[glossy; 4]; 3];
-            restore_fresnel(&[0.5, 0.0, 0.01].map(|diffuse| [diffuse; 4]).to_vec(), &mut glossy);
-            glossy.iter().map(|pixel| pixel[0]).collect::<Vec<_>>()
-        };
-        assert_eq!(restored(1.0), [DIELECTRIC, 1.0, 1.0]);
-        assert_eq!(restored(0.3), [0.3; 3]);
-    }
 }

@@ -14,7 +14,13 @@ pub struct PlannedFrame {
     /// A lone file needs none.
     pub number: Option<u64>,
     pub output: PathBuf,
-    pub format: Format,
+}
+
+impl PlannedFrame {
+    /// That of its output, if that is a picture.
+    pub fn format(&self) -> Format {
+        Format::from_name(&self.output).unwrap_or(Format::Exr)
+    }
 }
 
 /// A file, with its place in a sequence if its name has one.
@@ -36,8 +42,8 @@ pub fn plan(request: &Reconstruction) -> Result<Vec<PlannedFrame>> {
     let mut frames = Vec::new();
     for (frame, input) in found {
         let number = frame.map(|frame| frame.number);
-        let output = output(&request.output, &input, number, is_lone)?;
-        frames.push(PlannedFrame { format: Format::from_name(&output).unwrap_or(Format::Exr), input, number, output });
+        let output = output(request, &input, number, is_lone)?;
+        frames.push(PlannedFrame { input, number, output });
     }
     guard(request, &frames)?;
     Ok(frames)
@@ -60,19 +66,24 @@ fn files(path: &Path) -> Result<Vec<Found>> {
     Ok(found)
 }
 
-fn output(given: &Path, input: &Path, number: Option<u64>, is_lone: bool) -> Result<PathBuf> {
+fn output(request: &Reconstruction, input: &Path, number: Option<u64>, is_lone: bool) -> Result<PathBuf> {
+    let given = &request.output;
     let name = given.display();
-    if given.is_dir() || given.extension().is_none() || name.to_string().ends_with(std::path::is_separator) {
+    if request.makes_video() {
+        return Ok(given.clone());
+    }
+    if request.writes_to_folder() {
         if given.exists() && !given.is_dir() {
             return Err(Error::usage(format!("{name} is not a folder")));
         }
         return Ok(given.join(input.file_name().unwrap_or_default()));
     }
     if Format::from_name(given).is_none() {
-        let cure = "end it in exr, png, tif, jpg or webp, or in / for a folder";
+        let cure =
+            "end it in exr, png, tif, jpg or webp, in mp4, mov, mkv, webm or y4m with no ####, or in / for a folder";
         return Err(Error::usage(format!("{name} cannot be written: {cure}")));
     }
-    let cure = "give a folder, or a name with ####";
+    let cure = "give a folder, a name with ####, or a video";
     match Pattern::parse(given).zip(number) {
         Some((pattern, number)) => Ok(pattern.path(number)),
         None if is_lone => Ok(given.to_owned()),
@@ -81,7 +92,7 @@ fn output(given: &Path, input: &Path, number: Option<u64>, is_lone: bool) -> Res
 }
 
 fn guard(request: &Reconstruction, frames: &[PlannedFrame]) -> Result<()> {
-    let model = request.neural.as_ref().and_then(|settings| settings.model.as_deref());
+    let model = request.settings.model.as_deref();
     let inputs = frames.iter().map(|frame| frame.input.as_path());
     let protected = Protected::new(inputs.chain(request.filters.cameras.as_deref()).chain(model));
     for frame in frames {

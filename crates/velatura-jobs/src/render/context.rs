@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
 use velatura::{Controls, Grade, Style};
 use velatura_media::compare::Layout;
+use velatura_media::image::Image;
 
 /// The labels of a comparison's stages, in order.
 pub const STAGES: [&str; 3] = ["source", "result", "grade"];
@@ -70,6 +71,14 @@ impl<'a> Context<'a> {
     pub fn idle_if_set(&self, names: &[&str], reason: &str) {
         for name in names.iter().filter(|name| self.settings.is_set(name)) {
             self.idle(name, reason);
+        }
+    }
+
+    /// Says how a picture is to be shown, if it is linear light.
+    pub fn choose_view(&self, image: &mut Image) {
+        image.view_transform = self.settings.view.into();
+        if !image.is_scene_light() {
+            self.idle_if_set(&["view"], "the picture is not linear light in floats");
         }
     }
 

@@ -33,6 +33,7 @@ pub fn load(context: &Context, passes: &PassFiles, file: &PlannedFile) -> Result
     if let Some(encoding) = settings.encoding {
         image.linear = encoding != Encoding::Srgb;
     }
+    context.choose_view(&mut image);
     let guides = passes.guides(file.input.frame.as_ref(), &image)?;
     Ok(Loaded { image, guides })
 }

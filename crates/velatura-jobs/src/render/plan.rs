@@ -128,6 +128,13 @@ fn warn_of_idle_settings(context: &Context, files: &[PlannedFile]) {
     if !encodes_video && !files.iter().any(|file| Format::from_name(&file.output) == Some(Format::Jpeg)) {
         context.idle_if_set(&["quality"], "no output is a JPEG or an encoded video");
     }
+    let is_for_a_screen = |file: &PlannedFile| {
+        Format::from_name(&file.output).is_some_and(Format::is_for_a_screen)
+            || (!file.is_video && settings.compare.is_some())
+    };
+    if !request.assembles() && !files.iter().any(is_for_a_screen) {
+        context.idle_if_set(&["view"], "no output is a PNG, a JPEG, a WebP or a video of pictures");
+    }
     if settings.layer.is_some() && !reads(&[Format::Exr]) {
         context.idle("layer", "no input is an OpenEXR file");
     }

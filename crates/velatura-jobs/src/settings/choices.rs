@@ -44,6 +44,7 @@ words!(Matrix: Bt601 "bt601", Bt709 "bt709", Bt2020 "bt2020");
 words!(MotionConvention: Pixels "pixels", Uv "uv", Blender "blender", Unreal "unreal");
 words!(Precision: Auto "auto", Exact "exact", Fast "fast");
 words!(Variant: Large "large", Small "small");
+words!(View: Standard "standard", Agx "agx");
 
 /// How source, result and grade are shown together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +55,26 @@ pub enum Comparison {
     Split,
     /// The source, and each step's change, magnified.
     Diff,
+}
+
+/// How linear light is shown in pictures and video of 8 to 16 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum View {
+    /// As sRGB, clipped at 1.
+    #[default]
+    Standard,
+    /// Through AgX, as Blender shows it.
+    Agx,
+}
+
+#[cfg(feature = "files")]
+impl From<View> for velatura_media::ViewTransform {
+    fn from(view: View) -> Self {
+        match view {
+            View::Standard => Self::Standard,
+            View::Agx => Self::Agx,
+        }
+    }
 }
 
 /// A video's matrix from RGB to Y'CbCr.

@@ -10,7 +10,7 @@ mod setting;
 mod table;
 mod value;
 
-pub use choices::{CODECS, Comparison, Curve, Matrix, MotionConvention, MotionSource};
+pub use choices::{CODECS, Comparison, Curve, Matrix, MotionConvention, MotionSource, View};
 pub use parse::sides;
 pub use preset::read_preset;
 pub use setting::{Setting, respell};

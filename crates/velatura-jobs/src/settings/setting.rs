@@ -12,8 +12,18 @@ use velatura::control::{Control, Group, Kind};
 /// A name is suggested for an unknown one that is at least this similar to it, by Jaro and Winkler's measure.
 const NEAR: f64 = 0.8;
 /// What a job has beside its settings, and messages name in the same way.
-const OTHER_NAMES: &[&str] =
-    &["overwrite", "resume", "recursive", "fixture", "stand_in", "preset", "neural", "adapter", "roughness"];
+const OTHER_NAMES: &[&str] = &[
+    "overwrite",
+    "resume",
+    "recursive",
+    "fixture",
+    "stand_in",
+    "preset",
+    "neural",
+    "adapter",
+    "roughness",
+    "no_denoise",
+];
 
 /// What a front needs to know of one setting.
 #[derive(Clone, Copy)]
@@ -59,6 +69,11 @@ impl Setting {
     /// Whether it is one of [`velatura::Controls`].
     pub fn is_control(self) -> bool {
         matches!(self.0, Origin::Control(_))
+    }
+
+    /// Whether it says what the network does to a frame, wherever that comes from and goes to.
+    pub fn is_of_the_network(self) -> bool {
+        self.is_control() || matches!(self.topic(), Topic::Encoding | Topic::Scale | Topic::Engine)
     }
 
     /// A sentence or two for users, which name other settings as [`respell`] describes.

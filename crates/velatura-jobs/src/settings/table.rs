@@ -4,7 +4,7 @@
 //! a key of a preset and a keyword of Python's `render_file`. Unfinished renders record only what differs from a
 //! default, so a default never changes.
 
-use super::choices::{CODECS, Choice, Comparison, Curve, Matrix, MotionConvention, MotionSource};
+use super::choices::{CODECS, Choice, Comparison, Curve, Matrix, MotionConvention, MotionSource, View};
 use super::parse;
 use super::value::ToValue;
 use std::ffi::OsStr;
@@ -102,6 +102,9 @@ declare_settings! {
     format: Option<String> = None, Files, One("EXTENSION"), parse::text;
     /// The quality of JPEG and of encoded video, from 1 to 100. The default is 95.
     quality: Option<u8> = None, Files, One("QUALITY"), |text| parse::whole(text, 1..=100_u8);
+    /// How linear light is shown in PNG, JPEG, WebP and a video of pictures: standard is sRGB, clipped at 1, and agx
+    /// fades highlights to white, as Blender does.
+    view: View = View::Standard, Files, Words(View::WORDS), parse::word::<View>;
     /// The OpenEXR layer to render. The default is the main one.
     layer: Option<String> = None, Files, One("NAME"), parse::text;
     /// The page of a TIFF or a HEIC, or the frame of an animated WebP or JPEG XL, from 1.

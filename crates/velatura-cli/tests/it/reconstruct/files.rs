@@ -35,12 +35,17 @@ pub fn truth(number: u32) -> Vec<f32> {
 }
 
 pub fn noisy(number: u32) -> Vec<f32> {
-    let mut state = u64::from(number) + 1;
+    with_noise(truth(number), number)
+}
+
+/// Each value times a number from 0 to 2.
+pub fn with_noise(values: Vec<f32>, seed: u32) -> Vec<f32> {
+    let mut state = u64::from(seed) + 1;
     let mut noise = || {
         state = (state ^ state >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(1);
         (state >> 40) as f32 / (1 << 23) as f32
     };
-    truth(number).into_iter().map(|value| value * noise()).collect()
+    values.into_iter().map(|value| value * noise()).collect()
 }
 
 /// As Blender 3 writes them: y is up, and a dielectric's glossy colour is 1.
@@ -63,6 +68,33 @@ pub fn planes(number: u32) -> Planes {
     passes.iter().flat_map(each).collect()
 }
 
+pub fn flat(value: f32) -> Vec<f32> {
+    vec![value; SIZE[0] * SIZE[1]]
+}
+
+/// Gives these channels of a pass these values, whether they were there or not.
+pub fn set(planes: &mut Planes, pass: &str, letters: &str, values: Vec<f32>) {
+    for letter in letters.chars() {
+        let name = format!("ViewLayer.{pass}.{letter}");
+        planes.retain(|(other, _)| *other != name);
+        planes.push((name, values.clone()));
+    }
+}
+
+/// Writes frames, each after `change` has had its way with it.
+pub fn write_changed(
+    user: &User,
+    folder: &str,
+    numbers: impl IntoIterator<Item = u32>,
+    change: impl Fn(u32, &mut Planes),
+) {
+    for number in numbers {
+        let mut planes = planes(number);
+        change(number, &mut planes);
+        write(&user.path(&format!("{folder}/f{number:02}.exr")), planes);
+    }
+}
+
 pub fn write(path: &Path, planes: Planes) {
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     let channels = planes.into_iter().map(|(name, values)| AnyChannel::new(&*name, FlatSamples::F32(values))).collect();
@@ -70,7 +102,7 @@ pub fn write(path: &Path, planes: Planes) {
 }
 
 pub fn write_frames(user: &User, folder: &str, numbers: impl IntoIterator<Item = u32>) {
-    numbers.into_iter().for_each(|number| write(&user.path(&format!("{folder}/f{number:02}.exr")), planes(number)));
+    write_changed(user, folder, numbers, |_, _| {});
 }
 
 pub fn channel(path: &Path, name: &str) -> Vec<f32> {

@@ -1,4 +1,4 @@
-use super::files::{SIZE, channel, noisy, planes, rmse, truth, user, write, write_frames};
+use super::files::{SIZE, channel, flat, noisy, planes, rmse, set, truth, user, write, write_changed, write_frames};
 use crate::user::User;
 use serde_json::json;
 use std::fs;
@@ -7,7 +7,11 @@ use std::fs;
 fn a_sequence_comes_out_clean_with_its_alpha_and_textures() {
     let Some(user) = user() else { return };
     write_frames(&user, "shot", 1..=10);
-    user.run(0, "reconstruct shot -o clean").says(&["no cameras.json", "no Roughness", "clean/f10.exr (48x36)"]);
+    user.run(0, "reconstruct shot -o clean --no-look-ahead").says(&[
+        "no cameras.json",
+        "no Roughness",
+        "clean/f10.exr (48x36)",
+    ]);
     let ratio = |number| {
         let clean = channel(&user.path(&format!("clean/f{number:02}.exr")), "G");
         rmse(&clean, &truth(number)) / rmse(&noisy(number), &truth(number))
@@ -23,7 +27,7 @@ fn a_gap_a_bad_frame_and_a_cut_each_start_afresh() {
     fs::write(user.path("shot/f04.exr"), &fs::read(user.path("shot/f03.exr")).unwrap()[..900]).unwrap();
     let cameras = json!({"frames": {"1": {}, "3": {}, "4": {}, "05": {}, "6": {"reset": true}, "7": {}}});
     fs::write(user.path("shot/cameras.json"), format!("\u{feff}{cameras:#}").replace('\n', "\r\n")).unwrap();
-    user.run(1, "reconstruct shot/f##.exr -o all")
+    user.run(1, "reconstruct shot/f##.exr -o all --no-look-ahead")
         .says(&["f04.exr: this OpenEXR file is damaged", "1 of 6 frames failed"]);
     user.run(0, "reconstruct shot/f03.exr shot/f05.exr shot/f07.exr -o apart");
     user.run(0, "reconstruct shot/f06.exr -o apart");
@@ -81,6 +85,37 @@ fn passes_are_found_under_each_of_their_names() {
 }
 
 #[test]
+fn denoising_data_stands_in_for_normals_and_albedos() {
+    let Some(user) = user() else { return };
+    let albedo = |number| planes(number).into_iter().find(|(name, _)| name.contains("DiffCol")).unwrap().1;
+    write_changed(&user, "lobes", 1..=2, |_, planes| set(planes, "GlossCol", "RGB", flat(0.0)));
+    write_changed(&user, "usual", 1..=2, |number, planes| {
+        planes.retain(|(name, _)| !name.contains("Col.") && !name.contains("Normal"));
+        set(planes, "Denoising Albedo", "RGB", albedo(number));
+        set(planes, "Denoising Normal", "XY", flat(0.0));
+        set(planes, "Denoising Normal", "Z", flat(-1.0));
+    });
+    let [lobes, usual] = ["lobes", "usual"].map(|folder| {
+        user.run(0, &format!("reconstruct {folder} -o out --overwrite"));
+        channel(&user.path("out/f02.exr"), "G")
+    });
+    assert!(usual == lobes && rmse(&usual, &truth(2)) < 0.5 * rmse(&noisy(2), &truth(2)));
+}
+
+#[test]
+fn a_pixel_whose_first_sample_met_the_sky_is_denoised_like_its_neighbours() {
+    let Some(user) = user() else { return };
+    write_frames(&user, "whole", [1]);
+    let depth: Vec<_> = (0..SIZE[0] * SIZE[1]).map(|index| if index % 7 == 0 { 1e10 } else { 5.0 }).collect();
+    write_changed(&user, "holed", [1], |_, planes| set(planes, "Depth", "Z", depth.clone()));
+    let [whole, holed] = ["whole", "holed"].map(|folder| {
+        user.run(0, &format!("reconstruct {folder} -o out --overwrite"));
+        channel(&user.path("out/f01.exr"), "G")
+    });
+    assert!(holed == whole);
+}
+
+#[test]
 fn mistakes_are_refused_before_any_work() {
     let user = User::new();
     write_frames(&user, "shot", 1..=2);
@@ -103,7 +138,11 @@ fn mistakes_are_refused_before_any_work() {
         (1, "shot taken -o out", "not numbered frames of one sequence"),
         (1, "shot/g##.exr -o out", "found no OpenEXR files"),
         (2, "shot -o out.exr", "many frames"),
-        (2, "shot -o out.mp4", "cannot be written"),
+        (2, "shot -o out.avi", "cannot be written"),
+        (2, "shot -o out_##.mp4", "cannot be written"),
+        (2, "shot -o out.mp4 --fps 0", "--fps is 0"),
+        (2, "shot -o out --no-denoise --halo-limit 2", "cannot be used with"),
+        (2, "shot -o out --neural --alpha straight", "do not apply"),
         (2, "shot -o out --upscale 2.5", "from 1 to 2"),
         (2, "shot -o out --intensity 0.5", "without --neural"),
     ] {

@@ -6,6 +6,7 @@ mod paths;
 mod presets;
 mod sequences;
 mod upscale;
+mod view;
 
 use crate::user::{Seen, User};
 use velatura_media::image::{Choice, Format, Image, Save};

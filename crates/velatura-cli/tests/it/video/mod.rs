@@ -46,7 +46,7 @@ fn user_with_media() -> Option<User> {
     cfg!(unix).then_some(user)
 }
 
-fn say_skipped() {
+pub fn say_skipped() {
     velatura_net::check::skip::say_skipped("it needs ffmpeg and a Unix shell");
 }
 
@@ -66,12 +66,12 @@ impl User {
         serde_json::from_slice(&self.tool("ffprobe", &format!("-v error -of json {what} {file}")).stdout).unwrap()
     }
 
-    fn track(&self, file: &str) -> Value {
+    pub fn track(&self, file: &str) -> Value {
         self.probe(file, "-select_streams v:0 -show_streams")["streams"][0].take()
     }
 
     /// The samples of every frame, as they are shown.
-    fn frames(&self, file: &str, format: &str) -> Vec<u8> {
+    pub fn frames(&self, file: &str, format: &str) -> Vec<u8> {
         self.ffmpeg(&format!("-i {file} -map 0:v:0 -fps_mode passthrough -pix_fmt {format} -f rawvideo -"))
     }
 

@@ -57,6 +57,7 @@ pub fn fingerprint(
         from: asked.from.filter(|&from| from > 0.0),
         // The output's name has said this, and the others are for pictures.
         format: usual.format,
+        view: usual.view,
         layer: usual.layer,
         page: usual.page,
         encoding: usual.encoding,

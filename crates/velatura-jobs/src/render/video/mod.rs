@@ -22,6 +22,5 @@ mod render;
 mod segments;
 
 pub use fingerprint::prepare_model;
-pub use output::quality;
 pub use render::{record, render, run};
 pub use segments::{Segment, Segments, cut, join};

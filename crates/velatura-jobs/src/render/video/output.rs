@@ -5,14 +5,14 @@ use super::fingerprint::{differences, job_text};
 use super::opened::{OpenedVideo, job_to_continue};
 use super::pictures::PictureWriter;
 use crate::error::refuse;
+use crate::movie::quality;
 use crate::render::context::Context;
 use crate::render::plan::PlannedFile;
 use crate::render::session::Session;
-use crate::settings::Settings;
 use crate::{Error, Result};
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
-use velatura_media::video::{Codec, Container, Encoder, Mux, Parts, Quality, Span, Y4mWriter};
+use velatura_media::video::{Container, Encoder, Mux, Parts, Quality, Span, Y4mWriter};
 
 pub enum Output {
     Pictures(Box<PictureWriter>),
@@ -26,19 +26,6 @@ pub fn container(file: &PlannedFile) -> Result<Container> {
         refuse!("the output's name has no known extension")
     };
     Ok(container)
-}
-
-/// What the settings ask of an encoder.
-pub fn quality(settings: &Settings) -> Quality {
-    let codec = Codec::NAMED.into_iter().find(|(name, _)| settings.codec.as_deref() == Some(name));
-    Quality {
-        codec: codec.map(|(_, codec)| codec),
-        encoder: settings.encoder.clone(),
-        level: settings.quality,
-        lossless: settings.lossless,
-        arguments: settings.encoder_arguments(),
-        any_machine: false,
-    }
 }
 
 /// An encoder whose parts can be joined with those from other machines.
@@ -161,14 +148,4 @@ fn keep_for_resume(parts: &mut Parts, error: Error) -> Error {
     }
     let folder = parts.folder().display();
     error.followed_by(format!("; the frames so far are in {folder}, and the same job with `resume` continues"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_settings_know_every_codec() {
-        assert_eq!(crate::settings::CODECS, Codec::NAMED.map(|(name, _)| name));
-    }
 }

@@ -60,7 +60,9 @@ impl PictureWriter {
         if context.request.resume && !context.overwrite && path.is_file() {
             return Ok(());
         }
-        for loss in picture::save(context, self.image(planes), &path)? {
+        let mut image = self.image(planes);
+        context.choose_view(&mut image);
+        for loss in picture::save(context, image, &path)? {
             if !self.losses.contains(&loss) {
                 self.losses.push(loss);
             }
