@@ -1,4 +1,4 @@
-//! Measures both stages against converged references at full size, which takes a GPU.
+//! Measures both stages of each method against converged references at full size, which takes a GPU.
 //!
 //! `cargo run --release -p velatura-rays --example quality [-- PATH/TO/oidnDenoise]`
 
@@ -9,7 +9,7 @@ mod rig;
 use rig::{Gpu, Path, Pixels, brightness, decibels, error_ratios};
 use std::ffi::OsStr;
 use velatura_rays::scene::{Tracer, View};
-use velatura_rays::{Denoiser, Upscaler};
+use velatura_rays::{Denoiser, Method, Upscaler};
 use wgpu::TextureFormat::Rgba16Float;
 
 const PATHS: [(&str, Path); 3] = [("still", rig::still), ("orbit", View::orbit), ("approach", View::approach)];
@@ -18,13 +18,19 @@ fn main() {
     let gpu = Gpu::open(wgpu::Features::empty()).expect("there is no wgpu adapter");
     println!("{}. Each pair is in linear light, then as displayed.", gpu.adapter.get_info().name);
     let oidn = std::env::args_os().nth(1);
+    measure(&gpu, Method::Classic, oidn.as_deref());
+    measure(&gpu, Method::Learned, None);
+}
+
+fn measure(gpu: &Gpu, method: Method, oidn: Option<&OsStr>) {
+    println!("{method:?}");
     for size in [[256, 144], [1280, 720]] {
         let mut tracer = gpu.tracer(size);
-        let mut denoiser = Denoiser::new(&gpu.device, &gpu.queue, size, Rgba16Float).unwrap();
+        let mut denoiser = Denoiser::with_method(&gpu.device, &gpu.queue, size, Rgba16Float, method).unwrap();
         for (name, path) in &PATHS[1..] {
             let [noisy, ours, reference] = gpu.denoising(&mut tracer, &mut denoiser, *path, 4096);
             let theirs =
-                oidn.iter().map(|program| ("OIDN", open_image_denoise(program, &gpu, &mut tracer, *path, size)));
+                oidn.iter().map(|program| ("OIDN", open_image_denoise(program, gpu, &mut tracer, *path, size)));
             for (who, result) in [("ours", ours)].into_iter().chain(theirs) {
                 let light = 100.0 * (brightness(&result) / brightness(&reference) - 1.0);
                 let ratios = error_ratios(&result, &noisy, &reference);
@@ -34,7 +40,7 @@ fn main() {
     }
     let output = [1920, 1080];
     let mut tracer = gpu.tracer(output);
-    let mut upscaler = Upscaler::new(&gpu.device, &gpu.queue, output, output, Rgba16Float).unwrap();
+    let mut upscaler = Upscaler::with_method(&gpu.device, &gpu.queue, output, output, Rgba16Float, method).unwrap();
     for size in [[960, 540], [1280, 720]] {
         for (name, path) in PATHS {
             let gains = gpu.upscaling(&mut tracer, &mut upscaler, path, size).map(decibels);

@@ -1,4 +1,4 @@
-//! Times both stages by GPU timestamps, on frames whose result is checked first.
+//! Times both stages of each method by GPU timestamps, on frames whose result is checked first.
 //!
 //! `cargo run --release -p velatura-rays --example timing`
 
@@ -9,18 +9,25 @@ mod rig;
 use rig::{Gpu, bicubic, rmse};
 use std::sync::Arc;
 use velatura_rays::scene::View;
-use velatura_rays::{Reconstructor, Stopwatch, transfer};
+use velatura_rays::{Method, Reconstructor, Stopwatch, transfer};
 
 const RENDER: [u32; 2] = [1280, 720];
 const OUTPUT: [u32; 2] = [1920, 1080];
 const FRAMES: u32 = 64;
-const QUERIES: u32 = 64;
+const QUERIES: u32 = 128;
 
 fn main() {
     let gpu = Gpu::open(wgpu::Features::TIMESTAMP_QUERY).expect("there is no wgpu adapter");
+    for method in [Method::Classic, Method::Learned] {
+        time(&gpu, method);
+    }
+}
+
+fn time(gpu: &Gpu, method: Method) {
     let (device, queue) = (&gpu.device, &gpu.queue);
     let mut tracer = gpu.tracer(OUTPUT);
-    let mut rays = Reconstructor::new(device, queue, RENDER, OUTPUT, wgpu::TextureFormat::Rgba16Float).unwrap();
+    let format = wgpu::TextureFormat::Rgba16Float;
+    let mut rays = Reconstructor::with_method(device, queue, RENDER, OUTPUT, format, method).unwrap();
     let queries = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: QUERIES };
     let stopwatch = Arc::new(Stopwatch { queries: device.create_query_set(&queries), labels: Default::default() });
     rays.time_with(&stopwatch);
@@ -33,7 +40,7 @@ fn main() {
             rays.record(encoder, &frame).unwrap();
         });
         labels = std::mem::take(&mut *stopwatch.labels.lock().unwrap());
-        frames.push(milliseconds(&gpu, &stopwatch, 2 * labels.len() as u32));
+        frames.push(milliseconds(gpu, &stopwatch, 2 * labels.len() as u32));
     }
 
     let last = shot(FRAMES - 1);
@@ -41,7 +48,10 @@ fn main() {
     let noisy = bicubic(&gpu.traced(&mut tracer, &last), RENDER, OUTPUT);
     let ratio = rmse(&gpu.read(rays.output()), &reference) / rmse(&noisy, &reference);
     assert!(ratio < 0.2, "the result has {ratio} of the input's error");
-    println!("{}: {RENDER:?} to {OUTPUT:?}, with {ratio:.3} of the input's error", gpu.adapter.get_info().name);
+    println!(
+        "{}, {method:?}: {RENDER:?} to {OUTPUT:?}, with {ratio:.3} of the input's error",
+        gpu.adapter.get_info().name
+    );
 
     let median = |from: usize, to: usize| {
         let mut spans: Vec<f64> = frames.iter().map(|times| times[to] - times[from]).collect();
@@ -49,9 +59,9 @@ fn main() {
         spans[spans.len() / 2]
     };
     for (index, label) in labels.iter().enumerate() {
-        println!("{label:12} {:.3} ms", median(2 * index, 2 * index + 1));
+        println!("{label:20} {:.3} ms", median(2 * index, 2 * index + 1));
     }
-    println!("{:12} {:.3} ms", "start to end", median(0, 2 * labels.len() - 1));
+    println!("{:20} {:.3} ms", "start to end", median(0, 2 * labels.len() - 1));
 }
 
 /// The first `count` timestamps, from the first of them.

@@ -1,7 +1,7 @@
 //! What a renderer hands over.
 
 use crate::error::{Result, require};
-use crate::kernel::aspect;
+use crate::texture::aspect;
 use wgpu::{Texture, TextureSampleType, TextureUsages};
 
 /// A depth texture, and what its first channel means.
@@ -75,7 +75,8 @@ pub struct Frame<'a> {
     pub camera: Option<Camera>,
     /// How far each sample lies from the centre of its pixel, in render pixels with y down, from -1 to 1.
     pub jitter: [f32; 2],
-    /// What the display multiplies the colour by. It tells the upscaler what is bright, and does not scale the output.
+    /// What the display multiplies the colour by. It tells the classic upscaler what is bright, and does not scale the
+    /// output. The learned filters meter each frame themselves.
     pub exposure: f32,
     /// Drops history before this frame, as at a cut.
     pub reset: bool,

@@ -1,8 +1,10 @@
 //! Compute kernels over textures, and the uniform block that each frame gives them.
 
 use crate::error::{Result, require};
+use crate::texture::{Slot, texture};
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BindGroup, BindGroupLayout, BindingType, Device, Queue, Texture, TextureFormat, TextureUsages};
 
 /// How many frames a stage may record before the first of them is submitted. Any number may be in flight.
@@ -18,14 +20,14 @@ const GROUP_SIDE: u32 = 16;
 #[allow(missing_docs, reason = "for the benchmark alone")]
 pub struct Stopwatch {
     pub queries: wgpu::QuerySet,
-    pub labels: Mutex<Vec<&'static str>>,
+    pub labels: Mutex<Vec<String>>,
 }
 
 impl Stopwatch {
-    fn lap(&self, label: &'static str) -> wgpu::ComputePassTimestampWrites<'_> {
+    fn lap(&self, label: &str) -> wgpu::ComputePassTimestampWrites<'_> {
         let mut labels = self.labels.lock().unwrap_or_else(PoisonError::into_inner);
         let first = 2 * labels.len() as u32;
-        labels.push(label);
+        labels.push(label.to_owned());
         let (beginning_of_pass_write_index, end_of_pass_write_index) = (Some(first), Some(first + 1));
         let query_set = &self.queries;
         wgpu::ComputePassTimestampWrites { query_set, beginning_of_pass_write_index, end_of_pass_write_index }
@@ -40,39 +42,57 @@ pub(crate) struct Context {
     group: BindGroup,
     offset: u32,
     /// Each kernel's sets of textures, the latest first.
-    known: HashMap<&'static str, VecDeque<(Vec<Texture>, BindGroup)>>,
+    known: HashMap<Arc<str>, VecDeque<(Vec<Texture>, BindGroup)>>,
     pub stopwatch: Option<Arc<Stopwatch>>,
-}
-
-/// How a kernel binds a texture.
-#[derive(Clone, Copy)]
-pub(crate) enum Slot {
-    Float,
-    Uint,
-    Store(TextureFormat),
 }
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Kernel {
-    label: &'static str,
+    label: Arc<str>,
     pipeline: wgpu::ComputePipeline,
     layout: BindGroupLayout,
+    slots: Vec<Slot>,
+    /// It is bound after the textures.
+    weights: Option<wgpu::Buffer>,
+    /// How many workgroups each tile gets, along z.
+    depth: u32,
 }
 
 impl Kernel {
     /// Compiles one entry point of some pieces of WGSL.
-    pub fn new(device: &Device, label: &'static str, pieces: &[&str], entry: &str, slots: &[Slot]) -> Self {
-        Self::in_module(device, label, &module(device, pieces), entry, slots)
+    pub fn new(device: &Device, label: &str, pieces: &[&str], entry: &str, slots: &[Slot]) -> Self {
+        Self::in_module(device, label, &module(device, pieces), entry, slots, None)
+    }
+
+    /// One that also reads a buffer of weights, and runs `depth` times for each pixel.
+    pub fn weighted(
+        device: &Device,
+        label: &str,
+        pieces: &[&str],
+        slots: &[Slot],
+        weights: &[f32],
+        depth: usize,
+    ) -> Self {
+        let (contents, usage) = (bytemuck::cast_slice(weights), wgpu::BufferUsages::STORAGE);
+        let weights = device.create_buffer_init(&BufferInitDescriptor { label: Some(label), contents, usage });
+        let kernel = Self::in_module(device, label, &module(device, pieces), "main", slots, Some(weights));
+        Self { depth: depth as u32, ..kernel }
     }
 
     pub fn in_module(
         device: &Device,
-        label: &'static str,
+        label: &str,
         module: &wgpu::ShaderModule,
         entry: &str,
         slots: &[Slot],
+        weights: Option<wgpu::Buffer>,
     ) -> Self {
-        let (block, layout) = (block_layout(device), layout(device, slots.iter().map(|slot| slot.binding_type())));
+        let mut types: Vec<_> = slots.iter().map(|slot| slot.binding_type()).collect();
+        if weights.is_some() {
+            let ty = wgpu::BufferBindingType::Storage { read_only: true };
+            types.push(BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None });
+        }
+        let (block, layout) = (block_layout(device), layout(device, types));
         let bind_group_layouts = &[Some(&block), Some(&layout)];
         let groups = wgpu::PipelineLayoutDescriptor { label: Some(label), bind_group_layouts, immediate_size: 0 };
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -87,7 +107,7 @@ impl Kernel {
             },
             cache: None,
         });
-        Self { label, pipeline, layout }
+        Self { label: label.into(), pipeline, layout, slots: slots.to_vec(), weights, depth: 1 }
     }
 }
 
@@ -142,41 +162,34 @@ impl Context {
     }
 
     pub fn texture(&self, label: &str, format: TextureFormat, size: [u32; 2]) -> Texture {
-        texture(&self.device, label, format, size, TextureUsages::STORAGE_BINDING)
+        texture(&self.device, label, format, size, 1, TextureUsages::STORAGE_BINDING)
+    }
+
+    /// An image of many channels, as layers of four halves.
+    pub fn planes(&self, label: &str, count: u32, size: [u32; 2]) -> Texture {
+        texture(&self.device, label, TextureFormat::Rgba16Float, size, count, TextureUsages::STORAGE_BINDING)
     }
 
     /// Records a kernel, with an invocation for each pixel of `size`.
     pub fn run(&mut self, encoder: &mut wgpu::CommandEncoder, kernel: &Kernel, size: [u32; 2], textures: &[&Texture]) {
-        let known = self.known.entry(kernel.label).or_default();
+        let known = self.known.entry(kernel.label.clone()).or_default();
         let found = known.iter().position(|(set, _)| set.iter().eq(textures.iter().copied()));
         let entry = found.and_then(|index| known.remove(index)).unwrap_or_else(|| {
-            let views: Vec<_> = textures.iter().map(|texture| view(texture)).collect();
-            let group = bind(&self.device, &kernel.layout, views.iter().map(wgpu::BindingResource::TextureView));
+            let views: Vec<_> = textures.iter().zip(&kernel.slots).map(|(texture, slot)| slot.view(texture)).collect();
+            let weights = kernel.weights.as_ref().map(wgpu::Buffer::as_entire_binding);
+            let resources = views.iter().map(wgpu::BindingResource::TextureView).chain(weights);
+            let group = bind(&self.device, &kernel.layout, resources);
             (textures.iter().copied().cloned().collect(), group)
         });
-        let timestamp_writes = self.stopwatch.as_ref().map(|stopwatch| stopwatch.lap(kernel.label));
-        let descriptor = wgpu::ComputePassDescriptor { label: Some(kernel.label), timestamp_writes };
+        let timestamp_writes = self.stopwatch.as_ref().map(|stopwatch| stopwatch.lap(&kernel.label));
+        let descriptor = wgpu::ComputePassDescriptor { label: Some(&kernel.label), timestamp_writes };
         let mut pass = encoder.begin_compute_pass(&descriptor);
         pass.set_pipeline(&kernel.pipeline);
         pass.set_bind_group(0, &self.group, &[self.offset]);
         pass.set_bind_group(1, &entry.1, &[]);
-        pass.dispatch_workgroups(size[0].div_ceil(GROUP_SIDE), size[1].div_ceil(GROUP_SIDE), 1);
+        pass.dispatch_workgroups(size[0].div_ceil(GROUP_SIDE), size[1].div_ceil(GROUP_SIDE), kernel.depth);
         known.truncate(KNOWN_SETS - 1);
         known.push_front(entry);
-    }
-}
-
-impl Slot {
-    fn binding_type(self) -> BindingType {
-        let view_dimension = wgpu::TextureViewDimension::D2;
-        let sampled = |sample_type| BindingType::Texture { sample_type, view_dimension, multisampled: false };
-        match self {
-            Self::Float => sampled(wgpu::TextureSampleType::Float { filterable: false }),
-            Self::Uint => sampled(wgpu::TextureSampleType::Uint),
-            Self::Store(format) => {
-                BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format, view_dimension }
-            }
-        }
     }
 }
 
@@ -188,39 +201,6 @@ pub(crate) fn output_wgsl(format: TextureFormat) -> Result<String> {
     let (name, rounded) = if is_half { ("rgba16float", "to_half(colour)") } else { ("rgba32float", "colour") };
     let alias = format!("alias Output = texture_storage_2d<{name}, write>;");
     Ok(format!("{alias}\nfn to_output(colour: vec4f) -> vec4f {{ return {rounded}; }}\n"))
-}
-
-/// A texture that can be sampled and copied from, beside `usage`.
-pub(crate) fn texture(
-    device: &Device,
-    label: &str,
-    format: TextureFormat,
-    size: [u32; 2],
-    usage: TextureUsages,
-) -> Texture {
-    device.create_texture(&wgpu::TextureDescriptor {
-        label: Some(label),
-        size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage: usage | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
-        view_formats: &[],
-    })
-}
-
-pub(crate) fn aspect(texture: &Texture) -> wgpu::TextureAspect {
-    if texture.format().has_depth_aspect() { wgpu::TextureAspect::DepthOnly } else { wgpu::TextureAspect::All }
-}
-
-/// The first level of the first layer.
-fn view(texture: &Texture) -> wgpu::TextureView {
-    let mut descriptor = wgpu::TextureViewDescriptor { aspect: aspect(texture), ..Default::default() };
-    descriptor.dimension = Some(wgpu::TextureViewDimension::D2);
-    descriptor.usage = Some(texture.usage() & (TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING));
-    (descriptor.mip_level_count, descriptor.array_layer_count) = (Some(1), Some(1));
-    texture.create_view(&descriptor)
 }
 
 fn layout(device: &Device, types: impl IntoIterator<Item = BindingType>) -> BindGroupLayout {

@@ -1,6 +1,7 @@
 //! Guided denoising and temporal upscaling of ray-traced frames, on any wgpu device. See docs/rays.md.
 //!
-//! These are our own filters with no weights. They are not DLSS, FSR or any other vendor's network.
+//! Each stage is a filter of our own, which formulas or a small trained network steer: see [`Method`]. They are not
+//! DLSS, FSR or any other vendor's network.
 //!
 //! ```no_run
 //! # fn each_frame(device: &wgpu::Device, queue: &wgpu::Queue, encoder: &mut wgpu::CommandEncoder,
@@ -29,23 +30,25 @@ mod denoiser;
 mod error;
 mod frame;
 mod kernel;
+mod method;
+mod network;
 mod params;
-mod prepared;
 mod reconstructor;
 #[doc(hidden)]
 pub mod scene;
+mod texture;
 #[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
 pub mod transfer;
 mod upscaler;
 
-pub use denoiser::{Denoiser, Settings};
+pub use denoiser::{Denoiser, Lobes, Prepared, Settings};
 pub use error::Error;
 pub use frame::{Camera, Depth, Frame};
 pub use kernel::MAX_UNSUBMITTED;
 #[doc(hidden)]
 pub use kernel::Stopwatch;
-pub use prepared::{Lobes, Prepared};
+pub use method::Method;
 pub use reconstructor::Reconstructor;
 pub use upscaler::{Upscaler, jitter};
 pub use wgpu;

@@ -1,7 +1,7 @@
 //! Both stages as one pass.
 
 use crate::error::Result;
-use crate::{Denoiser, Frame, Settings, Stopwatch, Upscaler};
+use crate::{Denoiser, Frame, Method, Settings, Stopwatch, Upscaler};
 use std::sync::Arc;
 use wgpu::{CommandEncoder, Device, Queue, Texture, TextureFormat};
 
@@ -20,8 +20,20 @@ impl Reconstructor {
         output_size: [u32; 2],
         format: TextureFormat,
     ) -> Result<Self> {
-        let upscaler = Upscaler::new(device, queue, max_render_size, output_size, format)?;
-        Ok(Self { denoiser: Denoiser::new(device, queue, max_render_size, format)?, upscaler })
+        Self::with_method(device, queue, max_render_size, output_size, format, Method::Classic)
+    }
+
+    /// The same for either method.
+    pub fn with_method(
+        device: &Device,
+        queue: &Queue,
+        max_render_size: [u32; 2],
+        output_size: [u32; 2],
+        format: TextureFormat,
+        method: Method,
+    ) -> Result<Self> {
+        let upscaler = Upscaler::with_method(device, queue, max_render_size, output_size, format, method)?;
+        Ok(Self { denoiser: Denoiser::with_method(device, queue, max_render_size, format, method)?, upscaler })
     }
 
     /// See [`Upscaler::resize`].

@@ -1,9 +1,9 @@
 //! A small path-traced scene with true guides, for the tests, the benchmark and the studio. Not a stable interface.
 
 use crate::error::{Result, require};
-use crate::kernel::Slot::Store;
 use crate::kernel::{Context, Kernel, module, wgsl};
 use crate::params::narrow;
+use crate::texture::Slot::Store;
 use crate::{Camera, Depth, Frame};
 use glam::{DMat4, DVec3};
 use wgpu::TextureFormat::{R32Float, Rgba16Float, Rgba32Float};
@@ -12,7 +12,7 @@ use wgpu::{CommandEncoder, Device, Queue, Texture};
 /// The things, materials and lights: the part of the shader that may be replaced.
 pub const WORLD: &str = wgsl!("scene/world");
 /// The WGSL that goes with a world.
-pub const TRACER: &str = concat!(wgsl!("scene/shapes"), wgsl!("scene/tracer"));
+pub const TRACER: &str = concat!(wgsl!("scene/shapes"), wgsl!("scene/shading"), wgsl!("scene/tracer"));
 /// The most samples a pixel in one shot, which keeps a dispatch short.
 pub const MAX_SAMPLES: u32 = 32;
 
@@ -110,7 +110,7 @@ pub struct Program {
 impl Program {
     /// The module holds a world and [`TRACER`].
     pub fn new(device: &Device, module: &wgpu::ShaderModule) -> Self {
-        let kernel = |entry, slots: &[_]| Kernel::in_module(device, entry, module, entry, slots);
+        let kernel = |entry, slots: &[_]| Kernel::in_module(device, entry, module, entry, slots, None);
         let slots = FORMATS.map(Store);
         Self { shade: kernel("shade", &slots[..4]), locate: kernel("locate", &slots[4..]) }
     }

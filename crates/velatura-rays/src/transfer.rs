@@ -1,13 +1,12 @@
 //! Pixels between the host and a texture, for the command and the tests. It waits, so it is not built for the web.
 
 use crate::error::{Error, Result, require};
-use crate::kernel;
 use half::f16;
 use wgpu::{Device, Queue, Texture, TextureFormat, TextureUsages};
 
 /// A texture for [`upload`] to fill.
 pub fn texture(device: &Device, format: TextureFormat, size: [u32; 2]) -> Texture {
-    kernel::texture(device, "upload", format, size, TextureUsages::COPY_DST)
+    crate::texture::texture(device, "upload", format, size, 1, TextureUsages::COPY_DST)
 }
 
 /// Fills a whole texture with rows of texels in its own format.

@@ -1,4 +1,4 @@
-// What world.wgsl builds with. `Shot` mirrors src/scene/mod.rs.
+// What world.wgsl builds with. `Shot` mirrors src/scene.rs.
 
 struct Shot {
     view_to_world: mat4x4f,
@@ -17,18 +17,6 @@ struct Shot {
 
 @group(0) @binding(0) var<uniform> shot: Shot;
 
-struct Lamp {
-    centre: vec3f,
-    radius: f32,
-    radiance: vec3f,
-}
-
-struct Material {
-    colour: vec3f,
-    roughness: f32,
-    metal: f32,
-}
-
 // A ray, and the nearest thing that it has met so far.
 struct Ray {
     origin: vec3f,
@@ -45,15 +33,6 @@ fn offer(ray: ptr<function, Ray>, thing: i32, distance: f32, normal: vec3f) {
     if distance > 0.0 && distance < (*ray).distance {
         *ray = Ray((*ray).origin, (*ray).direction, distance, thing, normal);
     }
-}
-
-// The distance to a sphere around the origin, or -1.
-fn enter_sphere(origin: vec3f, direction: vec3f, radius: f32) -> f32 {
-    let square = max(dot(direction, direction), 1e-12);
-    let along = -dot(origin, direction) / square;
-    let closest = origin + along * direction;
-    let depth = radius * radius - dot(closest, closest);
-    return select(-1.0, along - sqrt(max(depth, 0.0) / square), depth > 0.0);
 }
 
 fn ball(ray: ptr<function, Ray>, thing: i32, centre: vec3f, radius: f32) {

@@ -1,22 +1,18 @@
-// A path tracer with Lambert and GGX lobes. It samples one lamp and one lobe at each bounce, and weighs the two.
+// A path tracer. It samples one lamp and one lobe at each bounce, and weighs the two.
 
-const PI = 3.14159265;
 const BOUNCES = 3;
 const ANTIALIAS = 1u;
 const NOISELESS = 2u;
 
 var<private> state: u32;
 
-// A permuted congruential generator.
-fn scramble(value: u32) -> u32 {
-    let next = value * 747796405u + 2891336453u;
-    let word = ((next >> ((next >> 28u) + 4u)) ^ next) * 277803737u;
-    return (word >> 22u) ^ word;
-}
-
 fn random() -> f32 {
     state = scramble(state);
     return f32(state >> 8u) / 16777216.0;
+}
+
+fn dice() -> vec2f {
+    return vec2f(random(), random());
 }
 
 fn shoot(origin: vec3f, direction: vec3f) -> Ray {
@@ -31,77 +27,9 @@ fn from_camera(place: vec2f) -> Ray {
     return shoot(shot.view_to_world[3].xyz, normalize((shot.view_to_world * vec4f(ndc * shot.spread, -1.0, 0.0)).xyz));
 }
 
-struct Surface {
-    // Just off the surface.
-    point: vec3f,
-    // Tangent, bitangent and normal.
-    basis: mat3x3f,
-    // The way to the viewer, in that basis.
-    view: vec3f,
-    diffuse: vec3f,
-    // The reflectance head on, and roughly the whole of it from this view.
-    head_on: vec3f,
-    specular: vec3f,
-    roughness: f32,
-}
-
-fn basis_around(axis: vec3f) -> mat3x3f {
-    let tangent = normalize(cross(axis, select(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), abs(axis.x) > 0.7)));
-    return mat3x3f(tangent, cross(axis, tangent), axis);
-}
-
 fn surface_of(ray: Ray) -> Surface {
     let point = ray.origin + ray.distance * ray.direction;
-    let it = material(ray.thing, point - travel(ray.thing, shot.time));
-    let basis = basis_around(ray.normal);
-    var view = -ray.direction * basis;
-    view.z = max(view.z, 1e-3);
-    let head_on = mix(vec3f(0.04), it.colour, it.metal);
-    let specular = mix(head_on, max(head_on, vec3f(1.0 - it.roughness)), pow(max(1.0 - view.z, 1e-6), 5.0));
-    let diffuse = it.colour * (1.0 - it.metal) * (1.0 - specular);
-    return Surface(point + 1e-3 * ray.normal, basis, view, diffuse, head_on, specular, max(it.roughness, 0.05));
-}
-
-fn specular_chance(it: Surface) -> f32 {
-    return max(0.2, dot(it.specular, vec3f(1.0)) / max(dot(it.specular + it.diffuse, vec3f(1.0)), 1e-6));
-}
-
-// The reflectance times the cosine, and the density with which `scatter` picks this direction.
-fn reflectance(it: Surface, direction: vec3f) -> vec4f {
-    let light = direction * it.basis;
-    if light.z <= 0.0 {
-        return vec4f(0.0);
-    }
-    let halfway = normalize(light + it.view);
-    let a2 = pow(it.roughness, 4.0);
-    let root = halfway.z * halfway.z * (a2 - 1.0) + 1.0;
-    let cosines = vec2f(it.view.z, light.z);
-    let seen = 2.0 * cosines / (cosines + sqrt(a2 + (1.0 - a2) * cosines * cosines));
-    let density = a2 / (PI * root * root) * seen.x / (4.0 * it.view.z);
-    let fresnel = mix(it.head_on, vec3f(1.0), pow(max(1.0 - dot(halfway, light), 1e-6), 5.0));
-    let reflected = it.diffuse * light.z / PI + fresnel * density * seen.y;
-    return vec4f(reflected, mix(light.z / PI, density, specular_chance(it)));
-}
-
-// A direction within a cap of the sphere that reaches down to this cosine.
-fn in_cap(cosine: f32) -> vec3f {
-    let z = mix(cosine, 1.0, random());
-    let angle = 2.0 * PI * random();
-    return vec3f(sqrt(max(1.0 - z * z, 0.0)) * vec2f(cos(angle), sin(angle)), z);
-}
-
-fn scatter(it: Surface) -> vec3f {
-    if random() >= specular_chance(it) {
-        return it.basis * normalize(in_cap(-1.0) + vec3f(0.0, 0.0, 1.0001));
-    }
-    let stretch = vec3f(vec2f(it.roughness * it.roughness), 1.0);
-    let view = normalize(it.view * stretch);
-    return it.basis * reflect(-it.view, normalize((in_cap(-view.z) + view) * stretch + vec3f(0.0, 0.0, 1e-6)));
-}
-
-// The solid angle of a lamp.
-fn extent(it: Lamp, point: vec3f) -> f32 {
-    return 2.0 * PI * (1.0 - sqrt(saturate(1.0 - it.radius * it.radius / dot(it.centre - point, it.centre - point))));
+    return surface_with(material(ray.thing, point - travel(ray.thing, shot.time)), point, ray.normal, ray.direction);
 }
 
 fn is_lit(it: Lamp, point: vec3f, direction: vec3f) -> bool {
@@ -117,12 +45,12 @@ fn path(first: Ray) -> vec3f {
         let it = surface_of(ray);
         let picked = lamp(min(i32(random() * f32(LAMPS)), LAMPS - 1));
         let solid = extent(picked, it.point);
-        let toward = basis_around(normalize(picked.centre - it.point)) * in_cap(1.0 - solid / (2.0 * PI));
+        let toward = basis_around(normalize(picked.centre - it.point)) * in_cap(1.0 - solid / (2.0 * PI), dice());
         let direct = reflectance(it, toward);
         if is_lit(picked, it.point, toward) {
             sum += carried * picked.radiance * direct.rgb / (1.0 / (solid * f32(LAMPS)) + direct.a);
         }
-        ray = shoot(it.point, scatter(it));
+        ray = shoot(it.point, scatter(it, random(), dice()));
         let onward = reflectance(it, ray.direction);
         for (var index = 0; index < LAMPS; index++) {
             let met = lamp(index);

@@ -6,7 +6,7 @@ use crate::wall::Wall;
 use velatura::pass::{self, PassFrame};
 use velatura::{Controls, Encoding, Model};
 use velatura_rays::scene::View;
-use velatura_rays::{Camera, Depth, Reconstructor};
+use velatura_rays::{Camera, Depth, Method, Reconstructor};
 use wgpu::{TextureFormat, TextureUsages};
 
 #[test]
@@ -34,7 +34,7 @@ fn both_stages_and_the_neural_pass_share_one_encoder() {
 #[test]
 fn a_depth_buffer_with_a_stencil_is_read() {
     let Some(gpu) = gpu() else { return };
-    let (mut denoiser, wall) = (gpu.denoiser([8, 8]), Wall::new(gpu, [8, 8]));
+    let (mut denoiser, wall) = (gpu.denoiser(Method::Classic, [8, 8]), Wall::new(gpu, [8, 8]));
     let depth = gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: wall.color.size(),

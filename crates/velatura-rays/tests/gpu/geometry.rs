@@ -5,7 +5,7 @@ use crate::rig::{Gpu, places, shot};
 use crate::wall::Wall;
 use glam::{DMat4, DVec2, DVec3, DVec4};
 use velatura_rays::scene::View;
-use velatura_rays::{Camera, Denoiser, Depth, Frame};
+use velatura_rays::{Camera, Denoiser, Depth, Frame, Method};
 
 const SIZE: [u32; 2] = [40, 24];
 const JITTERS: [[f32; 2]; 2] = [[-0.25, 0.4], [0.3, -0.2]];
@@ -106,7 +106,7 @@ fn in_pixels(motion: DVec3) -> DVec3 {
 #[test]
 fn every_kind_of_depth_gives_view_z_and_its_change() {
     let Some(gpu) = gpu() else { return };
-    let mut denoiser = gpu.denoiser(SIZE);
+    let mut denoiser = gpu.denoiser(Method::Classic, SIZE);
     let (near, far, perspective, orthographic) = (0.1, 100.0, [1.0, 0.0], [0.0, 1.0]);
     let span = far - near;
     let projections = [
@@ -131,7 +131,7 @@ fn every_kind_of_depth_gives_view_z_and_its_change() {
 #[test]
 fn every_kind_of_motion_follows_a_moving_plane() {
     let Some(gpu) = gpu() else { return };
-    let mut denoiser = gpu.denoiser(SIZE);
+    let mut denoiser = gpu.denoiser(Method::Classic, SIZE);
     let setup = Setup::new(-1.0, projection(-1.0, [0.0, 0.1], [1.0, 0.0]), DVec3::new(0.2, -0.1, 0.3));
     setup.check(gpu, &mut denoiser, REVERSED, in_pixels, |frame| frame.motion_has_depth = true);
     let forward_in_ndc = |motion| motion * DVec3::new(-2.0, 2.0, 1.0);
@@ -152,7 +152,7 @@ fn every_kind_of_motion_follows_a_moving_plane() {
 #[test]
 fn the_scene_s_motion_agrees_with_its_depth_and_cameras_even_in_the_sky() {
     let Some(gpu) = gpu() else { return };
-    let (mut denoiser, mut tracer) = (gpu.denoiser(SIZE), gpu.tracer(SIZE));
+    let (mut denoiser, mut tracer) = (gpu.denoiser(Method::Classic, SIZE), gpu.tracer(SIZE));
     let frozen = |time| View { time: 0.0, ..View::approach(time) };
     let [_, [given, surface, converted]] = [5, 6].map(|number| {
         let (given, prepared) = gpu.submit(|encoder| {
@@ -173,7 +173,7 @@ fn the_scene_s_motion_agrees_with_its_depth_and_cameras_even_in_the_sky() {
 #[test]
 fn only_the_scene_s_ball_moves_under_a_still_camera_and_it_keeps_to_its_path() {
     let Some(gpu) = gpu() else { return };
-    let (mut denoiser, mut tracer) = (gpu.denoiser(SIZE), gpu.tracer(SIZE));
+    let (mut denoiser, mut tracer) = (gpu.denoiser(Method::Classic, SIZE), gpu.tracer(SIZE));
     let (camera, prepared) = gpu.submit(|encoder| {
         let frame = tracer.record(encoder, &shot(|time| View { time, ..View::orbit(0.0) }, 9, SIZE)).unwrap();
         (frame.camera.unwrap(), denoiser.prepare(encoder, &frame).unwrap())

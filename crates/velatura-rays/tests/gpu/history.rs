@@ -4,7 +4,7 @@ use crate::rig::{Gpu, Pixels, jittered, places};
 use crate::wall::{Wall, with};
 use crate::{assert_same, gpu};
 use velatura_rays::scene::{Tracer, View};
-use velatura_rays::{Frame, Reconstructor, jitter};
+use velatura_rays::{Frame, Method, Reconstructor, jitter};
 
 const SIZE: [u32; 2] = [48, 40];
 
@@ -40,7 +40,7 @@ fn spot(gpu: &Gpu, jitter: [f32; 2]) -> Wall {
 #[test]
 fn the_denoiser_s_history_lands_where_the_wall_went() {
     let Some(gpu) = gpu() else { return };
-    let mut denoiser = gpu.denoiser(SIZE);
+    let mut denoiser = gpu.denoiser(Method::Classic, SIZE);
     // The last case also shrinks the frame. A sample that lies to the right sees the spot to the left.
     for (size, moved, last_jitter) in
         [(SIZE, [5.25, -3.5], [0.0; 2]), (SIZE, [-7.0, 2.6], [0.4, -0.3]), ([36, 30], [3.3, 4.0], [0.0; 2])]
@@ -66,7 +66,7 @@ fn the_denoiser_s_history_lands_where_the_wall_went() {
 fn the_upscaler_s_history_lands_where_the_wall_went() {
     let Some(gpu) = gpu() else { return };
     let (output, moved) = ([96, 80], [4.3, -2.6]);
-    let mut upscaler = gpu.upscaler(SIZE, output);
+    let mut upscaler = gpu.upscaler(Method::Classic, SIZE, output);
     let mut last = Wall::new(gpu, SIZE);
     last.color = gpu.paint(SIZE, |x, y| [((x + y) % 2 * 4) as f32; 4]);
     last.motion = gpu.paint(SIZE, |_, _| [-moved[0], -moved[1], 0.0, 0.0]);
@@ -90,16 +90,15 @@ fn the_upscaler_s_history_lands_where_the_wall_went() {
 #[test]
 fn a_surface_takes_no_history_from_the_one_that_hid_it() {
     let Some(gpu) = gpu() else { return };
-    let (mut rays, far) = (gpu.reconstructor(SIZE, SIZE), Wall::new(gpu, SIZE));
+    let (mut rays, far) = (gpu.reconstructor(Method::Classic, SIZE, SIZE), Wall::new(gpu, SIZE));
     let near = Wall { depth: gpu.paint(SIZE, |_, _| [2.0; 4]), ..spot(gpu, [0.0; 2]) };
     gpu.submit(|encoder| [&near, &near, &near, &far].map(|wall| rays.record(encoder, &wall.frame()).unwrap()));
     assert!(gpu.read(rays.output()).iter().all(|pixel| (pixel[0] - 0.5).abs() < 1e-3));
 }
 
-#[test]
-fn a_change_of_light_is_followed_within_a_few_frames() {
+fn a_change_of_light_is_followed_within_a_few_frames(method: Method) {
     let Some(gpu) = gpu() else { return };
-    let (mut denoiser, before) = (gpu.denoiser([16, 16]), Wall::new(gpu, [16, 16]));
+    let (mut denoiser, before) = (gpu.denoiser(method, [16, 16]), Wall::new(gpu, [16, 16]));
     let after = Wall { color: gpu.paint([16, 16], |_, _| [0.0; 4]), ..before.clone() };
     for wall in std::iter::repeat_n(&before, 64).chain([&after; 8]) {
         gpu.submit(|encoder| denoiser.record(encoder, &wall.frame()).unwrap());
@@ -120,11 +119,10 @@ fn run(gpu: &Gpu, tracer: &mut Tracer, rays: &mut Reconstructor, numbers: std::o
     gpu.read(rays.output())
 }
 
-#[test]
-fn a_reset_equals_a_fresh_start_and_runs_repeat() {
+fn a_reset_equals_a_fresh_start_and_runs_repeat(method: Method) {
     let Some(gpu) = gpu() else { return };
     let mut tracer = gpu.tracer(SIZE);
-    let [mut fresh, mut used] = [(); 2].map(|()| gpu.reconstructor(SIZE, [64, 48]));
+    let [mut fresh, mut used] = [(); 2].map(|()| gpu.reconstructor(method, SIZE, [64, 48]));
     let first = run(gpu, &mut tracer, &mut fresh, 10..15, false);
     run(gpu, &mut tracer, &mut used, 0..3, false);
     assert_ne!(run(gpu, &mut tracer, &mut used, 10..15, false), first);
@@ -146,7 +144,7 @@ fn a_reset_equals_a_fresh_start_and_runs_repeat() {
 #[test]
 fn frames_without_jitter_are_interpolated_and_do_not_turn_into_blocks() {
     let Some(gpu) = gpu() else { return };
-    let (mut upscaler, wall) = (gpu.upscaler(SIZE, [96, 80]), spot(gpu, [0.0; 2]));
+    let (mut upscaler, wall) = (gpu.upscaler(Method::Classic, SIZE, [96, 80]), spot(gpu, [0.0; 2]));
     gpu.submit(|encoder| (0..8).for_each(|_| upscaler.record(encoder, &wall.frame()).unwrap()));
     let wanted = crate::rig::bicubic(&gpu.read(&wall.color), SIZE, [96, 80]);
     let error = crate::rig::rmse(&gpu.read(upscaler.output()), &wanted);
@@ -164,4 +162,9 @@ fn the_jitter_visits_every_output_pixel_evenly() {
     assert!(visits.iter().all(|count| (7..=9).contains(count)), "{visits:?}");
     assert_eq!(jitter(18, [1280, 720], [1920, 1080]), [0.0, 1.0 / 3.0 - 0.5]);
     assert_eq!(jitter(u64::MAX, [0, 0], [0, 0]), jitter(7, SIZE, SIZE));
+}
+
+crate::test_both_methods! {
+    a_change_of_light_is_followed_within_a_few_frames,
+    a_reset_equals_a_fresh_start_and_runs_repeat,
 }

@@ -11,7 +11,7 @@ mod wall;
 
 use rig::Gpu;
 use std::sync::LazyLock;
-use velatura_rays::{Denoiser, Reconstructor, Upscaler};
+use velatura_rays::{Denoiser, Method, Reconstructor, Upscaler};
 use wgpu::TextureFormat::Rgba32Float;
 
 /// The device that tests share. Without an adapter, the test says that it was skipped; in CI, it fails.
@@ -23,17 +23,35 @@ fn gpu() -> Option<&'static Gpu> {
     GPU.as_ref()
 }
 
+/// Runs a check with each method, as two tests in a module of the check's name.
+macro_rules! test_both_methods {
+    ($($check:ident),* $(,)?) => {$(
+        mod $check {
+            #[test]
+            fn classic() {
+                super::$check(velatura_rays::Method::Classic);
+            }
+
+            #[test]
+            fn learned() {
+                super::$check(velatura_rays::Method::Learned);
+            }
+        }
+    )*};
+}
+use test_both_methods;
+
 impl Gpu {
-    fn denoiser(&self, size: [u32; 2]) -> Denoiser {
-        Denoiser::new(&self.device, &self.queue, size, Rgba32Float).unwrap()
+    fn denoiser(&self, method: Method, size: [u32; 2]) -> Denoiser {
+        Denoiser::with_method(&self.device, &self.queue, size, Rgba32Float, method).unwrap()
     }
 
-    fn upscaler(&self, size: [u32; 2], output: [u32; 2]) -> Upscaler {
-        Upscaler::new(&self.device, &self.queue, size, output, Rgba32Float).unwrap()
+    fn upscaler(&self, method: Method, size: [u32; 2], output: [u32; 2]) -> Upscaler {
+        Upscaler::with_method(&self.device, &self.queue, size, output, Rgba32Float, method).unwrap()
     }
 
-    fn reconstructor(&self, size: [u32; 2], output: [u32; 2]) -> Reconstructor {
-        Reconstructor::new(&self.device, &self.queue, size, output, Rgba32Float).unwrap()
+    fn reconstructor(&self, method: Method, size: [u32; 2], output: [u32; 2]) -> Reconstructor {
+        Reconstructor::with_method(&self.device, &self.queue, size, output, Rgba32Float, method).unwrap()
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{assert_same, gpu};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::cell::RefCell;
-use velatura_rays::{Camera, Denoiser, Depth, Frame, transfer};
+use velatura_rays::{Camera, Denoiser, Depth, Frame, Method, transfer};
 
 const SIZE: [u32; 2] = [19, 17];
 
@@ -35,10 +35,9 @@ fn through_identity(gpu: &Gpu, denoiser: &mut Denoiser, frame: &Frame) -> Pixels
     gpu.read(denoiser.output())
 }
 
-#[test]
-fn an_identity_denoiser_returns_the_input() {
+fn an_identity_denoiser_returns_the_input(method: Method) {
     let Some(gpu) = gpu() else { return };
-    let denoiser = RefCell::new(gpu.denoiser(SIZE));
+    let denoiser = RefCell::new(gpu.denoiser(method, SIZE));
     let check = |(images, floor): ([Pixels; 6], f32)| {
         denoiser.borrow_mut().settings_mut().albedo_floor = floor;
         let output = through_identity(gpu, &mut denoiser.borrow_mut(), &wall_of(gpu, &images).frame());
@@ -51,10 +50,9 @@ fn an_identity_denoiser_returns_the_input() {
     runner().run(&(any_images(), 0.001f32..0.2), check).unwrap();
 }
 
-#[test]
-fn no_input_makes_an_output_that_is_not_finite() {
+fn no_input_makes_an_output_that_is_not_finite(method: Method) {
     let Some(gpu) = gpu() else { return };
-    let stages = RefCell::new((gpu.denoiser(SIZE), gpu.upscaler(SIZE, [33, 30])));
+    let stages = RefCell::new((gpu.denoiser(method, SIZE), gpu.upscaler(method, SIZE, [33, 30])));
     let projection = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, -1.0], [0.0, 0.0, 0.1, 0.0]];
     let camera = Camera::new(glam::Mat4::IDENTITY.to_cols_array_2d(), projection);
     let check = |(images, has_camera): ([Pixels; 6], bool)| {
@@ -80,7 +78,7 @@ fn no_input_makes_an_output_that_is_not_finite() {
 #[test]
 fn colour_is_split_by_albedo_and_divided_by_no_less_than_the_floor() {
     let Some(gpu) = gpu() else { return };
-    let (mut denoiser, mut wall) = (gpu.denoiser(SIZE), Wall::new(gpu, SIZE));
+    let (mut denoiser, mut wall) = (gpu.denoiser(Method::Classic, SIZE), Wall::new(gpu, SIZE));
     denoiser.settings_mut().albedo_floor = 0.125;
     wall.color = gpu.paint(SIZE, |_, _| [3.0, 2.0, 1.0, 1.0]);
     // Red is plain, green sums past 1, and blue's specular is half of the floor.
@@ -100,7 +98,7 @@ fn colour_is_split_by_albedo_and_divided_by_no_less_than_the_floor() {
 #[test]
 fn normals_become_octahedral_and_roughness_comes_from_either_place() {
     let Some(gpu) = gpu() else { return };
-    let (mut denoiser, mut wall) = (gpu.denoiser([2, 1]), Wall::new(gpu, [2, 1]));
+    let (mut denoiser, mut wall) = (gpu.denoiser(Method::Classic, [2, 1]), Wall::new(gpu, [2, 1]));
     let mut surface =
         |frame: Frame| gpu.read(gpu.submit(|encoder| denoiser.prepare(encoder, &frame).unwrap()).surface());
     wall.normal = gpu.paint([2, 1], |x, _| [[2.0, -1.0, 1.0, 0.25], [0.5, 0.5, -1.0, 3.0]][x as usize]);
@@ -118,10 +116,9 @@ fn speckled(gpu: &Gpu) -> Wall {
     Wall { color, ..Wall::new(gpu, SIZE) }
 }
 
-#[test]
-fn the_sky_bypasses_the_denoiser() {
+fn the_sky_bypasses_the_denoiser(method: Method) {
     let Some(gpu) = gpu() else { return };
-    let (mut denoiser, wall) = (gpu.denoiser(SIZE), speckled(gpu));
+    let (mut denoiser, wall) = (gpu.denoiser(method, SIZE), speckled(gpu));
     let (zero, far) = (gpu.paint(SIZE, |_, _| [0.0; 4]), gpu.paint(SIZE, |_, _| [1e10; 4]));
     let mut denoised = |frame: Frame| {
         gpu.submit(|encoder| denoiser.record(encoder, &frame).unwrap());
@@ -137,7 +134,7 @@ fn the_sky_bypasses_the_denoiser() {
 #[test]
 fn the_halo_limit_darkens_sparse_noise() {
     let Some(gpu) = gpu() else { return };
-    let (mut denoiser, wall) = (gpu.denoiser(SIZE), speckled(gpu));
+    let (mut denoiser, wall) = (gpu.denoiser(Method::Classic, SIZE), speckled(gpu));
     let [free, limited] = [None, Some(4.0)].map(|limit| {
         denoiser.settings_mut().halo_limit = limit;
         gpu.submit(|encoder| denoiser.record(encoder, &with(wall.frame(), |frame| frame.reset = true)).unwrap());
@@ -148,4 +145,10 @@ fn the_halo_limit_darkens_sparse_noise() {
         assert_eq!(limited[index][0], if is_lit { free[index][0] } else { 0.0 }, "at {x}, {y}");
     }
     assert!(brightness(&limited) < 0.7 * brightness(&free));
+}
+
+crate::test_both_methods! {
+    an_identity_denoiser_returns_the_input,
+    no_input_makes_an_output_that_is_not_finite,
+    the_sky_bypasses_the_denoiser,
 }

@@ -4,7 +4,7 @@ use crate::rig::Gpu;
 use crate::wall::{Wall, with};
 use crate::{assert_same, gpu};
 use glam::Mat4;
-use velatura_rays::{Camera, Denoiser, Depth, Error, Frame, Lobes, Reconstructor, transfer};
+use velatura_rays::{Camera, Denoiser, Depth, Error, Frame, Lobes, Method, Reconstructor, transfer};
 use wgpu::TextureFormat;
 
 const SIZE: [u32; 2] = [24, 20];
@@ -20,8 +20,7 @@ fn noisy(gpu: &Gpu, seed: u32) -> Wall {
     Wall { color: gpu.paint(SIZE, |x, y| [((x * 7 + y * 13 + seed) % 5) as f32; 4]), ..Wall::new(gpu, SIZE) }
 }
 
-#[test]
-fn a_refused_frame_leaves_no_trace() {
+fn a_refused_frame_leaves_no_trace(method: Method) {
     let Some(gpu) = gpu() else { return };
     let (first, refused, last) = (noisy(gpu, 0), noisy(gpu, 1), noisy(gpu, 2));
     let made = |format| transfer::texture(&gpu.device, format, SIZE);
@@ -30,7 +29,7 @@ fn a_refused_frame_leaves_no_trace() {
     let camera =
         |view: Mat4, projection: Mat4| Some(Camera::new(view.to_cols_array_2d(), projection.to_cols_array_2d()));
     let flat = Mat4::from_rotation_x(0.3) * Mat4::from_scale([1.0, 0.0, 1.0].into()) * Mat4::from_rotation_z(0.7);
-    let mut rays = gpu.reconstructor(SIZE, OUTPUT);
+    let mut rays = gpu.reconstructor(method, SIZE, OUTPUT);
     let (good, own) = (refused.frame(), rays.output().clone());
     let cases: [(Frame, &str); 20] = [
         (with(good, |frame| frame.size = [16, 20]), "is 16x20: give 17x12 to 24x20"),
@@ -100,4 +99,8 @@ fn the_denoiser_checks_its_settings_and_foreign_lobes_and_takes_a_single_pixel()
         denoiser.record(encoder, &with(wall.frame(), |frame| frame.size = [1, 1])).unwrap();
     });
     assert_eq!(gpu.read_corner(denoiser.output(), [1, 1]), [[0.5, 0.5, 0.5, 1.0]]);
+}
+
+crate::test_both_methods! {
+    a_refused_frame_leaves_no_trace,
 }

@@ -1,10 +1,18 @@
-//! The denoiser's kernels and memory, and the first of its three steps.
+//! The denoiser, and the first of its three steps.
+
+mod classic;
+mod learned;
+mod prepared;
+
+pub use prepared::{Lobes, Prepared};
 
 use crate::error::{Result, require};
-use crate::kernel::Slot::{Float, Store, Uint};
-use crate::kernel::{Context, Kernel, Slot, output_wgsl, wgsl};
+use crate::kernel::{Context, Kernel, output_wgsl, wgsl};
 use crate::params::{Params, Previous};
-use crate::{Frame, Prepared};
+use crate::texture::Slot::{self, Float, Store, Uint};
+use crate::{Frame, Method};
+use classic::Classic;
+use learned::Learned;
 use wgpu::TextureFormat::{Rgba16Float, Rgba32Float, Rgba32Uint};
 use wgpu::{CommandEncoder, Device, Queue, Texture, TextureFormat};
 
@@ -24,53 +32,80 @@ impl Default for Settings {
     }
 }
 
+/// The learned filter is not led astray by the noise of a dark lobe, so it leaves as little as it can undenoised.
+const LEARNED_ALBEDO_FLOOR: f32 = 0.001;
+
 /// Prepare, denoise and compose, at render size.
 pub struct Denoiser {
-    pub(crate) settings: Settings,
+    settings: Settings,
     pub(crate) context: Context,
-    pub(crate) kernels: Kernels,
-    pub(crate) images: Images,
-    pub(crate) previous: Option<Previous>,
+    kernels: Kernels,
+    images: Images,
+    filter: Filter,
+    previous: Option<Previous>,
 }
 
-pub(crate) struct Kernels {
+/// The middle step.
+enum Filter {
+    Classic(Box<Classic>),
+    Learned(Box<Learned>),
+}
+
+struct Kernels {
     surface: Kernel,
     lobes: Kernel,
-    pub accumulate: Kernel,
-    pub estimate: Kernel,
-    pub levels: [Kernel; 3],
-    pub last_level: Kernel,
-    pub compose: Kernel,
+    compose: Kernel,
 }
 
-pub(crate) struct Images {
-    pub surface: Texture,
-    pub motion: Texture,
-    pub albedos: Texture,
-    pub residual: Texture,
+struct Images {
+    surface: Texture,
+    motion: Texture,
+    albedos: Texture,
+    residual: Texture,
     /// Diffuse and specular.
-    pub noisy: [Texture; 2],
-    pub denoised: [Texture; 2],
-    pub history: Texture,
-    /// The one that was written last comes first.
-    pub recent: [Texture; 2],
-    pub cells: [Texture; 2],
-    pub output: Texture,
+    noisy: [Texture; 2],
+    denoised: [Texture; 2],
+    output: Texture,
 }
 
 impl Denoiser {
-    /// Compiles the shaders, and sets memory aside for frames of up to `max_size`.
+    /// Compiles the shaders of [`Method::Classic`], and sets memory aside for frames of up to `max_size`.
     ///
     /// `format` is that of the output: `Rgba16Float` or `Rgba32Float`.
     pub fn new(device: &Device, queue: &Queue, max_size: [u32; 2], format: TextureFormat) -> Result<Self> {
+        Self::with_method(device, queue, max_size, format, Method::Classic)
+    }
+
+    /// The same for either method. [`Method::Learned`] starts with an albedo floor of 0.001.
+    pub fn with_method(
+        device: &Device,
+        queue: &Queue,
+        max_size: [u32; 2],
+        format: TextureFormat,
+        method: Method,
+    ) -> Result<Self> {
         let mut context = Context::new(device, queue)?;
-        let (kernels, images) = (Kernels::new(device, format)?, Images::new(&mut context, max_size, format)?);
-        Ok(Self { settings: Settings::default(), context, kernels, images, previous: None })
+        let kernels = Kernels::new(device, format)?;
+        let images = Images::new(&mut context, max_size, format)?;
+        let mut settings = Settings::default();
+        let filter = match method {
+            Method::Classic => Filter::Classic(Box::new(Classic::new(device, &context, max_size))),
+            Method::Learned => {
+                settings.albedo_floor = LEARNED_ALBEDO_FLOOR;
+                Filter::Learned(Box::new(Learned::new(device, &context, max_size)))
+            }
+        };
+        Ok(Self { settings, context, kernels, images, filter, previous: None })
     }
 
     /// Sets new memory aside, and drops history. The output is a new texture. A refused size changes nothing.
     pub fn resize(&mut self, max_size: [u32; 2]) -> Result<()> {
-        (self.images, self.previous) = (Images::new(&mut self.context, max_size, self.images.output.format())?, None);
+        self.images = Images::new(&mut self.context, max_size, self.images.output.format())?;
+        match &mut self.filter {
+            Filter::Classic(filter) => filter.resize(&self.context, max_size),
+            Filter::Learned(filter) => filter.resize(&self.context, max_size),
+        }
+        self.previous = None;
         Ok(())
     }
 
@@ -115,28 +150,22 @@ impl Denoiser {
     }
 }
 
+/// Compiles one of the denoiser's kernels.
+fn kernel(device: &Device, label: &str, pieces: &[&str], entry: &str, slots: &[Slot]) -> Kernel {
+    Kernel::new(device, label, &[&[wgsl!("common"), wgsl!("denoise/packing")], pieces].concat(), entry, slots)
+}
+
 impl Kernels {
     fn new(device: &Device, format: TextureFormat) -> Result<Self> {
         let (half, full, cells) = (Store(Rgba16Float), Store(Rgba32Float), Store(Rgba32Uint));
-        let output = output_wgsl(format)?;
-        let kernel = |label, pieces: &[&str], entry, slots: &[Slot]| {
-            Kernel::new(device, label, &[&[wgsl!("common"), wgsl!("denoise/packing")], pieces].concat(), entry, slots)
-        };
-        let main = |label, source, slots: &[Slot]| kernel(label, &[source], "main", slots);
-        let level = |label, step: u32, entry, slots: &[Slot]| {
-            kernel(label, &[&format!("const STEP = {step};\n"), wgsl!("denoise/wavelet")], entry, slots)
-        };
-        let (surface, compose) = ([wgsl!("geometry"), wgsl!("denoise/surface")], [&output, wgsl!("denoise/compose")]);
-        let past = [Float, Float, Uint, Float, Float, Uint, Float, cells, half];
+        let surface = [wgsl!("geometry"), wgsl!("denoise/surface")];
+        let lobe_slots = [Float, Float, Float, Float, Float, half, half, full, cells];
+        let compose = [&output_wgsl(format)?, wgsl!("denoise/compose")];
+        let compose_slots = [Float, Float, Float, Float, Float, Uint, Store(format)];
         Ok(Self {
-            surface: kernel("surface", &surface, "main", &[Float, Float, Float, Float, full, full]),
-            lobes: main("lobes", wgsl!("denoise/lobes"), &[Float, Float, Float, Float, Float, half, half, full, cells]),
-            accumulate: main("accumulate", wgsl!("denoise/accumulate"), &past),
-            estimate: main("estimate", wgsl!("denoise/estimate"), &[Uint, Float, cells, cells]),
-            levels: [("wavelet 1", 1), ("wavelet 2", 2), ("wavelet 4", 4)]
-                .map(|(label, step)| level(label, step, "main", &[Uint, cells])),
-            last_level: level("wavelet 8", 8, "last", &[Uint, Uint, half, half]),
-            compose: kernel("compose", &compose, "main", &[Float, Float, Float, Float, Float, Uint, Store(format)]),
+            surface: kernel(device, "surface", &surface, "main", &[Float, Float, Float, Float, full, full]),
+            lobes: kernel(device, "lobes", &[wgsl!("denoise/lobes")], "main", &lobe_slots),
+            compose: kernel(device, "compose", &compose, "main", &compose_slots),
         })
     }
 }
@@ -153,9 +182,6 @@ impl Images {
             residual: one("residual", Rgba32Float),
             noisy: pair("noisy lobe", Rgba16Float),
             denoised: pair("denoised lobe", Rgba16Float),
-            history: one("long mean", Rgba32Uint),
-            recent: pair("short mean", Rgba16Float),
-            cells: pair("cells", Rgba32Uint),
             output: one("denoised colour", format),
         })
     }

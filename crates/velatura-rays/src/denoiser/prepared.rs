@@ -1,7 +1,6 @@
 //! A frame between the denoiser's steps.
 
-use crate::Denoiser;
-use crate::denoiser::Images;
+use super::{Denoiser, Filter, Images};
 use crate::error::Result;
 use crate::frame::check_texture;
 use wgpu::{CommandEncoder, Texture};
@@ -17,8 +16,8 @@ pub struct Lobes {
 
 /// A frame whose preparation has been recorded. Its textures have the denoiser's size, and the next frame reuses them.
 pub struct Prepared<'a> {
-    pub(crate) denoiser: &'a mut Denoiser,
-    pub(crate) size: [u32; 2],
+    pub(super) denoiser: &'a mut Denoiser,
+    pub(super) size: [u32; 2],
 }
 
 impl Lobes {
@@ -46,27 +45,27 @@ impl Prepared<'_> {
 
     /// Records the denoiser, once a frame, and gives its lobes. A frame that skips it drops history.
     pub fn denoise(&mut self, encoder: &mut CommandEncoder) -> Lobes {
-        let Denoiser { context, kernels, images, previous, .. } = &mut *self.denoiser;
+        let Denoiser { context, filter, images, previous, .. } = &mut *self.denoiser;
         if let Some(this_frame) = previous.as_mut().filter(|frame| !frame.has_history) {
             this_frame.has_history = true;
-            images.recent.swap(0, 1);
-            let Images { surface, motion, albedos, noisy, denoised, history, recent: [recent, older], .. } = &*images;
-            let mut run = |kernel, textures: &[&Texture]| context.run(encoder, kernel, self.size, textures);
-            let [mut from, mut to] = images.cells.each_ref();
-            run(&kernels.accumulate, &[&noisy[0], &noisy[1], albedos, surface, motion, history, older, to, recent]);
-            run(&kernels.estimate, &[to, recent, history, from]);
-            for level in &kernels.levels {
-                run(level, &[from, to]);
-                (from, to) = (to, from);
+            match filter {
+                Filter::Classic(filter) => filter.record(context, encoder, images, self.size),
+                Filter::Learned(filter) => filter.record(context, encoder, images, self.size),
             }
-            run(&kernels.last_level, &[from, albedos, &denoised[0], &denoised[1]]);
         }
         Lobes::of(&images.denoised)
     }
 
     /// Records the composition of any denoiser's lobes into [`Denoiser::output`].
+    ///
+    /// The learned denoiser also cleans silhouettes and what is out of focus. That shows only with its own lobes.
     pub fn compose(self, encoder: &mut CommandEncoder, lobes: &Lobes) -> Result<()> {
-        let Denoiser { context, kernels, images: Images { noisy, residual, albedos, output, .. }, .. } = self.denoiser;
+        let Denoiser { context, kernels, filter, images, .. } = self.denoiser;
+        let Images { noisy, denoised, albedos, output, .. } = &*images;
+        let residual = match filter {
+            Filter::Learned(filter) if [&lobes.diffuse, &lobes.specular] == denoised.each_ref() => filter.residual(),
+            _ => &images.residual,
+        };
         check_texture("diffuse lobe's", &lobes.diffuse, 3, self.size, &[output])?;
         check_texture("specular lobe's", &lobes.specular, 3, self.size, &[output])?;
         let textures = [&lobes.diffuse, &lobes.specular, &noisy[0], &noisy[1], residual, albedos, output];

@@ -1,11 +1,15 @@
 //! The temporal upscaler, and the jitter that it expects.
 
-use crate::Frame;
+mod classic;
+mod learned;
+
 use crate::error::{Result, require};
-use crate::kernel::Slot::{Float, Store};
-use crate::kernel::{Context, Kernel, output_wgsl, wgsl};
+use crate::kernel::{Context, output_wgsl};
 use crate::params::{Params, Previous};
-use wgpu::TextureFormat::{Rgba16Float, Rgba32Float};
+use crate::texture::Slot::Store;
+use crate::{Frame, Method};
+use classic::Classic;
+use learned::Learned;
 use wgpu::{CommandEncoder, Device, Queue, Texture, TextureFormat};
 
 /// The value of [`Frame::jitter`] for a frame's number: Halton's sequence in bases 2 and 3, from -0.5 to 0.5.
@@ -25,23 +29,20 @@ fn halton(index: u64, base: u64) -> f32 {
 /// Gathers jittered frames into an antialiased picture of one to two times their size on each axis.
 pub struct Upscaler {
     pub(crate) context: Context,
-    survey: Kernel,
-    resolve: Kernel,
-    /// The one that was written last comes first.
-    sides: [Side; 2],
+    filter: Filter,
+    max_render_size: [u32; 2],
     output: Texture,
     previous: Option<Previous>,
 }
 
-/// What one frame leaves for the next.
-struct Side {
-    survey: Texture,
-    history: Texture,
-    track: Texture,
+enum Filter {
+    Classic(Box<Classic>),
+    Learned(Box<Learned>),
 }
 
 impl Upscaler {
-    /// Compiles the shaders, and sets memory aside for render sizes from half of `output_size` up to `max_render_size`.
+    /// Compiles the shaders of [`Method::Classic`], and sets memory aside for render sizes from half of `output_size`
+    /// up to `max_render_size`.
     ///
     /// `format` is that of the output: `Rgba16Float` or `Rgba32Float`.
     pub fn new(
@@ -51,19 +52,38 @@ impl Upscaler {
         output_size: [u32; 2],
         format: TextureFormat,
     ) -> Result<Self> {
-        let (mut context, half) = (Context::new(device, queue)?, Store(Rgba16Float));
-        let resolve = [wgsl!("common"), &output_wgsl(format)?, wgsl!("upscale/resolve")];
-        let resolve_slots = [Float, Float, Float, Float, Float, half, half, Store(format)];
-        let survey = [wgsl!("common"), wgsl!("geometry"), wgsl!("upscale/survey")];
-        let (sides, output) = images(&mut context, max_render_size, output_size, format)?;
-        let survey = Kernel::new(device, "survey", &survey, "main", &[Float, Float, Float, Float, Store(Rgba32Float)]);
-        let resolve = Kernel::new(device, "resolve", &resolve, "main", &resolve_slots);
-        Ok(Self { context, survey, resolve, sides, output, previous: None })
+        Self::with_method(device, queue, max_render_size, output_size, format, Method::Classic)
+    }
+
+    /// The same for either method.
+    pub fn with_method(
+        device: &Device,
+        queue: &Queue,
+        max_render_size: [u32; 2],
+        output_size: [u32; 2],
+        format: TextureFormat,
+        method: Method,
+    ) -> Result<Self> {
+        let mut context = Context::new(device, queue)?;
+        let wgsl = output_wgsl(format)?;
+        let sizes = [max_render_size, output_size];
+        let output = new_output(&mut context, sizes, format)?;
+        let filter = match method {
+            Method::Classic => Filter::Classic(Box::new(Classic::new(device, &context, &wgsl, Store(format), sizes))),
+            Method::Learned => Filter::Learned(Box::new(Learned::new(device, &context, &wgsl, Store(format), sizes))),
+        };
+        Ok(Self { context, filter, max_render_size, output, previous: None })
     }
 
     /// Sets new memory aside, and drops history. The output is a new texture. Refused sizes change nothing.
     pub fn resize(&mut self, max_render_size: [u32; 2], output_size: [u32; 2]) -> Result<()> {
-        (self.sides, self.output) = images(&mut self.context, max_render_size, output_size, self.output.format())?;
+        let sizes = [max_render_size, output_size];
+        self.output = new_output(&mut self.context, sizes, self.output.format())?;
+        match &mut self.filter {
+            Filter::Classic(filter) => filter.resize(&self.context, sizes),
+            Filter::Learned(filter) => filter.resize(&self.context, sizes),
+        }
+        self.max_render_size = max_render_size;
         self.previous = None;
         Ok(())
     }
@@ -76,41 +96,42 @@ impl Upscaler {
     /// The motion of the latest frame's output, for a later pass: in the first two channels, the way to the previous
     /// frame in output pixels with y down. Two textures take turns, so ask again after each frame.
     pub fn motion(&self) -> &Texture {
-        &self.sides[0].track
+        self.tracks()[0]
     }
 
     /// Records one frame. Of its textures, only the colour, depth and motion are read.
     pub fn record(&mut self, encoder: &mut CommandEncoder, frame: &Frame) -> Result<()> {
         let params = self.accept(frame)?;
         self.context.begin_frame(&params);
-        self.sides.swap(0, 1);
-        let [now, before] = &self.sides;
-        let survey = [frame.depth.texture(), frame.motion, frame.color, &before.survey, &now.survey];
-        self.context.run(encoder, &self.survey, frame.size, &survey);
-        let reads = [frame.color, &now.survey, &before.survey, &before.history, &before.track];
-        let textures = [reads.as_slice(), &[&now.history, &now.track, &self.output]].concat();
-        self.context.run(encoder, &self.resolve, params.output_size, &textures);
+        match &mut self.filter {
+            Filter::Classic(filter) => filter.record(&mut self.context, encoder, frame, &self.output),
+            Filter::Learned(filter) => filter.record(&mut self.context, encoder, frame, &self.output),
+        }
         self.previous = Some(Previous::of(frame, true));
         Ok(())
     }
 
     /// Refuses a frame, or gives its numbers. Nothing changes.
     pub(crate) fn accept(&self, frame: &Frame) -> Result<Params> {
-        let [output_size, most] = [&self.output, &self.sides[0].survey].map(|it| [it.width(), it.height()]);
-        let own = [&self.output, &self.sides[0].track, &self.sides[1].track];
-        frame.check([output_size.map(|side| side.div_ceil(2)), most], &own)?;
+        let output_size = [self.output.width(), self.output.height()];
+        let [latest, older] = self.tracks();
+        frame
+            .check([output_size.map(|side| side.div_ceil(2)), self.max_render_size], &[&self.output, latest, older])?;
         let mut params = Params::new(frame, self.previous)?;
         params.output_size = output_size;
         Ok(params)
     }
+
+    fn tracks(&self) -> [&Texture; 2] {
+        match &self.filter {
+            Filter::Classic(filter) => filter.tracks(),
+            Filter::Learned(filter) => filter.tracks(),
+        }
+    }
 }
 
-fn images(
-    context: &mut Context,
-    render: [u32; 2],
-    output: [u32; 2],
-    format: TextureFormat,
-) -> Result<([Side; 2], Texture)> {
+/// Refuses sizes that are out of range, or else begins them.
+fn new_output(context: &mut Context, [render, output]: [[u32; 2]; 2], format: TextureFormat) -> Result<Texture> {
     let ([width, height], [output_width, output_height]) = (render, output);
     require!(
         (0..2).all(|axis| (output[axis].div_ceil(2)..=output[axis]).contains(&render[axis])),
@@ -118,10 +139,5 @@ fn images(
         "{width}x{height} cannot become {output_width}x{output_height}: each side may grow by 1 to 2 times"
     );
     context.begin_size(output)?;
-    let side = || Side {
-        survey: context.texture("survey", Rgba32Float, render),
-        history: context.texture("upscaled history", Rgba16Float, output),
-        track: context.texture("upscaled motion", Rgba16Float, output),
-    };
-    Ok(([side(), side()], context.texture("upscaled colour", format, output)))
+    Ok(context.texture("upscaled colour", format, output))
 }

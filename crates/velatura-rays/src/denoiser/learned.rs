@@ -1,0 +1,108 @@
+//! The denoiser's middle step as a blend with history and four blurs, which a network steers.
+
+use super::{Images, kernel};
+use crate::kernel::{Context, Kernel, wgsl};
+use crate::network::{self, Network};
+use crate::texture::Slot::{self, Float, Planes, Store, StorePlanes, Uint};
+use wgpu::TextureFormat::{Rgba16Float, Rgba32Float};
+use wgpu::{CommandEncoder, Device, Texture};
+
+const WEIGHTS: &[u8] = include_bytes!("../../weights/denoiser.safetensors");
+/// Reflected colour, albedo and residual.
+const SIGNALS: u32 = 3;
+/// What shaders/learned/denoise/prepared.wgsl binds.
+const PREPARED: [Slot; 5] = [Float, Float, Uint, Float, Float];
+
+pub(super) struct Learned {
+    meter: Kernel,
+    features: Kernel,
+    network: Network,
+    blend: Kernel,
+    blurs: [Kernel; 3],
+    finish: Kernel,
+    memory: Memory,
+}
+
+struct Memory {
+    meter: Texture,
+    network: network::Images,
+    history: Texture,
+    /// The last frame's light and nearness.
+    latest: Texture,
+    /// The result of each blur but the last.
+    blurred: [Texture; 3],
+    residual: Texture,
+}
+
+impl Learned {
+    pub fn new(device: &Device, context: &Context, size: [u32; 2]) -> Self {
+        let (half, full) = (Store(Rgba16Float), Store(Rgba32Float));
+        let on_signals = |label: &str, pieces: &[&str], slots: &[Slot]| {
+            let shared = [wgsl!("learned/steering"), wgsl!("learned/denoise/signals")];
+            kernel(device, label, &[&shared, pieces].concat(), "main", slots)
+        };
+        let on_prepared = |label, pieces: &[&str], slots: &[Slot]| {
+            on_signals(label, &[&[wgsl!("learned/denoise/prepared")], pieces].concat(), &[&PREPARED, slots].concat())
+        };
+        let store = wgsl!("learned/denoise/store");
+        let blur = |number: u32| format!("const BLUR = {number};\n{}", wgsl!("learned/denoise/blur"));
+        let spread = |number| {
+            let pieces = [&blur(number), store, wgsl!("learned/denoise/spread")];
+            on_signals(&format!("blur {number}"), &pieces, &[Planes, Planes, StorePlanes])
+        };
+        let features = [Float, Float, Planes, Float, StorePlanes, StorePlanes];
+        let finish = [Planes, Planes, Planes, Planes, Planes, half, half, full, full];
+        let network = Network::new(device, "denoiser's layer", WEIGHTS);
+        Self {
+            meter: on_prepared("meter", &[wgsl!("learned/denoise/metered"), wgsl!("learned/meter")], &[full]),
+            features: on_prepared("features", &[store, wgsl!("learned/denoise/features")], &features),
+            blend: on_prepared("blend", &[store, wgsl!("learned/denoise/blend")], &[Planes, Planes, StorePlanes]),
+            blurs: [0, 1, 2].map(spread),
+            finish: on_prepared("finish", &[&blur(3), wgsl!("learned/denoise/finish")], &finish),
+            memory: Memory::new(context, &network, size),
+            network,
+        }
+    }
+
+    pub fn resize(&mut self, context: &Context, size: [u32; 2]) {
+        self.memory = Memory::new(context, &self.network, size);
+    }
+
+    /// The residual that goes with this step's lobes.
+    pub fn residual(&self) -> &Texture {
+        &self.memory.residual
+    }
+
+    pub fn record(&self, context: &mut Context, encoder: &mut CommandEncoder, images: &Images, size: [u32; 2]) {
+        let Memory { meter, network, history, latest, blurred: [once, twice, thrice], residual } = &self.memory;
+        let prepared = [&images.noisy[0], &images.noisy[1], &images.albedos, &images.residual, &images.surface];
+        let steering = network.steering();
+        // Reprojected history is done with before the third blur.
+        let past = thrice;
+
+        context.run(encoder, &self.meter, [1, 1], &[&prepared[..], &[meter]].concat());
+        let features = [&images.motion, meter, history, latest, past, network.features()];
+        context.run(encoder, &self.features, size, &[&prepared[..], &features].concat());
+        self.network.record(context, encoder, network, size);
+        context.run(encoder, &self.blend, size, &[&prepared[..], &[steering, past, history]].concat());
+        for (blur, [from, to]) in self.blurs.iter().zip([[history, once], [once, twice], [twice, thrice]]) {
+            context.run(encoder, blur, size, &[steering, from, to]);
+        }
+        let [diffuse, specular] = &images.denoised;
+        let finish = [steering, history, once, twice, thrice, diffuse, specular, residual, latest];
+        context.run(encoder, &self.finish, size, &[&prepared[..], &finish].concat());
+    }
+}
+
+impl Memory {
+    fn new(context: &Context, network: &Network, size: [u32; 2]) -> Self {
+        Self {
+            meter: context.texture("meter", Rgba32Float, [1, 1]),
+            network: network.images(context, size),
+            history: context.planes("signals' history", SIGNALS, size),
+            latest: context.texture("latest light", Rgba32Float, size),
+            blurred: [(); 3].map(|()| context.planes("blurred signals", SIGNALS, size)),
+            residual: context.texture("clean residual", Rgba32Float, size),
+        }
+    }
+}
