@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 target="${CARGO_TARGET_DIR:-$PWD/../target}"
 
-has_tools() { "$1" -c 'import huggingface_hub, mypy, numpy, PIL, pytest, ruff, safetensors, torch, triton' 2>/dev/null; }
+has_tools() { "$1" -c 'import huggingface_hub, mypy, numpy, OpenEXR, PIL, pytest, ruff, safetensors, torch, triton, wgpu' 2>/dev/null; }
 
 python="${PYTHON:-python3}"
 has_tools "$python" || python="$target/training-env/bin/python"
@@ -15,10 +15,10 @@ if ! has_tools "$python"; then
     if command -v micromamba >/dev/null; then
         # This PyTorch is a small fraction of the size of PyPI's, which brings CUDA with it.
         micromamba create -y -q -p "$target/training-env" -c conda-forge python=3.12 pip 'pytorch=*=cpu_generic*' "${tools[@]}"
-        "$python" -m pip install -q huggingface-hub safetensors 'triton==3.6.*'
+        "$python" -m pip install -q huggingface-hub OpenEXR safetensors 'triton==3.6.*' wgpu
     else
         python3 -m venv "$target/training-env"
-        "$python" -m pip install -q huggingface-hub safetensors torch triton "${tools[@]}"
+        "$python" -m pip install -q huggingface-hub OpenEXR safetensors torch triton wgpu "${tools[@]}"
     fi
 fi
 
@@ -32,4 +32,5 @@ fi
 "$python" -m ruff format --check --no-cache .
 "$python" -m ruff check --no-cache .
 "$python" -m mypy --cache-dir "$target/mypy"
+"$python" -m mypy --cache-dir "$target/mypy" benchmark
 "$python" -m pytest -q -p no:cacheprovider

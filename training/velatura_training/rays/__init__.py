@@ -1,0 +1,1 @@
+"""Trains the learned denoiser and upscaler of `velatura-rays`."""
