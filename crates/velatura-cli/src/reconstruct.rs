@@ -11,7 +11,7 @@ const EXAMPLES: &str = "Examples:
   velatura reconstruct shot -o shot.mp4 --view agx --neural --intensity 0.7
   velatura reconstruct --blender-script -o render.py
 
-The filters are Velatura's own. They are not DLSS or FSR, and need no model.
+The filters are Velatura's own. They are not DLSS or FSR, and need no model file.
 The model, the controls and the grade apply with --neural.";
 
 pub const COMMON_FLAGS: CommonFlags = &[
@@ -51,6 +51,9 @@ pub struct Args {
     /// Leave the denoiser out, for frames that are clean. They need only colour, depth and motion
     #[arg(long, conflicts_with_all = ["roughness", "albedo_floor", "halo_limit"])]
     no_denoise: bool,
+    /// Steer the filters by formulas, and not by small trained networks: quicker, in less memory, and less good
+    #[arg(long)]
+    classic: bool,
     /// Draw on earlier frames alone, as a game does. The first frames of a shot are then noisier
     #[arg(long)]
     no_look_ahead: bool,
@@ -72,7 +75,7 @@ pub struct Args {
     /// The roughness of every surface, where the files have no Roughness pass
     #[arg(long, default_value_t = 0.5, value_parser = |text: &str| within(text, 0.0, 1.0))]
     roughness: f32,
-    /// The least albedo that light is divided by; part of a darker surface's noise stays [default: 0.02]
+    /// The least albedo that light is divided by; part of a darker surface's noise stays [default: 0.001; classic 0.02]
     #[arg(long, value_name = "ALBEDO", value_parser = |text: &str| within(text, 0.001, 1.0))]
     albedo_floor: Option<f32>,
     /// Cap denoised light at this multiple of the brightest sample next to it
@@ -119,6 +122,7 @@ pub fn run(args: &Args) -> Result<()> {
     let filters = FilterSettings {
         float: args.float,
         denoise: !args.no_denoise,
+        classic: args.classic,
         look_ahead: !args.no_look_ahead,
         upscale: args.upscale.unwrap_or(1.0),
         size: args.size,

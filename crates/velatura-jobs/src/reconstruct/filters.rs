@@ -8,7 +8,7 @@ use crate::observer::Observer;
 use crate::{Error, ErrorKind, Result};
 use std::sync::{Arc, OnceLock};
 use velatura_rays::wgpu::{self, TextureFormat::Rgba32Float};
-use velatura_rays::{Denoiser, Depth, Frame, Upscaler, transfer};
+use velatura_rays::{Denoiser, Depth, Frame, Method, Upscaler, transfer};
 use velatura_wgpu::Adapter;
 
 pub struct Filters {
@@ -30,7 +30,7 @@ impl From<velatura_rays::Error> for Error {
 }
 
 impl Filters {
-    pub fn open(settings: &FilterSettings, upscales: bool, observer: &dyn Observer) -> Result<Self> {
+    pub fn open(settings: &FilterSettings, upscaler: Option<Method>, observer: &dyn Observer) -> Result<Self> {
         let adapters = Adapter::list();
         let Some(adapter) = adapters.get(settings.adapter) else {
             let message = match adapters.len() {
@@ -49,14 +49,17 @@ impl Filters {
 
         // The first frame gives them their sizes.
         let size = [1, 1];
-        let mut denoiser = settings.denoise.then(|| Denoiser::new(&device, &queue, size, Rgba32Float)).transpose()?;
+        let method = if settings.classic { Method::Classic } else { Method::Learned };
+        let denoiser = settings.denoise.then(|| Denoiser::with_method(&device, &queue, size, Rgba32Float, method));
+        let mut denoiser = denoiser.transpose()?;
         if let Some(denoiser) = &mut denoiser {
             if let Some(floor) = settings.albedo_floor {
                 denoiser.settings_mut().albedo_floor = floor;
             }
             denoiser.settings_mut().halo_limit = settings.halo_limit;
         }
-        let upscaler = upscales.then(|| Upscaler::new(&device, &queue, size, size, Rgba32Float)).transpose()?;
+        let upscaler = upscaler.map(|method| Upscaler::with_method(&device, &queue, size, size, Rgba32Float, method));
+        let upscaler = upscaler.transpose()?;
         let inputs = Vec::new();
         Ok(Self { device, queue, failure, denoiser, upscaler, inputs, largest_input: size, output_size: size })
     }
@@ -72,7 +75,7 @@ impl Filters {
         Err(Error::new(ErrorKind::Device, failure.trim()).about(what))
     }
 
-    /// One frame, whose `motion` leads to the last that ran. History lasts while `largest_input` and `output_size` stay the same.
+    /// One frame, whose `motion` leads to the last that ran. History lasts while the two sizes stay the same.
     pub fn run(
         &mut self,
         passes: &Passes,

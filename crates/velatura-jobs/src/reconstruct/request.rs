@@ -62,6 +62,8 @@ pub struct FilterSettings {
     pub float: bool,
     /// Whether the frames are denoised. If not, they need only colour, depth and motion.
     pub denoise: bool,
+    /// Whether formulas steer the filters, and not the trained networks.
+    pub classic: bool,
     /// Whether the first frames of a shot draw on those after them.
     pub look_ahead: bool,
     /// The factor to enlarge by.

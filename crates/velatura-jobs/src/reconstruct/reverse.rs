@@ -18,6 +18,11 @@ pub fn motion_toward(later: &Passes, now: &Passes) -> Pixels {
     (0..now.motion.len()).map(pixel).collect()
 }
 
+/// Each pixel's way on from the latest frame, if it keeps its speed. The filters compare the next frame's with it.
+pub fn motion_onward(now: &Passes) -> Pixels {
+    now.motion.iter().map(|&[right, down, ..]| [-right, -down, 0.0, 0.0]).collect()
+}
+
 /// The later frame's motion where `step` takes a pixel.
 fn way_back(later: &Passes, index: usize, step: [f32; 2]) -> Option<[f32; 2]> {
     let [x, y] = later.place_of(index);

@@ -136,7 +136,11 @@ impl Schedule<'_> {
     fn reversed(&self, index: usize, passes: Arc<Passes>, later: &mut Option<Arc<Passes>>) -> Input {
         // A file may have been replaced since it was first read.
         let later = later.replace(passes.clone()).filter(|later| later.size == passes.size);
-        let reversed_motion = later.map(|later| reverse::motion_toward(&later, &passes));
-        Input { passes, shot: Shot { reset: reversed_motion.is_none(), ..self.shots[index] }, reversed_motion }
+        let shot = Shot { reset: later.is_none(), ..self.shots[index] };
+        let motion = match later {
+            Some(later) => reverse::motion_toward(&later, &passes),
+            None => reverse::motion_onward(&passes),
+        };
+        Input { passes, shot, reversed_motion: Some(motion) }
     }
 }

@@ -15,6 +15,7 @@ use crate::report::{FileReport, Report, VideoTotals, Written};
 use crate::settings::Setting;
 use crate::{Error, Result};
 use std::time::Instant;
+use velatura_rays::Method;
 
 struct Stages<'a> {
     request: &'a Reconstruction,
@@ -45,8 +46,7 @@ impl Reconstruction {
         }
         let warnings = self.idle_settings(&frames);
         warnings.iter().for_each(|warning| observer.warning(warning));
-        // At the same size, the upscaler takes the jitter out.
-        let filters = Filters::open(&self.filters, is_enlarged || is_jittered, observer)?;
+        let filters = Filters::open(&self.filters, self.upscaler(is_enlarged, is_jittered), observer)?;
         let movie = self.makes_video().then(|| Movie::new(&self.output, &self.settings, self.overwrite));
         let mut stages = Stages {
             request: self,
@@ -62,6 +62,16 @@ impl Reconstruction {
         let outcome =
             if self.makes_video() { stages.make_video(&frames, &shots) } else { stages.make_pictures(&frames, &shots) };
         Ok(Report { files: stages.files, warnings, error: outcome.err(), ..Report::default() })
+    }
+
+    /// The upscaler's method, if one is needed.
+    fn upscaler(&self, is_enlarged: bool, is_jittered: bool) -> Option<Method> {
+        // Even at the same size, the learned one takes jitter out and steadies denoised edges. With neither to do, the
+        // classic one's plain interpolation is the sharper.
+        if !self.filters.classic && (is_jittered || self.filters.denoise) {
+            return Some(Method::Learned);
+        }
+        (is_enlarged || is_jittered).then_some(Method::Classic)
     }
 
     /// A warning for each setting that was given, perhaps by a preset, and has no effect.
