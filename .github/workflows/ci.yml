@@ -18,7 +18,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        steps: ["", long, wine, arm macos]
+        steps: ["", long, gpu_frames, wine, arm macos]
     container: rust:1.95-bookworm
     timeout-minutes: 60
     steps:
