@@ -10,6 +10,8 @@ use crate::colour::srgb_encode;
 pub const DIFF_GAIN: f32 = 8.0;
 const GLYPH: usize = 8;
 const LABEL_MARGIN: usize = 3;
+/// Changes are summed over this many pixels at a time.
+const RUN: usize = 4096;
 
 /// How to arrange the stages of a render.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +85,9 @@ fn label_ink(text: &str, x: usize, y: usize) -> Option<f32> {
 
 /// The mean absolute change of the colour channels as a screen shows them, in 8-bit steps.
 pub fn mean_change(before: &Samples, after: &Samples, linear: bool) -> f64 {
-    const RUN: usize = 4096;
+    if let (Samples::U8(before), Samples::U8(after), false) = (before, after, linear) {
+        return mean_change_of_bytes(before, after);
+    }
     let shown = |value: f32| if linear { srgb_encode(value.clamp(0.0, 1.0)) } else { value };
     let change = |index: usize| {
         let pairs = before.get(index).into_iter().zip(after.get(index)).take(3).filter(|(a, b)| a != b);
@@ -94,4 +98,14 @@ pub fn mean_change(before: &Samples, after: &Samples, linear: bool) -> f64 {
     let runs: Vec<f64> = (0..count.div_ceil(RUN)).into_par_iter().map(run).collect();
     // Adding zero turns the negative zero of an empty sum positive.
     runs.iter().sum::<f64>() * 255.0 / (3 * count) as f64 + 0.0
+}
+
+/// This is quick, and so stays off the thread pool, where it would hold up a GPU's copies.
+fn mean_change_of_bytes(before: &[[u8; 4]], after: &[[u8; 4]]) -> f64 {
+    fn change((before, after): (&[u8; 4], &[u8; 4])) -> u32 {
+        (0..3).map(|channel| u32::from(before[channel].abs_diff(after[channel]))).sum()
+    }
+    let run = |(before, after): (&[_], &[_])| u64::from(before.iter().zip(after).map(change).sum::<u32>());
+    let total: u64 = before.chunks(RUN).zip(after.chunks(RUN)).map(run).sum();
+    total as f64 / (3 * before.len()) as f64
 }

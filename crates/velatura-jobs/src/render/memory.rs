@@ -13,6 +13,10 @@ use velatura_media::image::Format;
 pub const AMPLE_BYTES_PER_PIXEL: u64 = 320;
 /// The most pixels that wait on either side of the renderer.
 const MAX_WAITING_PIXELS: u64 = 64 << 20;
+/// The most pictures that do. Each has a thread.
+const MAX_WORKERS: usize = 32;
+/// The allocator sets addresses aside for each thread, which count against a limit on them.
+const AMPLE_BYTES_PER_WORKER: u64 = 512 << 20;
 /// A decoder holds the file's own samples, the pixels made of them, and perhaps those turned upright.
 const COPIES_IN_DECODING: u64 = 3;
 /// An encoder holds the samples in the file's layout, and the file as it grows.
@@ -26,6 +30,13 @@ pub fn ample_pixels() -> u64 {
 /// How many pixels may wait on either side of the renderer.
 pub fn waiting_pixels() -> u64 {
     ample_pixels().min(MAX_WAITING_PIXELS)
+}
+
+/// How many pictures may. Either side may need all the cores: a JPEG is slow to write, and a PNG slow to read.
+pub fn workers() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let affordable = (free_host_bytes() / AMPLE_BYTES_PER_WORKER).clamp(1, MAX_WORKERS as u64);
+    cores.min(affordable as usize)
 }
 
 /// What a file's header says of it.

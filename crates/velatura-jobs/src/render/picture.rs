@@ -24,6 +24,37 @@ const JPEG_QUALITY: u8 = 95;
 pub struct Loaded {
     pub image: Image,
     guides: Guides,
+    /// Where its result will go, if that has been made already.
+    result: Option<Samples>,
+}
+
+impl Loaded {
+    /// Makes the result's memory now. That takes as long as a GPU takes to render it, so it is worth another thread.
+    pub fn with_room_for_the_result(self, context: &Context) -> Self {
+        // A size that is refused is named when its turn comes.
+        let Ok(enlarged_size) = enlarged_size(context, &self.image) else { return self };
+        let is_allowed = enlarged_size.is_none_or(|size| memory::pixels(size) <= MAX_PIXELS);
+        Self { result: is_allowed.then(|| blank_result(&self.image.working(), enlarged_size)), ..self }
+    }
+}
+
+/// The new size of a picture's pixels, if it is to be enlarged.
+fn enlarged_size(context: &Context, image: &Image) -> Result<Option<[usize; 2]>> {
+    let frame_size = context.output_size(image.frame_size())?;
+    if frame_size == image.frame_size() {
+        return Ok(None);
+    }
+    let window = image.enlarged_window(frame_size).map_err(Error::file)?;
+    Ok(Some([window.width, window.height]))
+}
+
+/// What the renderer writes over. Outside a rectangle, the source stays.
+fn blank_result(source: &Samples, enlarged_size: Option<[usize; 2]>) -> Samples {
+    match enlarged_size {
+        // Memory that is merely zeroed would still count as free.
+        Some([width, height]) => Samples::from_fn(source.depth(), width * height, &|_| [0.0; 4]),
+        None => source.clone(),
+    }
 }
 
 pub fn load(context: &Context, passes: &PassFiles, file: &PlannedFile) -> Result<Loaded> {
@@ -35,7 +66,7 @@ pub fn load(context: &Context, passes: &PassFiles, file: &PlannedFile) -> Result
     }
     context.choose_view(&mut image);
     let guides = passes.guides(file.input.frame.as_ref(), &image)?;
-    Ok(Loaded { image, guides })
+    Ok(Loaded { image, guides, result: None })
 }
 
 /// A picture and its renderings, in the renderer's primaries.
@@ -82,7 +113,7 @@ impl<'a> PictureRenderer<'a> {
 
     /// `is_large` says that the picture may not fit in memory, and that no other is under way.
     pub fn render(&mut self, session: &mut Session, loaded: Loaded, is_large: bool) -> Result<Rendered> {
-        let Loaded { mut image, guides } = loaded;
+        let Loaded { mut image, guides, result } = loaded;
         let context = self.context;
         let (settings, controls) = (context.settings, &context.controls);
         image.grey &= !tints(controls);
@@ -93,11 +124,7 @@ impl<'a> PictureRenderer<'a> {
         let rect @ [x, y, across, down] = rect_within(settings, size)?;
         let overlays = self.overlays.fit(size, rect)?;
         let frame_size = context.output_size(image.frame_size())?;
-        let mut enlarged_size = None;
-        if frame_size != image.frame_size() {
-            let window = image.enlarged_window(frame_size).map_err(Error::file)?;
-            enlarged_size = Some([window.width, window.height]);
-        }
+        let enlarged_size = enlarged_size(context, &image)?;
         let source_size = [across as usize, down as usize];
         let output_size = enlarged_size.unwrap_or(source_size);
         let result_size = enlarged_size.unwrap_or(size);
@@ -116,11 +143,7 @@ impl<'a> PictureRenderer<'a> {
         if is_large {
             session.make_room("saving its result", results * result_bytes + saving_bytes)?;
         }
-        let mut result = match enlarged_size {
-            // Memory that is merely zeroed would still count as free.
-            Some([width, height]) => Samples::from_fn(source.depth(), width * height, &|_| [0.0; 4]),
-            None => Samples::clone(&source),
-        };
+        let mut result = result.unwrap_or_else(|| blank_result(&source, enlarged_size));
         let mut ungraded = context.wants_ungraded().then(|| result.clone());
         session.renderer(source_size, output_size)?;
 

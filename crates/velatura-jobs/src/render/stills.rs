@@ -11,9 +11,6 @@ use crate::Result;
 use std::collections::VecDeque;
 use std::thread::{self, Scope, ScopedJoinHandle};
 
-/// The most pictures that wait on either side of the renderer. One always may.
-const MAX_WAITING: usize = 8;
-
 /// Where rendered pictures go.
 pub trait Sink {
     type Prepared: Send + 'static;
@@ -45,6 +42,7 @@ pub fn render_all(
             renderer: PictureRenderer::new(context, overlays),
             ample_pixels: memory::ample_pixels(),
             waiting_pixels: memory::waiting_pixels(),
+            workers: memory::workers(),
             loading: VecDeque::new(),
             saving: VecDeque::new(),
         };
@@ -70,6 +68,7 @@ struct Line<'scope, 'env, S: Sink> {
     /// A picture with more than these is rendered alone.
     ample_pixels: u64,
     waiting_pixels: u64,
+    workers: usize,
     loading: VecDeque<(u64, ScopedJoinHandle<'scope, Result<Loaded>>)>,
     saving: VecDeque<(&'env PlannedFile, ScopedJoinHandle<'scope, Result<S::Prepared>>)>,
 }
@@ -84,7 +83,6 @@ impl<'env, S: Sink> Line<'_, 'env, S> {
         following: &[&'env PlannedFile],
     ) -> Result<()> {
         let context = self.context;
-        let workers = thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2)).min(MAX_WAITING);
         let (pixels, loaded) = match self.loading.pop_front() {
             Some((pixels, worker)) => (pixels, join(worker)),
             None => {
@@ -94,7 +92,7 @@ impl<'env, S: Sink> Line<'_, 'env, S> {
         };
         let is_alone = pixels > self.ample_pixels;
         if !is_alone {
-            self.load_ahead(following, workers);
+            self.load_ahead(following);
         }
 
         let rendered = loaded.and_then(|loaded| self.renderer.render(session, loaded, is_alone));
@@ -112,7 +110,7 @@ impl<'env, S: Sink> Line<'_, 'env, S> {
             context.observer.advance();
             return sink.take(file, context.on_file_threads(|| S::prepare(context, file, rendered?)));
         }
-        let room = (self.waiting_pixels / pixels.max(1)).clamp(1, workers as u64);
+        let room = (self.waiting_pixels / pixels.max(1)).clamp(1, self.workers as u64);
         self.save_until_fewer_than(room as usize, sink)?;
         let worker = self.scope.spawn(move || context.on_file_threads(|| S::prepare(context, file, rendered?)));
         self.saving.push_back((file, worker));
@@ -140,15 +138,16 @@ impl<'env, S: Sink> Line<'_, 'env, S> {
     }
 
     /// Starts to decode the next files, up to one that must be alone.
-    fn load_ahead(&mut self, following: &[&'env PlannedFile], workers: usize) {
+    fn load_ahead(&mut self, following: &[&'env PlannedFile]) {
         let (context, passes) = (self.context, self.passes);
-        for &file in following.iter().take(workers).skip(self.loading.len()) {
+        for &file in following.iter().take(self.workers).skip(self.loading.len()) {
             let pixels = self.pixels(Footprint::of(&file.input.path));
             let waiting: u64 = self.loading.iter().map(|(pixels, _)| pixels).sum();
             if pixels > self.ample_pixels || (waiting > 0 && waiting + pixels > self.waiting_pixels) {
                 return;
             }
-            let worker = self.scope.spawn(move || context.on_file_threads(|| picture::load(context, passes, file)));
+            let load = move || Ok(picture::load(context, passes, file)?.with_room_for_the_result(context));
+            let worker = self.scope.spawn(move || context.on_file_threads(load));
             self.loading.push_back((pixels, worker));
         }
     }

@@ -1,5 +1,5 @@
-use velatura_media::Samples;
 use velatura_media::compare::{Layout, Stage, compose, mean_change};
+use velatura_media::{Depth, Samples};
 
 #[test]
 fn layouts_place_and_label_each_stage() {
@@ -15,4 +15,14 @@ fn layouts_place_and_label_each_stage() {
     }
     assert!((mean_change(&dark, &light, false) - 4.0).abs() < 1e-3);
     assert_eq!(mean_change(&dark, &dark, true).to_string(), "0");
+}
+
+#[test]
+fn the_mean_change_of_bytes_is_that_of_the_same_pixels_at_any_depth() {
+    // More pixels than are summed at a time, with changes both ways and in alpha.
+    let pixels = |step: usize| (0..5000).map(|index| [1, 3, 7, 11].map(|c| (index * c * step) as u8)).collect();
+    let (before, after) = (Samples::U8(pixels(1)), Samples::U8(pixels(6)));
+    let deep = |samples: &Samples| samples.map(Depth::U16, |pixel| pixel);
+    let (found, expected) = (mean_change(&before, &after, false), mean_change(&deep(&before), &deep(&after), false));
+    assert!(expected > 50.0 && (found - expected).abs() < 1e-4, "{found} for {expected}");
 }
