@@ -7,12 +7,15 @@ use super::{Pass, grade, history};
 use crate::frame::Encoding;
 use crate::job::FrameJob;
 use half::f16;
+use half::slice::HalfFloatSliceExt;
 use velatura_net::HEAD_LANES;
 
 /// `v`: the colour with the head's edit, blended with history by the weight that the head gives.
-#[inline]
+#[inline(always)]
 pub fn blend(pass: &Pass, head: [f16; HEAD_LANES], x: u32, y: u32) -> Rgb {
-    let [r, g, b, a] = head.map(f16::to_f32);
+    let mut wide = [0.0; HEAD_LANES];
+    head.convert_to_f32_slice(&mut wide);
+    let [r, g, b, a] = wide;
     // Products with these powers of two are exact, so the sums need not be fused.
     let v = ((Rgb([r, g, b]) * (1.0 / 32.0) + (pass.color(x, y) * 0.125 - 0.0625)) * 8.0 + 0.5).map(sat);
     let Some(old) = history::fetch(pass, x, y) else { return v };
@@ -32,7 +35,7 @@ pub fn keep(job: &FrameJob, v: Rgb, x: u32, y: u32) -> Texel {
 }
 
 /// How much of the result a pixel gets.
-#[inline]
+#[inline(always)]
 fn factor(job: &FrameJob, x: u32, y: u32) -> f32 {
     let p = &job.params;
     let mask = job.images.mask.as_ref().map_or(1.0, |mask| finite_or_zero(mask.nearest(x, y, p.size).rgb.0[0]));
@@ -42,7 +45,7 @@ fn factor(job: &FrameJob, x: u32, y: u32) -> f32 {
 }
 
 /// The display-encoded output, from the colour `c` and the network's result `v`.
-#[inline]
+#[inline(always)]
 fn mix(job: &FrameJob, with_grade: bool, base: &Source, c: Rgb, v: Rgb, k: f32) -> Rgb {
     let p = &job.params;
     let narrow = |v: Rgb| if p.precise { v } else { cut_signed(v) };
@@ -63,7 +66,7 @@ fn mix(job: &FrameJob, with_grade: bool, base: &Source, c: Rgb, v: Rgb, k: f32) 
 }
 
 /// Writes a pixel of the output. `result` gives `v` for the pixel's colour.
-#[inline]
+#[inline(always)]
 pub fn output(job: &FrameJob, with_grade: bool, result: impl Fn(Rgb) -> Rgb, x: u32, y: u32, to: &mut [u8]) {
     let FrameJob { params: p, images, .. } = job;
     let color = encoding::source(p, images.color.read(x, y));

@@ -17,7 +17,7 @@ pub struct Source {
     pub editable: bool,
 }
 
-#[inline]
+#[inline(always)]
 pub fn source(p: &Params, pixel: Rgba) -> Source {
     let covered = pixel.alpha > 0.0 && pixel.alpha.is_finite();
     let premultiplied = p.alpha == Alpha::Premultiplied;
@@ -61,7 +61,7 @@ fn restore_range(p: &Params, original: Rgb, seen: Rgb, shown: Rgb) -> Rgb {
 }
 
 /// The display-encoded `out` in the encoding of `base`, times `gain` in linear light.
-#[inline]
+#[inline(always)]
 pub fn restore(p: &Params, base: &Source, out: Rgb, gain: Rgb) -> Rgba {
     let color = match p.encoding {
         Encoding::Srgb if gain == Rgb([1.0; 3]) => out,

@@ -1,6 +1,5 @@
 //! Colours as vectors, roundings, and the few transcendentals, built from the basic operations alone.
 
-use half::f16;
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -12,7 +11,7 @@ pub const HALF_MAX: f32 = 65504.0;
 pub struct Rgb(pub [f32; 3]);
 
 impl Rgb {
-    #[inline]
+    #[inline(always)]
     pub fn map(self, f: impl Fn(f32) -> f32) -> Self {
         let [r, g, b] = self.0;
         Self([f(r), f(g), f(b)])
@@ -86,10 +85,14 @@ pub fn finite_or_zero(x: f32) -> f32 {
     if x.is_finite() { x } else { 0.0 }
 }
 
-/// `H`: the nearest half.
+/// `H`: the nearest half, for `x` within its range. This is inlined, and `f16`'s conversions are not.
 #[inline]
 pub fn half(x: f32) -> f32 {
-    f16::from_f32(x).to_f32()
+    const LEAST_NORMAL: f32 = 1.0 / 16384.0;
+    let binade = f32::from_bits(x.to_bits() & 0x7f80_0000);
+    // A sum with this has the last place of the half.
+    let rounder = limit(binade, LEAST_NORMAL, f32::MAX) * 8192.0;
+    ((x.abs() + rounder) - rounder).copysign(x)
 }
 
 /// `T`: the half at or below `x`, which is from 0 to 1.
@@ -150,6 +153,18 @@ pub fn srgb_decode(x: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use half::f16;
+
+    #[test]
+    fn half_rounds_every_tie_and_its_neighbours_as_the_library_does() {
+        for bits in 0..f16::MAX.to_bits() {
+            let (below, above) = (f16::from_bits(bits).to_f32(), f16::from_bits(bits + 1).to_f32());
+            let tie = (below + above) / 2.0;
+            for x in [below, tie.next_down(), tie, tie.next_up(), above].into_iter().flat_map(|x| [x, -x]) {
+                assert_eq!(half(x).to_bits(), f16::from_f32(x).to_f32().to_bits(), "{x}");
+            }
+        }
+    }
 
     #[test]
     fn curves_are_true_over_all_halves() {

@@ -30,7 +30,7 @@ pub struct Pass<'a> {
 
 impl Pass<'_> {
     /// The display-encoded colour of a working pixel.
-    #[inline]
+    #[inline(always)]
     fn color(&self, x: u32, y: u32) -> Rgb {
         match self.color {
             Some(texels) => texels[(y * self.job.params.working[0] + x) as usize].rgb(),

@@ -3,6 +3,7 @@
 //! The one inexact float operation is the product that gives the angle, which every shading language rounds alike.
 
 use std::f32::consts::TAU;
+use std::hint::select_unpredictable;
 use std::sync::LazyLock;
 
 /// Entries in each half of [`RADII`]: 64 for each of 23 octaves, the end, and one that is read with weight zero.
@@ -51,7 +52,7 @@ fn radius(unit: u32) -> u32 {
     if unit == ONE {
         return 0;
     }
-    let (from_end, first) = if unit <= ONE / 2 { (unit, 0) } else { (ONE - unit, HALF_TABLE) };
+    let (from_end, first) = select_unpredictable(unit <= ONE / 2, (unit, 0), (ONE - unit, HALF_TABLE));
     let position = (from_end as f32).to_bits() - 0x3f80_0000;
     let (at, fraction) = (first + (position >> 17) as usize, position << 15);
     let table = &*RADII;
@@ -73,9 +74,9 @@ fn polar(radius: u32, unit: u32) -> [f32; 2] {
     let cosine = UNIT - high(square, UNIT / 2 - high(square, UNIT / 24 - high(square, UNIT / 720)));
     let scaled = |factor: u32| {
         let product = high(radius, factor);
-        (if product < ONE { product } else { product & !127 }) as f32 / (1 << 28) as f32
+        select_unpredictable(product < ONE, product, product & !127) as f32 / (1 << 28) as f32
     };
-    let (c, s) = (scaled(cosine), if rest < 0 { -scaled(sine) } else { scaled(sine) });
+    let (c, s) = (scaled(cosine), scaled(sine).copysign(rest as f32));
     [[c, s], [-s, c], [-c, -s], [s, -c]][quadrant as usize % 4]
 }
 

@@ -54,7 +54,7 @@ pub struct Rgba {
     pub alpha: f32,
 }
 
-#[inline]
+#[inline(always)]
 fn decode<const N: usize>(bytes: &[u8], value: impl Fn([u8; N]) -> f32) -> [f32; 4] {
     match *bytes.as_chunks().0 {
         [r] => [value(r), value(r), value(r), 1.0],
@@ -65,7 +65,7 @@ fn decode<const N: usize>(bytes: &[u8], value: impl Fn([u8; N]) -> f32) -> [f32;
     }
 }
 
-#[inline]
+#[inline(always)]
 fn encode<const N: usize>(to: &mut [u8], values: [f32; 4], bytes: impl Fn(f32) -> [u8; N]) {
     to.as_chunks_mut().0.iter_mut().zip(values).for_each(|(to, value)| *to = bytes(value));
 }
@@ -77,7 +77,7 @@ impl Image<'_> {
         &self.rows.row(y as usize)[x as usize * bytes..][..bytes]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(&self, x: u32, y: u32) -> Rgba {
         let bytes = self.pixel(x, y);
         let [r, g, b, alpha] = match self.format().scalar() {
@@ -107,7 +107,7 @@ impl Image<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn write(pixel: Rgba, format: Format, to: &mut [u8]) {
     let [r, g, b] = pixel.rgb.0;
     let values = if format.is_blue_first() { [b, g, r, pixel.alpha] } else { [r, g, b, pixel.alpha] };
