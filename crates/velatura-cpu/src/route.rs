@@ -11,6 +11,8 @@ use velatura_net::Precision;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Route {
+    /// As `Avx512`, with AMX's matrix unit for fast precision, on Linux.
+    Amx,
     /// As `Avx512`, with BF16 and VBMI for fast precision, on AMD processors.
     Avx512Bf16,
     /// x86-64 with AVX-512 F, BW, CD, DQ and VL.
@@ -28,7 +30,7 @@ pub enum Route {
 impl Route {
     /// The routes that this processor can run, fastest first.
     pub fn available() -> Vec<Self> {
-        let all = [Self::Avx512Bf16, Self::Avx512, Self::Avx2, Self::NeonDot, Self::Neon, Self::Portable];
+        let all = [Self::Amx, Self::Avx512Bf16, Self::Avx512, Self::Avx2, Self::NeonDot, Self::Neon, Self::Portable];
         all.into_iter().filter(|route| route.kernels(Precision::Exact).is_some()).collect()
     }
 
@@ -58,6 +60,17 @@ impl Route {
     /// The route's kernels, if this processor can run them.
     pub(crate) fn kernels(self, precision: Precision) -> Option<Kernels> {
         match self {
+            #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+            Self::Amx => {
+                use crate::kernels::amx;
+                let kernels = Self::Avx512.kernels(precision).filter(|_| amx::detected())?;
+                Some(match precision {
+                    Precision::Exact => kernels,
+                    Precision::Fast => Kernels { mul: amx::mul, ..kernels },
+                })
+            }
+            #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
+            Self::Amx => None,
             #[cfg(target_arch = "x86_64")]
             Self::Avx512Bf16 | Self::Avx512 => {
                 use crate::kernels::{floor, pairs};
@@ -94,6 +107,7 @@ impl Route {
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
+            Self::Amx => "amx",
             Self::Avx512Bf16 => "avx512-bf16",
             Self::Avx512 => "avx512",
             Self::Avx2 => "avx2",

@@ -2,6 +2,8 @@
 //!
 //! They work on a batch of 1, 2 or 4 tiles, whose rows lie as `[channel][tile]`.
 
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+pub mod amx;
 #[cfg(target_arch = "aarch64")]
 pub mod dot;
 mod exact;

@@ -37,6 +37,26 @@ const BYTES: [[[u8; 64]; 2]; 2] = {
     tables
 };
 
+/// The bfloats of the first eight codes in each sixteen, and those of the last eight.
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
+pub fn widen(codes: __m512i) -> [Row; 2] {
+    let lower = _mm512_permutex2var_epi8(cast(BYTES[0][0]), codes, cast(BYTES[0][1]));
+    let upper = _mm512_permutex2var_epi8(cast(BYTES[1][0]), codes, cast(BYTES[1][1]));
+    let upper = _mm512_or_si512(upper, _mm512_and_si512(codes, _mm512_set1_epi8(i8::MIN)));
+    [cast(_mm512_unpacklo_epi8(lower, upper)), cast(_mm512_unpackhi_epi8(lower, upper))]
+}
+
+/// Each two input channels of values of codes, as one of pairs.
+#[inline(always)]
+pub fn pair_up<const T: usize>(x: &[[Row; T]; SLAB], pairs: &mut [[Row; T]; SLAB / 2]) {
+    for (pair, [even, odd]) in pairs.iter_mut().zip(x.as_chunks().0) {
+        for t in 0..T {
+            pair[t] = Avx512::load(&even[t]).shr(16).or(Avx512::load(&odd[t])).row();
+        }
+    }
+}
+
 /// Reorders four inputs' codes so that unpacking the lower bytes gives the first two inputs' pairs.
 const ORDER: [u8; 64] = {
     let mut order = [0; 64];
@@ -55,11 +75,7 @@ impl Operands<Avx512, { SLAB / 2 }> for Pairs {
     #[inline(always)]
     fn inputs<const T: usize, R>(x: &[[Row; T]; SLAB], work: impl FnOnce(&[[Row; T]; SLAB / 2]) -> R) -> R {
         let mut pairs = [[Row::ZERO; T]; SLAB / 2];
-        for (pair, [even, odd]) in pairs.iter_mut().zip(x.as_chunks().0) {
-            for t in 0..T {
-                pair[t] = Avx512::load(&even[t]).shr(16).or(Avx512::load(&odd[t])).row();
-            }
-        }
+        pair_up(x, &mut pairs);
         work(&pairs)
     }
 
@@ -67,13 +83,7 @@ impl Operands<Avx512, { SLAB / 2 }> for Pairs {
     fn weights(panel: &Panel, weights: &mut [Row; SLAB / 2]) {
         for (codes, pairs) in panel.as_chunks::<4>().0.iter().zip(weights.as_chunks_mut().0) {
             // SAFETY: only `mul` uses this type, with these instructions enabled.
-            *pairs = unsafe {
-                let codes = _mm512_permutexvar_epi8(cast(ORDER), cast(*codes));
-                let lower = _mm512_permutex2var_epi8(cast(BYTES[0][0]), codes, cast(BYTES[0][1]));
-                let upper = _mm512_permutex2var_epi8(cast(BYTES[1][0]), codes, cast(BYTES[1][1]));
-                let upper = _mm512_or_si512(upper, _mm512_and_si512(codes, _mm512_set1_epi8(i8::MIN)));
-                [cast(_mm512_unpacklo_epi8(lower, upper)), cast(_mm512_unpackhi_epi8(lower, upper))]
-            };
+            *pairs = unsafe { widen(_mm512_permutexvar_epi8(cast(ORDER), cast(*codes))) };
         }
     }
 

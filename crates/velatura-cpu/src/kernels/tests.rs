@@ -1,6 +1,6 @@
 //! Each route's kernels against velatura-net: scalar functions over every half, and products on random operands.
 
-use super::{Kernels, Panel, scalar};
+use super::{Kernels, Panel, SLAB, scalar};
 use crate::Route;
 use crate::simd::{self, Row, Vector, WIDTH};
 use proptest::collection::vec;
@@ -84,6 +84,23 @@ fn halves(count: usize, end: u16) -> impl Strategy<Value = Vec<f16>> {
     })
 }
 
+pub type Mul = fn(&[Row], &[Panel], &mut [Row], usize);
+
+/// For each lane of each row of `starts`: its sum with the products, and the sum of all their magnitudes.
+fn true_sums(x: &[Row], matrix: &[Panel], starts: &[Row], tiles: usize) -> Vec<(f64, f64)> {
+    let columns = starts.len() / tiles / WIDTH;
+    let sum = |index: usize| {
+        let (output, tile, lane) = (index / WIDTH / tiles, index / WIDTH % tiles, index % WIDTH);
+        let product = |input: usize| {
+            let weight = matrix[input / SLAB * columns + output / WIDTH][input % SLAB][output % WIDTH];
+            number::widen(weight).to_f64() * f64::from(x[input * tiles + tile].0[lane])
+        };
+        let terms = (0..x.len() / tiles).map(product).chain([starts[index / WIDTH].0[lane].into()]);
+        terms.fold((0.0, 0.0), |(sum, magnitudes), term| (sum + term, magnitudes + term.abs()))
+    };
+    (0..starts.len() * WIDTH).map(sum).collect()
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         max_shrink_iters: 0,
@@ -106,6 +123,36 @@ proptest! {
             for (i, &found) in sums.iter().flat_map(|row| &row.0).enumerate() {
                 let expected = expected[at(i / WIDTH, i % WIDTH, 16)];
                 assert!(same(found, expected), "{route}: {found}, expected {expected}");
+            }
+        }
+    }
+
+    #[test]
+    fn fast_products_are_the_true_sums_within_a_rounding(
+        x in codes(64 * 256),
+        weights in codes(48 * 256),
+        starts in halves(64 * 48, 0x5000),
+        slabs in 1..=8usize,
+        columns in 1..=3usize,
+        shift in 0..3,
+    ) {
+        let tiles = 1usize << shift;
+        let lanes_of = |values: &[f16], rows| (0..rows).map(|i| row(|lane| values[i * WIDTH + lane])).collect::<Vec<_>>();
+        let x = lanes_of(&x.into_iter().map(number::widen).collect::<Vec<_>>(), slabs * SLAB * tiles);
+        let starts = lanes_of(&starts, columns * WIDTH * tiles);
+        let matrix = &bytemuck::cast_slice(&weights)[..slabs * columns];
+        let mut products: Vec<(String, Mul)> =
+            routes(Precision::Fast).map(|(route, kernels)| (route.to_string(), kernels.mul)).collect();
+        #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+        products.extend(super::amx::modelled().map(|mul| ("a model of amx".into(), mul)));
+        let expected = true_sums(&x, matrix, &starts, tiles);
+        for (name, mul) in products {
+            let mut sums = starts.clone();
+            mul(&x, matrix, &mut sums, tiles);
+            for (&found, &(sum, magnitudes)) in sums.iter().flat_map(|row| &row.0).zip(&expected) {
+                let slack = magnitudes * 1e-5;
+                let [least, most] = [sum - slack, sum + slack].map(|end| number::round(end).to_f32());
+                assert!((least..=most).contains(&found) && same(found, f16::from_f32(found)), "{name}: {found} for {sum}");
             }
         }
     }
