@@ -71,7 +71,8 @@ impl Filters {
     /// Fails from the first time that the device does. No later frame can work.
     pub fn check(&self) -> Result<()> {
         let Some(failure) = self.failure.get() else { return Ok(()) };
-        let what = "the device failed, perhaps for lack of memory; try smaller frames or another `adapter`";
+        let what = "the device failed, perhaps for lack of memory; `classic` needs the least, or try smaller frames or \
+                    another `adapter`";
         Err(Error::new(ErrorKind::Device, failure.trim()).about(what))
     }
 

@@ -55,6 +55,8 @@ impl Schedule<'_> {
     pub fn run(self) -> Option<()> {
         let mut previous: Option<Arc<Passes>> = None;
         let mut watches_the_seed = self.settings.denoise;
+        // Looking ahead has found no cut up to this frame.
+        let mut reach = 0;
         for index in 0..self.frames.len() {
             let passes = match self.read(index) {
                 Ok(passes) => passes,
@@ -67,7 +69,7 @@ impl Schedule<'_> {
             let mut notes = passes.notes.clone();
             let mut start = Some(Start::Alone);
             if let Some(before) = previous.replace(passes.clone()) {
-                start = self.start(index, &before, &passes);
+                start = if index <= reach { None } else { self.start(index, &before, &passes) };
                 if start.is_none() && watches_the_seed && seed::repeats_noise(&before, &passes) {
                     watches_the_seed = false;
                     notes.push(seed::NOTE.into());
@@ -78,7 +80,10 @@ impl Schedule<'_> {
                 notes.push(format!("found a cut before {name}, so history starts afresh there"));
             }
             let input = match start {
-                Some(_) if self.looks_ahead => self.look_ahead(index, passes)?,
+                Some(_) if self.looks_ahead => {
+                    reach = self.reach(index, passes.clone());
+                    self.look_ahead(index, reach, passes)?
+                }
                 _ => {
                     Input { passes, shot: Shot { reset: start.is_some(), ..self.shots[index] }, reversed_motion: None }
                 }
@@ -120,10 +125,10 @@ impl Schedule<'_> {
         end - 1
     }
 
-    /// Sends the frames after a shot's first, last first, and gives that one as it follows them.
-    fn look_ahead(&self, first: usize, passes: Arc<Passes>) -> Option<Input> {
+    /// Sends the frames after a shot's first, from `last` back, and gives that one as it follows them.
+    fn look_ahead(&self, first: usize, last: usize, passes: Arc<Passes>) -> Option<Input> {
         let mut later = None;
-        for index in (first + 1..=self.reach(first, passes.clone())).rev() {
+        for index in (first + 1..=last).rev() {
             match self.read(index) {
                 Ok(now) => self.send(Step::WarmUp(self.reversed(index, now, &mut later)))?,
                 Err(_) => later = None,

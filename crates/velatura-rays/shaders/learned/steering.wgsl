@@ -27,10 +27,6 @@ fn is_jittered() -> bool {
     return any(vec4f(frame.jitter, frame.jitter_change) != vec4f(0.0));
 }
 
-fn as_features(values: vec4f) -> vec4f {
-    return to_half(finite(values));
-}
-
 // A sigmoid that reaches 0 and 1.
 fn gate(logit: f32) -> f32 {
     return saturate(1.1 / (1.0 + exp(-max(logit, -12.0))) - 0.05);

@@ -55,7 +55,11 @@ impl Learned {
         let network = Network::new(device, "denoiser's layer", WEIGHTS);
         Self {
             meter: on_prepared("meter", &[wgsl!("learned/denoise/metered"), wgsl!("learned/meter")], &[full]),
-            features: on_prepared("features", &[store, wgsl!("learned/denoise/features")], &features),
+            features: on_prepared(
+                "features",
+                &[store, wgsl!("learned/describe"), wgsl!("learned/denoise/features")],
+                &features,
+            ),
             blend: on_prepared("blend", &[store, wgsl!("learned/denoise/blend")], &[Planes, Planes, StorePlanes]),
             blurs: [0, 1, 2].map(spread),
             finish: on_prepared("finish", &[&blur(3), wgsl!("learned/denoise/finish")], &finish),

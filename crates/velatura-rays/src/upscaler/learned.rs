@@ -38,7 +38,7 @@ impl Learned {
             Kernel::new(device, label, &[&shared, pieces].concat(), "main", slots)
         };
         let locate = [wgsl!("common"), wgsl!("geometry"), wgsl!("learned/upscale/locate")];
-        let features = [wgsl!("upscale/history"), wgsl!("learned/upscale/features")];
+        let features = [wgsl!("upscale/history"), wgsl!("learned/describe"), wgsl!("learned/upscale/features")];
         let resolve = [output_wgsl, wgsl!("learned/upscale/resolve")];
         let network = Network::new(device, "upscaler's layer", WEIGHTS);
         Self {

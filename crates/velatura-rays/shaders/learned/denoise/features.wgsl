@@ -51,10 +51,6 @@ fn ridge_at(pixel: vec2i) -> f32 {
     return across + down - 4.0 * octaves(distance_at(pixel));
 }
 
-fn describe(pixel: vec2i, plane: i32, values: vec4f) {
-    textureStore(features_out, pixel, plane, as_features(values));
-}
-
 @compute @workgroup_size(16, 16)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let pixel = vec2i(id.xy);

@@ -29,10 +29,6 @@ fn locate(samples: Samples) -> vec4f {
     return vec4f(nearest, max(stray.x, stray.y));
 }
 
-fn describe(pixel: vec2i, plane: i32, values: vec4f) {
-    textureStore(features_out, pixel, plane, as_features(values));
-}
-
 @compute @workgroup_size(16, 16)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let pixel = vec2i(id.xy);
