@@ -97,6 +97,29 @@ def test_the_loss_asks_for_the_mean_of_a_noisy_truth():
     assert pulls[0] < 0 < pulls[1]
 
 
+def test_a_frame_s_gradient_reaches_the_colours_of_the_frame_before_and_no_feature(tracer):
+    frames = traced(tracer, Film(2, BLUE, 0.0, JITTER[:2])).split(1)
+    known = each(1), each(1)
+    images = [(it[:, channels.COLOUR], it[:, channels.MOTION[:2]], denoiser.distance_of(it)) for it in frames]
+    stages = [
+        (
+            shipped(denoiser.Denoiser(), "denoiser"),
+            [denoiser.Shot(frame, each(0, 0), *known) for frame in frames],
+            (denoiser.HISTORY, denoiser.SIGNALS.stop),
+        ),
+        (
+            shipped(upscaler.Upscaler(), "upscaler"),
+            [upscaler.Shot(*it, each(0, 0), each(1), *known) for it in images],
+            (upscaler.HISTORY, upscaler.COLOUR.stop),
+        ),
+    ]
+    for stage, (first, second), (count, colours) in stages:
+        _, history = stage.run(first, torch.zeros(1, count, *frames[0].shape[2:]))
+        (gradient,) = torch.autograd.grad(stage.run(second, history)[0].sum(), history)
+        assert history.requires_grad and gradient[:, :3].sum() > 0
+        assert not gradient[:, colours:].any()
+
+
 def write_exr(path, frame):
     """As Blender lays the passes out."""
     planes = {"Depth.Z": denoiser.distance_of(frame[None])[0, 0], "Roughness.X": frame[channels.ROUGHNESS][0]}

@@ -67,15 +67,15 @@ class _Source:
 
 
 def _train(args: argparse.Namespace) -> None:
-    if args.batch < 1 or not all(0 < number < math.inf for number in (args.seconds, args.rate)):
-        raise InputError("--seconds, --batch and --rate must be positive")
+    if min(args.batch, args.frames) < 1 or not all(0 < number < math.inf for number in (args.seconds, args.rate)):
+        raise InputError("--seconds, --batch, --frames and --rate must be positive")
     if args.output.exists():
         raise InputError(f"{args.output} exists; choose another name, and give this one to --start to go on from it")
     torch.manual_seed(args.seed)
     # Weights near 0 would slow a CPU down many times.
     torch.set_flush_denormal(True)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    source, recipe = _Source(args, device), Recipe(args.seconds, args.batch, args.rate)
+    source, recipe = _Source(args, device), Recipe(args.seconds, args.batch, args.frames, args.rate)
     stage = denoiser.Denoiser() if args.stage == "denoiser" else upscaler.Upscaler()
     if args.start:
         stage.read(args.start)
@@ -104,7 +104,8 @@ def _parser() -> argparse.ArgumentParser:
         stage.add_argument("-o", "--output", type=Path, required=True, help="the weights, as a .safetensors file")
         stage.add_argument("--start", type=Path, help="weights to go on from")
         stage.add_argument("--seconds", type=float, default=600)
-        stage.add_argument("--batch", type=int, default=8)
+        stage.add_argument("--batch", type=int, default=4, help="reels side by side [default: 4]")
+        stage.add_argument("--frames", type=int, default=4, help="of each reel in a step [default: 4]")
         stage.add_argument("--rate", type=float, default=2e-3)
     stages[1].add_argument("--denoiser", type=Path, required=True, help="the weights of the stage before")
     for command in (trace, *stages):

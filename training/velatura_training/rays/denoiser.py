@@ -74,7 +74,8 @@ def _prepare(frame: Tensor) -> tuple[Tensor, Tensor]:
     return torch.cat([reflected, albedo, colour - reflected], 1), guides * is_surface
 
 
-def _reproject(history: Tensor, shot: Shot) -> Tensor:
+def _reproject(history: Tensor, shot: Shot) -> tuple[Tensor, Tensor]:
+    """All of history, without a gradient, and its signals with one."""
     moved = pixels.centres(history) + shot.frame[:, tracer.MOTION[:2]]
     place = moved - shot.jitter_change
     soft = pixels.resample(history, place, pixels.tent)
@@ -82,7 +83,8 @@ def _reproject(history: Tensor, shot: Shot) -> Tensor:
     # The cubic's negative lobes must not bring an albedo, which is divided by, near 0.
     is_safe = (sharp[:, ALBEDO] >= 0.5 * soft[:, ALBEDO]).all(1, keepdim=True)
     past = torch.cat([torch.where(is_safe, sharp, soft[:, : LIGHT.stop]), soft[:, LIGHT.stop :]], 1)
-    return past * pixels.is_inside(moved, history)
+    is_inside = pixels.is_inside(moved, history)
+    return past * is_inside, pixels.with_gradient(past[:, SIGNALS], history[:, SIGNALS], place) * is_inside
 
 
 def _light(signals: Tensor) -> Tensor:
@@ -127,11 +129,11 @@ def _features(now: Tensor, guides: Tensor, past: Tensor, shot: Shot) -> Tensor:
     return torch.cat(features, 1)
 
 
-def _steer(now: Tensor, past: Tensor, steering: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def _steer(now: Tensor, old: Tensor, frames: Tensor, steering: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The colour, the light, the signals blended with history, and that blend."""
     likenesses, strengths, trust, gates = steering.split([16, 8, 1, 3], 1)
-    blend = pixels.blend_of(past[:, FRAMES], trust)
-    steps = [past[:, SIGNALS].lerp(now, blend)]
+    blend = pixels.blend_of(frames, trust)
+    steps = [old.lerp(now, blend)]
     for step, likeness, strength in zip(STEPS, likenesses.split(4, 1), strengths.split(2, 1), strict=True):
         steps.append(blur(steps[-1] if step <= 2 else steps[-1][:, : ALBEDO.stop], likeness, strength, step))
     light = _light(steps[-1])
@@ -149,11 +151,13 @@ class Denoiser(Network):
         super().__init__(FEATURES, LAYERS)
 
     def run(self, shot: Shot, history: Tensor) -> tuple[Tensor, Tensor]:
-        """The colour, and the next history. No gradient passes through history."""
+        """The colour, and the next history. Only history's signals pass a gradient, and not into the features."""
         now, guides = _prepare(shot.frame)
-        past = _reproject(history, shot)
-        colour, light, blended, blend = _steer(now, past, self(_features(now, guides, past, shot)))
+        past, old = _reproject(history, shot)
+        steering = self(_features(now, guides, past, shot))
+        colour, light, blended, blend = _steer(now, old, past[:, FRAMES], steering)
         with torch.no_grad():
             rms = past[:, RMS].square().lerp(luminance(now).square(), blend).sqrt()
             frames = pixels.frames_after(past[:, FRAMES], blend)
-            return colour, torch.cat([blended, rms, light, frames, 1 / distance_of(shot.frame)], 1)
+            rest = torch.cat([rms, light, frames, 1 / distance_of(shot.frame)], 1)
+        return colour, torch.cat([blended, rest], 1)

@@ -113,13 +113,23 @@ def _rows(image: Tensor, first: Tensor, taps: int) -> tuple[Tensor, Tensor]:
 
 
 def resample(image: Tensor, place: Tensor, kernel: Callable[[Tensor], list[Tensor]]) -> Tensor:
-    """The image at places, whose whole numbers are the pixels' centres."""
+    """The image at places, whose whole numbers are the pixels' centres. It passes no gradient."""
     first = place.floor()
     across, down = torch.stack(kernel(place - first), -1).unbind(1)
-    table, rows = _rows(image, first + 1 - across.shape[-1] // 2, across.shape[-1])
+    table, rows = _rows(image.detach(), first + 1 - across.shape[-1] // 2, across.shape[-1])
     weights = (down[..., :, None] * across[..., None, :]).view(rows.shape)
     sums = F.embedding_bag(rows, table, mode="sum", per_sample_weights=weights)
     return sums.view(len(place), *place.shape[2:], -1).permute(0, 3, 1, 2).contiguous()
+
+
+def with_gradient(resampled: Tensor, image: Tensor, place: Tensor) -> Tensor:
+    """`resampled`, with the gradient of a bicubic fetch, which is close to that of its own kernel and far quicker."""
+    if not image.requires_grad:
+        return resampled
+    sides = place.new_tensor([image.shape[3], image.shape[2]])
+    grid = (2 * place.permute(0, 2, 3, 1) + 1) / sides - 1
+    fetched = F.grid_sample(image, grid, "bicubic", "border", align_corners=False)
+    return resampled + (fetched - fetched.detach())
 
 
 def square_from(image: Tensor, first: Tensor, side: int) -> Tensor:

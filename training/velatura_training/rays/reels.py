@@ -42,14 +42,22 @@ def load(path: Path, random: Random, device: torch.device) -> Reel:
         clip[name][shown].to(device).float() for name in ("reflected", "emitted", "output", "jitter")
     )
     ratio, shares_truth = float(clip["ratio"]), bool(clip["shares_truth"])
+    centres = pixels.centres(frames).expand(len(frames), -1, -1, -1)
+    places = centres + jitter[:, :, None, None]
     if shares_truth:
         # A sky that is brighter than what it lights makes silhouettes matter.
         sky = log_uniform(random, 1, 8) if random.random() < 0.5 else 1.0
-        shade = _passing_shade(frames, random) if random.random() < 0.25 else 1.0
+        shade = _passing_shade(random, places)[0] if random.random() < 0.25 else 1.0
         frames[:, COLOUR] = shade * (frames[:, COLOUR] - frames[:, EMISSION]).clamp(min=0) + sky * frames[:, EMISSION]
         frames[:, EMISSION] *= sky
         reflected, emitted = shade * reflected, sky * emitted
         output = reflected + emitted
+    elif random.random() < 0.4:
+        # Without this, the upscaler learns to keep history under light that has changed.
+        shade, output_shade = _passing_shade(random, places, (centres + 0.5) / ratio - 0.5)
+        frames[:, COLOUR] *= shade
+        frames[:, EMISSION] *= shade
+        reflected, emitted, output = shade * reflected, shade * emitted, output_shade * output
     key_error = 2 ** random.normal(0, 0.8)
     reel = Reel(frames, reflected + emitted, output, jitter, torch.zeros_like(jitter), ratio, shares_truth, key_error)
     _recolour(reel, random)
@@ -58,15 +66,21 @@ def load(path: Path, random: Random, device: torch.device) -> Reel:
     return reel
 
 
-def _passing_shade(frames: Tensor, random: Random) -> Tensor:
-    """Patches of light and shade that drift over the picture, with edges from hard to very soft."""
-    waves = torch.tensor(random.normal(size=(3, 2)) / log_uniform(random, 8, 40)).to(frames)
-    velocity = torch.tensor(random.normal(size=2) * log_uniform(random, 0.3, 3)).to(frames)
-    travelled = torch.arange(len(frames)).to(frames)[:, None] * velocity + random.uniform(0, 1000)
-    phases = torch.einsum("wa,fayx->fwyx", waves, pixels.centres(frames) + travelled[:, :, None, None])
-    is_lit = (phases.sin().sum(1, keepdim=True) * log_uniform(random, 2, 60)).sigmoid()
-    darkest = torch.tensor(random.normal(0, 0.2, (1, 3, 1, 1))).to(frames).exp() * log_uniform(random, 0.08, 0.7)
-    return darkest + (1 - darkest) * is_lit
+def _passing_shade(random: Random, *places: Tensor) -> list[Tensor]:
+    """Drifting patches of light and shade, with edges from hard to very soft, as seen at each of `places`."""
+    like = places[0]
+    waves = torch.tensor(random.normal(size=(3, 2)) / log_uniform(random, 8, 40)).to(like)
+    velocity = torch.tensor(random.normal(size=2) * log_uniform(random, 0.3, 3)).to(like)
+    travelled = torch.arange(len(like)).to(like)[:, None] * velocity + random.uniform(0, 1000)
+    hardness = log_uniform(random, 2, 60)
+    darkest = torch.tensor(random.normal(0, 0.2, (1, 3, 1, 1))).to(like).exp() * log_uniform(random, 0.08, 0.7)
+
+    def shade(place: Tensor) -> Tensor:
+        phases = torch.einsum("wa,fayx->fwyx", waves, place + travelled[:, :, None, None])
+        is_lit = (phases.sin().sum(1, keepdim=True) * hardness).sigmoid()
+        return darkest + (1 - darkest) * is_lit
+
+    return [shade(place) for place in places]
 
 
 def _recolour(reel: Reel, random: Random) -> None:

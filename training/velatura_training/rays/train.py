@@ -1,4 +1,4 @@
-"""The loop that trains either stage. Each step plays the next frame of several reels, and keeps their histories."""
+"""The loop that trains either stage. A step plays a few frames of several reels, and keeps their histories."""
 
 import time
 from collections.abc import Callable
@@ -35,6 +35,8 @@ class Recipe:
 
     seconds: float
     batch: int
+    # The frames of each reel in a step. A frame's gradient reaches the earlier ones through history.
+    frames: int
     rate: float
 
 
@@ -53,6 +55,26 @@ def loss_of(colour: Tensor, truth: Tensor) -> Tensor:
     return (fine_loss + COARSE_WEIGHT * coarse_loss).mean()
 
 
+class _Player:
+    """Plays several reels side by side, and replaces each as it ends."""
+
+    def __init__(self, next_reel: Callable[[], list[tuple[Any, Tensor]]], histories: Tensor, random: Random) -> None:
+        self._next_reel, self._random = next_reel, random
+        self._playing: list[list[tuple[Any, Tensor]]] = [[] for _ in histories]
+        self.histories = histories
+
+    def loss_of_next_frames(self, stage: Denoiser | Upscaler) -> Tensor:
+        """Runs a frame of each reel."""
+        keeps_history = [bool(lessons) or self._random.random() < SILENT_CUTS for lessons in self._playing]
+        for lessons in self._playing:
+            if not lessons:
+                lessons += self._next_reel()
+        shots, truths = zip(*(lessons.pop(0) for lessons in self._playing), strict=True)
+        kept = self.histories * self.histories.new_tensor(keeps_history).view(-1, 1, 1, 1)
+        colour, self.histories = stage.run(joined(list(shots)), kept)
+        return loss_of(colour, torch.cat(truths))
+
+
 def train(
     stage: Denoiser | Upscaler,
     history: int,
@@ -64,26 +86,21 @@ def train(
     """Trains a stage whose history has this many channels, and writes its weights every minute and at the end."""
     optimisers = [Soap(convolution) for convolution in stage.convolutions]
     histories = torch.zeros(recipe.batch, history, SIDE, SIDE, device=next(stage.parameters()).device)
-    playing: list[list[tuple[Any, Tensor]]] = [[] for _ in range(recipe.batch)]
+    player = _Player(next_reel, histories, random)
     started = saved = time.monotonic()
     losses: list[float] = []
     steps = dropped = 0
     while (left := 1 - (time.monotonic() - started) / recipe.seconds) > 0:
-        for slot, lessons in enumerate(playing):
-            if not lessons:
-                lessons += next_reel()
-                histories[slot] *= random.random() < SILENT_CUTS
-        shots, truths = zip(*(lessons.pop(0) for lessons in playing), strict=True)
-        colour, histories = stage.run(joined(list(shots)), histories)
-        loss = loss_of(colour, torch.cat(truths))
+        loss = torch.stack([player.loss_of_next_frames(stage) for _ in range(recipe.frames)]).mean()
         stage.zero_grad()
-        loss.backward()
+        loss.backward()  # type: ignore[no-untyped-call]
+        player.histories = player.histories.detach()
         # Only the gradient's direction counts, so that no firefly can throw the weights far.
         if not torch.nn.utils.clip_grad_norm_(stage.parameters(), 1e-4).isfinite():
             dropped += 1
             if dropped > MOST_DROPPED:
                 raise InputError(f"the gradients keep overflowing; start from {output} with a lower --rate")
-            histories.zero_()
+            player.histories.zero_()
             continue
         steps += 1
         for optimiser in optimisers:

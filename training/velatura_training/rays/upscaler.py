@@ -44,7 +44,9 @@ class Shot:
     key_error: Tensor
 
 
-def _steer(samples: Tensor, squares: Tensor, given: Tensor, frames: Tensor, steering: Tensor) -> tuple[Tensor, Tensor]:
+def _steer(
+    samples: Tensor, squares: Tensor, given: tuple[Tensor, ...], frames: Tensor, steering: Tensor
+) -> tuple[Tensor, Tensor]:
     """The colour, and the new frame's share of it. `squares` holds the samples' square distances in output pixels."""
     cubic, lowest, highest, old = given
     before, after, focus, sharpness, trust, unclamped = steering.split([4, 4, 1, 1, 1, 1], 1)
@@ -62,7 +64,7 @@ class Upscaler(Network):
         super().__init__(FEATURES, LAYERS)
 
     def run(self, shot: Shot, history: Tensor) -> tuple[Tensor, Tensor]:
-        """The colour, and the next history. No gradient passes through history."""
+        """The colour, and the next history. Only history's colour passes a gradient, and not into the features."""
         centres = pixels.centres(history)
         place = (centres + 0.5) / shot.ratio - 0.5 - shot.jitter
         middle = (place + 0.5).floor()
@@ -79,7 +81,7 @@ class Upscaler(Network):
         cubic = pixels.resample(shot.colour, place, pixels.catmull_rom).clamp(lowest, highest)
 
         before = centres + motion
-        track = pixels.square_from(history, (before + 0.5).floor(), 1)[0]
+        track = pixels.square_from(history.detach(), (before + 0.5).floor(), 1)[0]
         frames = track[:, FRAMES] * pixels.is_inside(before, history)
         has_history = frames > 0
         old = pixels.resample(history[:, COLOUR], before, pixels.crisp_lagrange).clamp(min=0).where(has_history, cubic)
@@ -103,7 +105,6 @@ class Upscaler(Network):
             6 * pixels.length(tone(old / key) - tone(old.clamp(lowest, highest) / key)),
         ]
         squares = (offsets * shot.ratio).square().sum(2, keepdim=True)
-        given = torch.stack([cubic, lowest, highest, old])
+        given = cubic, lowest, highest, pixels.with_gradient(old, history[:, COLOUR], before).where(has_history, cubic)
         colour, blend = _steer(samples.contiguous(), squares, given, frames, self(torch.cat(features, 1)))
-        with torch.no_grad():
-            return colour, torch.cat([colour, motion, pixels.frames_after(frames, blend), depth], 1)
+        return colour, torch.cat([colour, motion, pixels.frames_after(frames, blend.detach()), depth], 1)
