@@ -171,7 +171,7 @@ def run(monkeypatch, *arguments):
 
 def test_the_command_trains_both_stages_and_replaces_nothing(monkeypatch, folder, tmp_path):
     first, second = tmp_path / "first.safetensors", tmp_path / "second.safetensors"
-    common = "--clips", folder, "--seconds", 1, "--batch", 2, "--rate", 0.05
+    common = "--clips", folder, "--seconds", 1, "--batch", 2, "--frames", 2, "--rate", 0.05
     run(monkeypatch, "denoiser", *common, "-o", first, "--start", CRATE / "weights/denoiser.safetensors")
     run(monkeypatch, "upscaler", *common, "-o", second, "--denoiser", first)
     trained = denoiser.Denoiser()

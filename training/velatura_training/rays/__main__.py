@@ -104,8 +104,8 @@ def _parser() -> argparse.ArgumentParser:
         stage.add_argument("-o", "--output", type=Path, required=True, help="the weights, as a .safetensors file")
         stage.add_argument("--start", type=Path, help="weights to go on from")
         stage.add_argument("--seconds", type=float, default=600)
-        stage.add_argument("--batch", type=int, default=4, help="reels side by side [default: 4]")
-        stage.add_argument("--frames", type=int, default=4, help="of each reel in a step [default: 4]")
+        stage.add_argument("--batch", type=int, default=8, help="reels side by side [default: 8]")
+        stage.add_argument("--frames", type=int, default=1, help="of each reel in a step [default: 1]")
         stage.add_argument("--rate", type=float, default=2e-3)
     stages[1].add_argument("--denoiser", type=Path, required=True, help="the weights of the stage before")
     for command in (trace, *stages):
