@@ -93,7 +93,7 @@ def train(
     while (left := 1 - (time.monotonic() - started) / recipe.seconds) > 0:
         loss = torch.stack([player.loss_of_next_frames(stage) for _ in range(recipe.frames)]).mean()
         stage.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         player.histories = player.histories.detach()
         # Only the gradient's direction counts, so that no firefly can throw the weights far.
         if not torch.nn.utils.clip_grad_norm_(stage.parameters(), 1e-4).isfinite():
