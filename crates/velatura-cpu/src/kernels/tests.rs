@@ -141,10 +141,9 @@ proptest! {
         let x = lanes_of(&x.into_iter().map(number::widen).collect::<Vec<_>>(), slabs * SLAB * tiles);
         let starts = lanes_of(&starts, columns * WIDTH * tiles);
         let matrix = &bytemuck::cast_slice(&weights)[..slabs * columns];
-        let mut products: Vec<(String, Mul)> =
-            routes(Precision::Fast).map(|(route, kernels)| (route.to_string(), kernels.mul)).collect();
+        let products = routes(Precision::Fast).map(|(route, kernels)| (route.to_string(), kernels.mul as Mul));
         #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-        products.extend(super::amx::modelled().map(|mul| ("a model of amx".into(), mul)));
+        let products = products.chain(super::amx::modelled().map(|mul| ("a model of amx".into(), mul)));
         let expected = true_sums(&x, matrix, &starts, tiles);
         for (name, mul) in products {
             let mut sums = starts.clone();
