@@ -29,7 +29,7 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    /// Makes the result's memory now. That takes as long as a GPU takes to render it, so it is worth another thread.
+    /// Makes the result's memory now, so that the thread which feeds the renderer need not.
     pub fn with_room_for_the_result(self, context: &Context) -> Self {
         // A size that is refused is named when its turn comes.
         let Ok(enlarged_size) = enlarged_size(context, &self.image) else { return self };
