@@ -1,13 +1,14 @@
 //! Checks and times other builds of the kernels on this GPU.
 //!
 //! `cross_check IMAGE[,IMAGE...] TASK...`, where a task is `self-test`, `directed`, or one of `golden`, `bounds`,
-//! `time` and `profile` followed by `:WxH`.
+//! `time` and `profile` followed by `:WxH`. `bounds` and `time` compare with this GPU's own exact kernels.
 //! `cargo xtask kernels --for-hopper DIR` builds the other generations' kernels for an H100.
 
 use std::sync::Arc;
 use velatura_cuda::{CudaEngine, CudaWeights, Gpu, Kernels};
 use velatura_net::check::bound::{Accumulator, Yardstick};
 use velatura_net::check::golden::{self, Golden};
+use velatura_net::check::parity::FAST_BOUND;
 use velatura_net::check::stress;
 use velatura_net::{Engine, EngineError, Field, HEAD_LANES, Network, Precision, Size, Topology, f16, generate};
 
@@ -56,20 +57,28 @@ fn perform(
             Ok(format!("{} digests differ {:?}", wrong.len(), &wrong[..wrong.len().min(4)]))
         }
         "bounds" => {
-            let exact = CudaWeights::new(&Kernels::load(kernels.gpu(), Precision::Exact)?, network)?;
-            let yardstick = Yardstick::new(network.clone(), field, lanes, &mut CudaEngine::new(exact.into(), field)?)?;
+            let yardstick = Yardstick::new(network.clone(), field, lanes, &mut exact_engine(kernels, network, field)?)?;
             let distances = yardstick.check(&mut engine, Accumulator::Half)?;
             let nearest = distances.iter().map(|distance| distance.found / distance.bound).fold(0.0, f64::max);
             Ok(format!("at most {nearest:.2} of a bound; {:?}", distances.last()))
         }
         "time" => {
-            let mut head = vec![f16::ZERO; field.size().area() * HEAD_LANES];
-            engine.run(&lanes, &mut head)?;
-            let exact = digests.map(|digests| digests.digest("head") == Some(&golden::digest_as_f32(&head)));
+            let mut heads = [(); 2].map(|()| vec![f16::NAN; field.size().area() * HEAD_LANES]);
+            exact_engine(kernels, network, field)?.run(&lanes, &mut heads[0])?;
+            if digests.is_some_and(|digests| digests.digest("head") != Some(&golden::digest_as_f32(&heads[0]))) {
+                return Err("nothing was timed, because the exact kernels do not give the golden head".into());
+            }
+            engine.run(&lanes, &mut heads[1])?;
+            let distance = relative_l2(&heads[1], &heads[0]);
+            if distance.is_nan() || distance > FAST_BOUND {
+                return Err(format!("nothing was timed, because the head is {distance:.3} from the exact one").into());
+            }
             let mut times = engine.time(&lanes, 41)?;
             times.sort();
-            let mib = engine.activation_bytes() >> 20;
-            Ok(format!("least {:.3?}, median {:.3?}, {mib} MiB, exact head: {exact:?}", times[0], times[20]))
+            Ok(format!(
+                "least {:.3?}, median {:.3?}, the head is {distance:.3} from the exact one",
+                times[0], times[20]
+            ))
         }
         "profile" => {
             let rows = engine.profile(&lanes)?.into_iter();
@@ -80,4 +89,14 @@ fn perform(
         }
         _ => Err(format!("{task} is no task").into()),
     }
+}
+
+fn relative_l2(found: &[f16], exact: &[f16]) -> f64 {
+    let error: f64 = found.iter().zip(exact).map(|(a, b)| (a.to_f64() - b.to_f64()).powi(2)).sum();
+    (error / exact.iter().map(|b| b.to_f64().powi(2)).sum::<f64>()).sqrt()
+}
+
+fn exact_engine(kernels: &Kernels, network: &Network, field: Field) -> Result<CudaEngine, EngineError> {
+    let weights = CudaWeights::new(&Kernels::load(kernels.gpu(), Precision::Exact)?, network)?;
+    Ok(CudaEngine::new(weights.into(), field)?)
 }

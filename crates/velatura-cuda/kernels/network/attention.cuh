@@ -6,9 +6,9 @@
 constexpr u32 KEY_BYTES = 2048, EXCHANGE_BYTES = 4096;
 constexpr u32 PRIOR_BYTES = 8192;
 
-// Scales the query and the key in `z` to unit length. Returns whether any of the warp's rows had a length that is not
-// finite, which leaves NaNs.
-DEVICE bool normalise(Halves<96>& z) {
+// Scales the query and the key in `z` to unit length. Returns one of the sums of squares; the warp has them all
+// between its lanes. One that is not finite may have left NaNs.
+DEVICE u32 normalise(Halves<96>& z) {
   u32 u[4];
   UNROLL for (int i = 0; i < 4; ++i) {
     const u32* w = z.r + i / 2 * 8 + i % 2;
@@ -25,7 +25,7 @@ DEVICE bool normalise(Halves<96>& z) {
     const u32 factor = __shfl_sync(WARP, inverse, i, 4);
     UNROLL for (int j = 0; j < 4; ++j) z.r[i / 2 * 8 + i % 2 + 2 * j] = mul2(z.r[i / 2 * 8 + i % 2 + 2 * j], factor);
   }
-  return __any_sync(WARP, square >= both(0x7c00));
+  return square;
 }
 
 DEVICE void scale_query(Halves<96>& z, u32 scale) {
@@ -102,15 +102,16 @@ DEVICE void divide_rows(Halves<N>& h, u32 sums) {
 
 // One head of window attention. Tokens outside the tensor are all zeros, and so are their keys and values.
 // `then` is called after the one fence, which would wait for any load that had begun before it.
-template <u32 BYTES, class Then = Nothing>
+// Without MAY_OVERFLOW, `z` must be finite.
+template <bool MAY_OVERFLOW = true, u32 BYTES, class Then = Nothing>
 DEVICE Codes attend_window(const Stage<BYTES>& stage, const Exchange& exchange, Halves<96>& z, u32 scale,
                            const uint4* prior, Then then = {}) {
   // Every warp is done with the previous head's keys and values.
   warpgroup_barrier(exchange.group);
-  const bool degenerate = normalise(z);
+  const u32 square = normalise(z);
   scale_query(z, scale);
   Codes q = quantise(z, 0), k = quantise(z, 1);
-  if (degenerate) q = without_nans(q), k = without_nans(k);
+  if (MAY_OVERFLOW && __any_sync(WARP, square >= both(0x7c00))) q = without_nans(q), k = without_nans(k);
   const auto keys = stage.from(exchange.offset);
   exchange.share(stage, k, quantise_values(z));
 

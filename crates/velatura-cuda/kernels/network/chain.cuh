@@ -1,4 +1,4 @@
-// On Hopper, the calls of several split or global blocks in one launch, with one block on each multiprocessor.
+// On Hopper, the calls of several branch or global blocks in one launch, with one block on each multiprocessor.
 //
 // A block does its tasks in order, and fetches their weights ahead. Nothing waits for a whole step to end: each tile
 // has a counter of the columns that have written it, and a warp waits only for the tile that it is about to read. That
@@ -8,16 +8,18 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "barriers.cuh"
 #include "global_block.cuh"
 #include "linear.cuh"
 
 // What a step does. src/network/program.rs mirrors it, and src/network/chain.rs what a launch is given.
-enum Role : u32 { FEED, SKIP, HEADS, CONTRACT, QKV, ATTENTION };
+enum Role : u32 { FEED, SKIP, HEADS, CONTRACT, QKV, ATTENTION, BLOCK };
 
 struct Step {
   Args args;
-  // The grid of its tasks. `columns` is a power of two, and each is a bundle of the kernel's own.
-  u32 columns, rows, bundle;
+  // The grid of its tasks. `columns` is even.
+  u32 columns;
+  Divisor rows;
   // Of each task.
   u32 weight_bytes;
   // What the earlier steps leave in each tile's counter, and in each head's.
@@ -26,7 +28,9 @@ struct Step {
   u32 rotation;
   Role role;
   // How many of a task's turns may multiply at once, or zero for any number.
-  u32 places, unused;
+  u32 places;
+  // Whether a later step waits for this one.
+  u32 is_awaited;
 };
 
 // Has a line of the cache to itself, since many warps watch it.
@@ -42,6 +46,8 @@ struct Counters {
 struct ChainArgs {
   Counters* counters;
   u64 length;
+  // Of the launch.
+  Divisor blocks;
   Step steps[40];
 };
 
@@ -50,6 +56,7 @@ struct ChainArgs {
 DEVICE void await_count(const Counter& counter, u32 count) {
   // Seconds. Only a fault can make a wait last that long, and a trap is better than a hang.
   constexpr u32 MOST_LOOKS = 1 << 24;
+#pragma unroll 1
   for (u32 looks = 0;; ++looks) {
     u32 found;
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(found) : "l"(&counter) : "memory");
@@ -61,11 +68,14 @@ DEVICE void await_count(const Counter& counter, u32 count) {
 // Adds one, after all that the warp has written.
 DEVICE void count_warp(Counter& counter) {
   __syncwarp();
-  if (lane() == 0) asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(&counter) : "memory");
+  asm volatile("{.reg .pred p; elect.sync _|p, -1; @p red.release.gpu.global.add.u32 [%0], 1;}" ::"l"(&counter)
+               : "memory");
 }
 
 // The last block to end puts the counters back to zero.
-DEVICE void clear_if_last(Counters& counters, u32 tiles) {
+DEVICE void clear_if_last(const ChainArgs& chain) {
+  Counters& counters = *chain.counters;
+  const u32 tiles = chain.steps[0].args.level.tiles();
   __syncthreads();
   if (!__syncthreads_or(threadIdx.x == 0 && arrives_last(&counters.ended.count, gridDim.x))) return;
   if (threadIdx.x < GLOBAL_HEADS) counters.heads[threadIdx.x].count = 0;
@@ -76,18 +86,30 @@ DEVICE void clear_if_last(Counters& counters, u32 tiles) {
 class Cursor {
   const ChainArgs& chain;
 
+  DEVICE u32 tasks() const { return step().columns * step().rows.value; }
+
+  // Fewer tasks than blocks are spread evenly, since neighbouring blocks share their way to the cache.
+  DEVICE u32 first_task() const {
+    if (!more()) return 0;
+    const u32 spread = min(tasks(), gridDim.x);
+    const Point place = chain.blocks.divide(blockIdx.x * spread);
+    return place.x + spread >= gridDim.x ? place.y : tasks();
+  }
+
   DEVICE void skip_done_steps() {
-    while (more() && task >= step().columns * step().rows) ++index, task = blockIdx.x;
+    while (more() && task >= tasks()) ++index, task = first_task();
   }
 
  public:
-  u32 index = 0, task = blockIdx.x;
+  u32 index = 0, task = first_task();
 
   DEVICE Cursor(const ChainArgs& chain) : chain(chain) { skip_done_steps(); }
   DEVICE bool more() const { return index < u32(chain.length); }
   DEVICE const Step& step() const { return chain.steps[index]; }
-  DEVICE u32 column() const { return task & (step().columns - 1); }
-  DEVICE u32 row() const { return task >> __popc(step().columns - 1); }
+  // Blocks with close numbers lie close together, and the cache serves them at once when they read the same line. Two
+  // columns at a time go down the rows, so that neighbours share both weights and tiles.
+  DEVICE u32 column() const { return step().rows.divide(task / 2).y * 2 + task % 2; }
+  DEVICE u32 row() const { return step().rows.divide(task / 2).x; }
   DEVICE void advance() { task += gridDim.x, skip_done_steps(); }
 };
 
@@ -95,7 +117,7 @@ class Cursor {
 struct alignas(16) BufferState {
   // The mbarrier of their arrival.
   u64 arrival;
-  // Warps that are done with them, and turns of warps that have multiplied.
+  // Warps that are done with them, and turns of threads that have given up their place.
   u32 left, multiplied;
   // The mbarrier at which every thread says that it is done with them.
   u64 departure;
@@ -105,6 +127,17 @@ constexpr u32 DEPARTURE = offsetof(BufferState, departure);
 // A task as part of a step. `OnlyTask` is its counterpart.
 template <class Shared, u32 EXCHANGE>
 struct ChainedTask {
+  // A tile's counter.
+  struct Signal {
+    Counter& counter;
+    bool is_awaited;
+
+    // Says that the warp has written its share of the tile.
+    DEVICE void finish() const {
+      if (is_awaited) count_warp(counter);
+    }
+  };
+
   const Args& args;
   const Shared stage;
   const Share share;
@@ -114,10 +147,10 @@ struct ChainedTask {
   // The number of this warpgroup's next turn among the task's.
   mutable u32 turn = share.rank;
 
-  DEVICE u32 bundle() const { return step.bundle; }
   DEVICE u32 exchange() const { return EXCHANGE - stage.origin; }
-  DEVICE void await_tile(u32 tile) const { await_count(counters.tiles[tile], step.tile_count); }
-  DEVICE void finish_tile(u32 tile) const { count_warp(counters.tiles[tile]); }
+  DEVICE void await_weights() const {}
+  DEVICE Signal signal(u32 tile) const { return {counters.tiles[tile], step.is_awaited != 0}; }
+  DEVICE void await_tile(const Signal& tile) const { await_count(tile.counter, step.tile_count); }
   DEVICE void await_head() const { await_count(counters.heads[share.column], step.head_count); }
   DEVICE void finish_head() const { count_warp(counters.heads[share.column]); }
 
@@ -125,11 +158,11 @@ struct ChainedTask {
   // A few at a time, the first tiles are in the next step before the last are done with this one.
   DEVICE void await_place() const {
     if (step.places && turn >= step.places)
-      while (uniform(lane() ? 0 : atomicOr(&buffer.multiplied, 0)) < 4 * (turn - step.places + 1)) __nanosleep(20);
+      while (uniform(lane() ? 0 : atomicOr(&buffer.multiplied, 0)) < 128 * (turn - step.places + 1)) __nanosleep(20);
     turn += share.groups;
   }
   DEVICE void yield_place() const {
-    if (step.places && lane() == 0) atomicAdd(&buffer.multiplied, 1);
+    asm volatile("red.shared.add.u32 [%0], 1;" ::"r"(u32(__cvta_generic_to_shared(&buffer.multiplied))) : "memory");
   }
 };
 
@@ -142,8 +175,8 @@ struct Chain {
   static constexpr Shape SHAPE = {0, Shared::TOTAL, GROUPS, registers_for(GROUPS), 0, false};
 
   template <class Kernel>
-  static constexpr Shape STEP_SHAPE = {Kernel::WEIGHT_BYTES, Shared::TOTAL, GROUPS, SHAPE.registers,
-                                       Kernel::OUTPUTS, false, Kernel::MOST_BUNDLED};
+  static constexpr Shape STEP_SHAPE = {Kernel::WEIGHT_BYTES, Shared::TOTAL, GROUPS,
+                                       SHAPE.registers, Kernel::OUTPUTS, false};
 
   static DEVICE BufferState& state(u32 buffer) { return reinterpret_cast<BufferState*>(Shared{}.at(STATES))[buffer]; }
   static DEVICE u32 arrival(u32 buffer) { return Shared{}.address(STATES + buffer * sizeof(BufferState)); }
@@ -160,25 +193,26 @@ struct Chain {
 
   // Whether this warp is the last to be done with a buffer. The count picks the warp, and the mbarrier orders the reads.
   static DEVICE bool leaves_last(u32 buffer, u32 parity) {
-    asm volatile("mbarrier.arrive.shared.b64 _, [%0 + %1];" ::"r"(arrival(buffer)), "n"(DEPARTURE) : "memory");
+    arrive(arrival(buffer) + DEPARTURE);
     __syncwarp();
     const bool last = uniform(lane() ? 0 : atomicInc(&state(buffer).left, 4 * GROUPS - 1)) == 4 * GROUPS - 1;
-    if (last) await_piece(arrival(buffer) + DEPARTURE, parity);
+    if (last) await_barrier(arrival(buffer) + DEPARTURE, parity);
     return last;
   }
 
   static DEVICE void run(const ChainArgs& chain) {
     Cursor cursor(chain);
-    const u32 group = warpgroup();
+    const u32 group = warpgroup(), own_quarter = uniform(quarter());
     Shared{}.write_zeros();
-    if (threadIdx.x < BUFFERS) {
-      state(threadIdx.x).left = 0, open_arrival(arrival(threadIdx.x));
-      asm volatile("mbarrier.init.shared.b64 [%0 + %1], %2;" ::"r"(arrival(threadIdx.x)), "n"(DEPARTURE), "n"(128 * GROUPS)
-                   : "memory");
+    UNROLL for (u32 buffer = 0; buffer < BUFFERS; ++buffer) {
+      if (threadIdx.x != 32 * buffer) continue;
+      state(buffer).left = 0;
+      open_barrier(arrival(buffer), 1);
+      open_barrier(arrival(buffer) + DEPARTURE, 128 * GROUPS);
     }
     publish_shared();
     __syncthreads();
-    if (group < BUFFERS && uniform(quarter()) == 0) refill(cursor, group);
+    if (group < BUFFERS && own_quarter == 0) refill(cursor, group);
     await_previous_kernel();
 
     // A bit for each buffer, which turns over with each use.
@@ -187,33 +221,34 @@ struct Chain {
       const Step& step = cursor.step();
       const u32 buffer = cursor.index % BUFFERS, parity = parities >> buffer & 1, rotated = group + step.rotation;
       const u32 rank = rotated < GROUPS ? rotated : rotated - GROUPS;
-      const Share share = {cursor.column(), step.columns, cursor.row(), step.rows, rank, GROUPS, group};
+      const Share share = {cursor.column(), step.columns, cursor.row(), step.rows.value,
+                           rank, GROUPS, group, own_quarter};
       if (cursor.index + 1 == u32(chain.length)) prefetch_next_weights(step.args, cursor.task);
-      await_piece(arrival(buffer), parity);
+      await_barrier(arrival(buffer), parity);
       using Task = ChainedTask<Shared, EXCHANGE>;
       Blocks::perform(step.role, Task{step.args, {Blocks::origin(buffer)}, share, step, *chain.counters, state(buffer)});
       cursor.advance();
       parities ^= 1 << buffer;
       if (leaves_last(buffer, parity)) refill(cursor, buffer);
     }
-    clear_if_last(*chain.counters, chain.steps[0].args.level.tiles());
+    clear_if_last(chain);
   }
 };
 
-// A split block's four steps each have a buffer of their own.
-template <class Feed, class Skip, class Heads>
-struct SplitBlocks {
+// A branch block's four steps each have a buffer of their own.
+struct BranchBlocks {
+  using Skip = SkipKernel<512, 64>;
+  using Heads = WindowHeadKernel<512>;
   static constexpr u32 BUFFERS = 4, SCRATCH_BYTES = Heads::SCRATCH_BYTES;
-  static constexpr u32 FEED_BYTES = Feed::MOST_BUNDLED * Feed::WEIGHT_BYTES;
-  static constexpr u32 HEADS_BYTES = Heads::MOST_BUNDLED * Heads::WEIGHT_BYTES;
 
   static __host__ __device__ constexpr u32 origin(u32 buffer) {
-    return (buffer > 0 ? FEED_BYTES : 0) + buffer / 2 * Skip::WEIGHT_BYTES + (buffer > 2 ? HEADS_BYTES : 0);
+    return (buffer > 0 ? BranchKernel::WEIGHT_BYTES : 0) + buffer / 2 * Skip::WEIGHT_BYTES +
+           (buffer > 2 ? Heads::WEIGHT_BYTES : 0);
   }
 
   template <class Task>
   static DEVICE void perform(Role role, const Task& task) {
-    if (role == FEED) Feed::perform(task);
+    if (role == FEED) BranchKernel::perform(task);
     else if (role == SKIP) Skip::perform(task);
     else Heads::perform(task);
   }

@@ -8,14 +8,14 @@ struct GlobalExpandKernel : ColumnKernel<GLOBAL_CHANNELS * 64, 64> {
   template <class Task>
   static DEVICE void perform(const Task& task) {
     const Args& args = task.args;
-    over_tiles<GLOBAL_CHANNELS>(task, [&](const uint4* x, u32 tile, bool inside) {
+    over_tiles<GLOBAL_CHANNELS>(task, [&](const uint4* x, uint4* out, u32, bool inside, auto signal) {
       Halves<64> hidden;
       multiply_tile<GLOBAL_CHANNELS>(task, hidden, x);
       Codes h[2];
       activate(hidden, h, args.hidden_may_overflow);
       if (!inside) return;
-      UNROLL for (int slab = 0; slab < 2; ++slab) store_slab(output(task, tile), slab, h[slab]);
-      task.finish_tile(tile);
+      UNROLL for (int slab = 0; slab < 2; ++slab) store_slab(out, slab, h[slab]);
+      signal.finish();
     });
   }
 };
@@ -42,8 +42,8 @@ struct GlobalContractKernel : ColumnKernel<1024 * 64 + 128, 64> {
   template <class Task>
   static DEVICE void perform(const Task& task) {
     const Args& args = task.args;
-    const u32 span = task.share.column % SPANS, column = task.share.column / SPANS;
-    over_tiles<4 * GLOBAL_CHANNELS>(task, [&](const uint4* h, u32 tile, bool inside) {
+        const u32 span = task.share.column % SPANS, column = task.share.column / SPANS;
+    over_tiles<4 * GLOBAL_CHANNELS>(task, [&](const uint4* h, uint4*, u32 tile, bool inside, auto signal) {
       uint4* out = tile_at(args.output, tile, GLOBAL_HEADS) + 64 * column;
       Codes skip[2];
       load_slabs(skip, inside && span == 0 ? out : ZERO_TILE);
@@ -61,7 +61,7 @@ struct GlobalContractKernel : ColumnKernel<1024 * 64 + 128, 64> {
         UNROLL for (int j = 0; j < 4; ++j) acc.r[i % 4 * 4 + j] = i < 4 ? part.r[j] : add2(acc.r[i % 4 * 4 + j], part.r[j]);
       }
       store_codes(out, acc, true);
-      task.finish_tile(tile);
+      signal.finish();
     });
   }
 };
@@ -74,15 +74,15 @@ struct GlobalQkvKernel : ColumnKernel<GLOBAL_CHANNELS * 96 + 128, 32> {
   template <class Task>
   static DEVICE void perform(const Task& task) {
     const Args& args = task.args;
-    over_tiles<GLOBAL_CHANNELS>(task, [&](const uint4* x, u32 tile, bool inside) {
+    over_tiles<GLOBAL_CHANNELS>(task, [&](const uint4* x, uint4* out, u32 tile, bool inside, auto) {
       Halves<96> z;
       multiply_tile<GLOBAL_CHANNELS, 512>(task, z, x);
       normalise(z);
       scale_query(z, both(0x45a8));  // H(sqrt 32)
       scale_query(z, task.stage.at(GLOBAL_CHANNELS * 96)->x);
-      u32* run = args.other + size_t(task.share.column * key_runs(args.level) + tile / 4) * (EXCHANGE_BYTES / 4);
+      u32* run = ahead(args.other + (task.share.column * key_runs(args.level) + tile / 4) * (EXCHANGE_BYTES / 4));
       store_keys_and_values(run, without_nans(quantise(z, 1)), without_nans(quantise_values(z)));
-      if (inside) store_slab(output(task, tile), 0, without_nans(quantise(z, 0)));
+      if (inside) store_slab(out, 0, without_nans(quantise(z, 0)));
       task.finish_head();
     });
   }
@@ -93,36 +93,24 @@ constexpr u32 RUNS = 4, KEY_BATCHES = 3, KEY_BATCH_BYTES = RUNS * EXCHANGE_BYTES
 
 // Turns one head's queries into its results, in place. Each warpgroup has 64 of them, and all keys pass by.
 struct GlobalAttentionKernel : ColumnKernel<0, 32, KEY_BATCHES * KEY_BATCH_BYTES> {
-  // Folds COUNT runs into `acc` and `total`. While one run's scores become weights, the tensor cores do the run before's
-  // values and the next one's scores.
-  template <int COUNT, class Shared>
-  static DEVICE void attend(const Shared& stage, u32 keys, Codes& q, Halves<32>& acc, u32& total) {
-    Halves<64> e[2];
-    Codes w[2][2];
-    stage.template multiply<1>(e[0], &q, keys);
-    UNROLL for (int run = 0; run < COUNT; ++run) {
-      const int own = run % 2, other = 1 - own;
-      const u32 values = keys + run * EXCHANGE_BYTES + KEY_BYTES;
-      if (run + 1 < COUNT) stage.template begin<1>(e[other], &q, values + KEY_BYTES, FROM_ZERO);
-      if (run > 0) stage.template begin<2>(acc, w[other], values - EXCHANGE_BYTES, FROM_ACCUMULATOR);
-      Halves<64> powers;
-      UNROLL for (int i = 0; i < 16; ++i) powers.r[i] = global_exp2(e[own].r[i]);
-      quantise_all(powers, w[own]);
-      if (run + 1 == COUNT) {
-        if (run > 0) stage.finish(acc);
-        stage.template begin<2>(acc, w[own], values, FROM_ACCUMULATOR);
-      }
-      total = add2(total, fold64(powers));
-      if (run + 1 < COUNT) settle(w[own][0]), settle(w[own][1]), stage.finish(acc, e[other]);
-      else stage.finish(acc);
-    }
+  // Folds one run, whose scores are `e`, into `acc` and `total`. With MORE, `e` becomes the next run's scores.
+  template <bool MORE, class Shared>
+  static DEVICE void attend(const Shared& run, Codes& q, Halves<64>& e, Halves<32>& acc, u32& total) {
+    Halves<64> powers;
+    UNROLL for (int i = 0; i < 16; ++i) powers.r[i] = global_exp2(e.r[i]);
+    Codes w[2];
+    quantise_all(powers, w);
+    if (MORE) run.template begin<1>(e, &q, EXCHANGE_BYTES, FROM_ZERO);
+    run.template begin<2>(acc, w, KEY_BYTES, FROM_ACCUMULATOR);
+    total = add2(total, fold64(powers));
+    run.finish(acc, e);
   }
 
   template <class Task>
   static DEVICE void perform(const Task& task) {
     const Args& args = task.args;
     const u32 runs = key_runs(args.level), head = task.share.column;
-    const u32 tile = 4 * task.share.first_turn() + uniform(quarter());
+    const u32 tile = 4 * task.share.first_turn() + task.share.quarter;
     const bool inside = tile < args.level.tiles();
     const uint4* source = reinterpret_cast<const uint4*>(args.other) + size_t(head * runs) * (EXCHANGE_BYTES / 16);
     const auto buffer_of = [](u32 first) { return first / RUNS % KEY_BATCHES * KEY_BATCH_BYTES; };
@@ -143,17 +131,16 @@ struct GlobalAttentionKernel : ColumnKernel<0, 32, KEY_BATCHES * KEY_BATCH_BYTES
       fetch(first + 2 * RUNS);
       // A warpgroup without queries only helps to fetch.
       if (task.share.first_turn() >= runs) continue;
-      const u32 start = buffer_of(first), end = start + bytes_from(first);
-      if (WGMMA && end - start == KEY_BATCH_BYTES) {
-        attend<RUNS>(task.stage, start, q, acc, total);
-      } else {
+      const u32 start = buffer_of(first), last = start + bytes_from(first) - EXCHANGE_BYTES;
+      Halves<64> e;
+      task.stage.from(start).template multiply<1>(e, &q, 0);
 #pragma unroll 1
-        for (u32 keys = start; keys < end; keys += EXCHANGE_BYTES) attend<1>(task.stage, keys, q, acc, total);
-      }
+      for (u32 run = start; run < last; run += EXCHANGE_BYTES) attend<true>(task.stage.from(run), q, e, acc, total);
+      attend<false>(task.stage.from(last), q, e, acc, total);
     }
     divide_rows(acc, sub2(total, args.padding_sum));
     if (!inside) return;
     store_slab(output(task, tile), 0, without_nans(quantise(acc)));
-    task.finish_tile(tile);
+    task.signal(tile).finish();
   }
 };

@@ -9,8 +9,7 @@ struct SkipKernel : ColumnKernel<C * N + 2 * N, N> {
   template <class Task>
   static DEVICE void perform(const Task& task) {
     const Args& args = task.args;
-    SkipKernel::template over_tiles<C>(task, [&](const uint4* x, u32 tile, bool inside) {
-      uint4* out = SkipKernel::output(task, tile);
+    SkipKernel::template over_tiles<C>(task, [&](const uint4* x, uint4* out, u32 tile, bool inside, auto signal) {
       Codes skip[N / 32];
       load_slabs(skip, inside ? out : x);
       Halves<N> raw;
@@ -22,7 +21,7 @@ struct SkipKernel : ColumnKernel<C * N + 2 * N, N> {
         u32* pooled = args.other + args.other_level.word(deeper_token(position), C / 32) + task.share.column * 4 * N;
         store_pooled(pooled + pooled_half(), raw);
       }
-      task.finish_tile(tile);
+      signal.finish();
     });
   }
 };
@@ -33,12 +32,12 @@ struct WidenKernel : ColumnKernel<K * 64, 64> {
   template <class Task>
   static DEVICE void perform(const Task& task) {
     const Args& args = task.args;
-    WidenKernel::template over_tiles<K>(task, [&](const uint4* x, u32 tile, bool inside) {
+    WidenKernel::template over_tiles<K>(task, [&](const uint4* x, uint4* out, u32 tile, bool inside, auto) {
       Halves<64> acc;
       multiply_tile<K>(task, acc, x);
       const Point p = args.level.token(tile, first_slot());
       if (2 * p.x >= args.other_level.width || 2 * p.y >= args.other_level.height) acc = {};
-      if (inside) store_codes(WidenKernel::output(task, tile), acc);
+      if (inside) store_codes(out, acc);
     });
   }
 };
@@ -50,9 +49,9 @@ struct NarrowKernel : ColumnKernel<K * 64 + 128, 64> {
   template <class Task>
   static DEVICE void perform(const Task& task) {
     const Args& args = task.args;
-    NarrowKernel::template over_tiles<K>(task, [&](const uint4* x, u32 tile, bool inside) {
+    NarrowKernel::template over_tiles<K>(task, [&](const uint4* x, uint4*, u32 tile, bool inside, auto) {
       Halves<64> u;
-      multiply_tile<K, SPAN>(task, u, x);
+      multiply_tile<K, SPAN>(task, u, args.input ? x : ZERO_TILE);
       const Point deep = args.level.token(tile, first_slot());
       const Point corner = {2 * deep.x, 2 * deep.y};
       if (!inside || corner.x >= args.other_level.width || corner.y >= args.other_level.height) return;

@@ -4,17 +4,18 @@
 #include "self_test.cuh"
 #include "whole_block.cuh"
 #if WGMMA
-#include "chain.cuh"
+#include "team.cuh"
 #endif
 
-#define FUNCTION(name, Parameter, ...)                                                                      \
+#define FUNCTION(name, Parameter, cluster, ...)                                                             \
   extern "C" {                                                                                              \
   __constant__ Shape name##_shape = __VA_ARGS__::SHAPE;                                                     \
-  __global__ void __maxnreg__((__VA_ARGS__::SHAPE.registers)) name(const __grid_constant__ Parameter args) { \
+  __global__ void cluster __maxnreg__((__VA_ARGS__::SHAPE.registers))                                       \
+      name(const __grid_constant__ Parameter args) {                                                        \
     __VA_ARGS__::run(args);                                                                                 \
   }                                                                                                         \
   }
-#define KERNEL(name, ...) FUNCTION(name, Args, __VA_ARGS__)
+#define KERNEL(name, ...) FUNCTION(name, Args, , __VA_ARGS__)
 // A kernel that runs only as a step of a chain has just the shape.
 #define STEP(name, Chain, ...)                                                                              \
   extern "C" {                                                                                              \
@@ -37,27 +38,23 @@ __constant__ u32 has_chains = WGMMA;
 #if WGMMA
 KERNEL(block_128, WholeBlock<128, PLAIN, 5>)
 
-using Chain256 = Chain<SplitBlocks<ExpertKernel<256>, SkipKernel<256, 128>, WindowHeadKernel<256>>>;
-FUNCTION(chain_256, ChainArgs, Chain256)
-STEP(experts_256, Chain256, ExpertKernel<256>)
-STEP(heads_256, Chain256, WindowHeadKernel<256>)
-STEP(skip_256, Chain256, SkipKernel<256, 128>)
+FUNCTION(teams_256, ChainArgs, __cluster_dims__(2), Teams)
 
-using Chain512 = Chain<SplitBlocks<BranchKernel, SkipKernel<512, 64>, WindowHeadKernel<512>>>;
-FUNCTION(chain_512, ChainArgs, Chain512)
+using Chain512 = Chain<BranchBlocks>;
+FUNCTION(chain_512, ChainArgs, , Chain512)
 STEP(branches_512, Chain512, BranchKernel)
-STEP(heads_512, Chain512, WindowHeadKernel<512>)
-STEP(skip_512, Chain512, SkipKernel<512, 64>)
+STEP(heads_512, Chain512, BranchBlocks::Heads)
+STEP(skip_512, Chain512, BranchBlocks::Skip)
 
 using Chain1024 = Chain<GlobalBlocks>;
-FUNCTION(chain_1024, ChainArgs, Chain1024)
+FUNCTION(chain_1024, ChainArgs, , Chain1024)
 STEP(expand_1024, Chain1024, GlobalExpandKernel)
 STEP(contract_1024, Chain1024, GlobalContractKernel)
 STEP(qkv_1024, Chain1024, GlobalQkvKernel)
 STEP(attention_1024, Chain1024, GlobalAttentionKernel)
 STEP(skip_1024, Chain1024, GlobalBlocks::Skip)
 #else
-// A merge or a projection of 256 channels or more has few turns, and more use for registers than for a fifth warpgroup.
+// The kernels of four warpgroups have few turns, and more use for registers than for a fifth warpgroup.
 KERNEL(experts_128, Alone<ExpertKernel<128>>)
 KERNEL(heads_128, Alone<WindowHeadKernel<128>>)
 KERNEL(skip_128, Alone<SkipKernel<128, 128>>)
@@ -66,13 +63,13 @@ KERNEL(experts_256, Alone<ExpertKernel<256>>)
 KERNEL(heads_256, Alone<WindowHeadKernel<256>>)
 KERNEL(skip_256, Alone<SkipKernel<256, 128>, 4>)
 
-KERNEL(branches_512, Alone<BranchKernel>)
+KERNEL(branches_512, Alone<BranchKernel, 4>)
 KERNEL(heads_512, Alone<WindowHeadKernel<512>>)
 KERNEL(skip_512, Alone<SkipKernel<512, 64>, 4>)
 
 KERNEL(expand_1024, Alone<GlobalExpandKernel>)
 KERNEL(contract_1024, Alone<GlobalContractKernel>)
-KERNEL(qkv_1024, Alone<GlobalQkvKernel>)
+KERNEL(qkv_1024, Alone<GlobalQkvKernel, 4>)
 KERNEL(attention_1024, Alone<GlobalAttentionKernel>)
 KERNEL(skip_1024, Alone<SkipKernel<1024, 64, 256>, 4>)
 #endif

@@ -2,44 +2,96 @@
 #pragma once
 #include "schedule.cuh"
 
-// Registers of a thread for accumulators and for inputs on their way.
-constexpr int OPERAND_REGISTERS = 64;
-
 template <int SLABS>
 DEVICE void load_slabs(Codes (&slabs)[SLABS], const uint4* tile, int first = 0) {
   UNROLL for (int i = 0; i < SLABS; ++i) slabs[i] = load_slab(tile, first + i);
 }
 
-// Multiplies the K inputs at `tile` by the task's first matrix, with runs of SPAN summed apart.
+// `multiply_tile` multiplies the K inputs at `tile` by the task's first matrix, with runs of SPAN summed apart.
 // `set_start`, if given, fills `acc` while the first inputs are on their way.
+#if WGMMA
+// Registers of a thread for accumulators and for inputs on their way.
+constexpr int OPERAND_REGISTERS = 64;
+
+// This is one run of code without a branch, and with a __syncwarp around each batch of loads. Otherwise ptxas gives
+// several batches one scoreboard, and every product waits for loads that have only just begun.
 template <int K, int SPAN = K, class Task, int N, class SetStart = Nothing>
 DEVICE void multiply_tile(const Task& task, Halves<N>& acc, const uint4* tile, SetStart set_start = {}) {
   constexpr Start start = std::is_same_v<SetStart, Nothing> ? FROM_ZERO : FROM_ACCUMULATOR;
-  // Inputs in flight get the registers that the accumulators leave.
-  constexpr int ROOM = (OPERAND_REGISTERS - N / 4 * (SPAN < K ? 2 : 1)) / 4;
-  constexpr int BATCH = K <= 64 ? K / 32 : ROOM < 8 ? 2 : 4, BATCHES = SPAN / 32 / BATCH;
-  constexpr int AHEAD = BATCHES < ROOM / BATCH ? BATCHES : ROOM / BATCH;
-  static_assert(SPAN == K || BATCHES % AHEAD == 0);
-  Codes a[AHEAD][BATCH];
-  u32 matrix = 0;
-  const auto fetch = [&](int batch) { load_slabs(a[batch % AHEAD], tile, batch * BATCH); };
-  const auto span = [&](Halves<N>& sum, Start first, bool more) {
-    UNROLL for (int batch = 0; batch < BATCHES; ++batch) {
-      const Start from = batch ? FROM_ACCUMULATOR : first;
-      task.stage.template multiply<BATCH>(sum, a[batch % AHEAD], matrix + 32 * BATCH * N * batch, from);
-      if (batch + AHEAD < BATCHES || more) fetch(batch + AHEAD);
+  constexpr int SLABS = K / 32, SPAN_SLABS = SPAN / 32;
+  // Inputs in flight get the registers that the accumulators leave. After the first span there are two of those.
+  const auto room = [](int slab) { return (OPERAND_REGISTERS - N / 4 * (slab < SPAN_SLABS ? 1 : 2)) / 4; };
+  const auto batch = [&](int slab) { return SLABS <= 2 ? SLABS : room(slab) < 12 ? 2 : 4; };
+
+  Codes a[SLABS];
+  int fetched = 0;
+  const auto fetch_ahead_of = [&](int first) {
+    UNROLL for (int slab = 0; slab < SLABS; ++slab) {
+      if (slab != fetched || slab + batch(slab) - first > room(slab)) continue;
+      UNROLL for (int i = 0; i < batch(slab); ++i) a[slab + i] = load_slab(tile, slab + i);
+      fetched += batch(slab);
+      __syncwarp();
     }
-    tile += SPAN, matrix += SPAN * N;
   };
-  UNROLL for (int batch = 0; batch < AHEAD; ++batch) fetch(batch);
-  set_start();
   task.await_place();
-  span(acc, start, SPAN < K);
-#pragma unroll 1
-  for (int k = SPAN; k < K; k += SPAN) {
-    Halves<N> run;
-    span(run, FROM_ZERO, k + SPAN < K);
-    UNROLL for (int i = 0; i < N / 4; ++i) acc.r[i] = add2(acc.r[i], run.r[i]);
+  task.await_weights();
+  fetch_ahead_of(0);
+  set_start();
+
+  Halves<N> run;
+  bool has_place = true;
+  UNROLL for (int slab = 0; slab < SLABS; ++slab) {
+    if (slab % batch(slab)) continue;
+    const int end = slab + batch(slab);
+    Halves<N>& sum = slab < SPAN_SLABS ? acc : run;
+    const Start from = slab == 0 ? start : slab == SPAN_SLABS ? FROM_ZERO : FROM_ACCUMULATOR;
+    if (batch(slab) == 4) task.stage.template multiply<4>(sum, a + slab, 32 * N * slab, from);
+    else task.stage.template multiply<SLABS == 1 ? 1 : 2>(sum, a + slab, 32 * N * slab, from);
+    if (fetched < SLABS) __syncwarp();
+    fetch_ahead_of(end);
+    if (has_place && fetched == SLABS) task.yield_place(), has_place = false;
+    if (slab < SPAN_SLABS || end % SPAN_SLABS) continue;
+    UNROLL for (int i = 0; i < N / 4; ++i) {
+      acc.r[i] = add2(acc.r[i], run.r[i]);
+      // Zero, as gridDim.z is 1. It keeps ptxas from putting the sum off, and from holding every span in registers.
+      run.r[i] = acc.r[i] & (gridDim.z - 1);
+    }
   }
-  task.yield_place();
+}
+#else
+// A short loop, since a block runs it only a few times and has to fetch its instructions first.
+template <int K, int SPAN = K, class Task, int N, class SetStart = Nothing>
+DEVICE void multiply_tile(const Task& task, Halves<N>& acc, const uint4* tile, SetStart set_start = {}) {
+  constexpr int SLABS = K / 32, AHEAD = SLABS == 1 || N > 96 ? 1 : 2;
+  Codes a[AHEAD];
+  load_slabs(a, tile);
+  task.await_weights();
+  acc = {};
+  set_start();
+  // Adding to -0 changes nothing.
+  Halves<N> spans;
+  UNROLL for (u32& r : spans.r) r = both(0x8000);
+#pragma unroll 1
+  for (int first = 0; first < SLABS; first += AHEAD) {
+    UNROLL for (int i = 0; i < AHEAD; ++i) {
+      task.stage.template multiply<1>(acc, a + i, (first + i) * 32 * N, FROM_ACCUMULATOR);
+      if (first + AHEAD < SLABS) a[i] = load_slab(tile, first + AHEAD + i);
+    }
+    if (SPAN < K && (first + AHEAD) % (SPAN / 32) == 0) {
+      UNROLL for (int i = 0; i < N / 4; ++i) spans.r[i] = add2(spans.r[i], acc.r[i]);
+      acc = {};
+    }
+  }
+  if (SPAN < K) acc = spans;
+}
+#endif
+
+// 128 hidden channels of an expert, whose `expand` and then `contract` are at the origin of `weights`.
+template <int SLABS, class Shared, int N>
+DEVICE void expert(const Shared& weights, Halves<N>& acc, Codes* x, Start start, bool may_overflow) {
+  Halves<128> hidden;
+  weights.template multiply<SLABS>(hidden, x, 0);
+  Codes h[4];
+  activate(hidden, h, may_overflow);
+  weights.template multiply<4>(acc, h, 128 * 32 * SLABS, start);
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "stage.cuh"
 
-// What the host needs to know of a kernel. src/network/kernels.rs mirrors it.
+// What the host needs to know of a kernel. src/network/catalogue.rs mirrors it.
 struct Shape {
   // Packed bytes for each column of the grid.
   u32 weight_bytes;
@@ -13,8 +13,6 @@ struct Shape {
   // Output channels of each column.
   u32 outputs;
   u32 starts_early;
-  // Columns that one task can take.
-  u32 most_bundled = 1;
 };
 
 // The registers of a thread, when a block of so many warpgroups fills a multiprocessor.
@@ -25,10 +23,12 @@ struct Share {
   u32 column, columns, row, rows, rank, groups;
   // Its number in the block, which `rank` need not be.
   u32 group;
+  // The warp's number in the warpgroup.
+  u32 quarter;
 
   static DEVICE Share of_launch() {
     const u32 group = warpgroup();
-    return {blockIdx.x, gridDim.x, blockIdx.y, gridDim.y, group, warpgroups(), group};
+    return {blockIdx.x, gridDim.x, blockIdx.y, gridDim.y, group, warpgroups(), group, uniform(::quarter())};
   }
   DEVICE u32 first_turn() const { return rank * rows + row; }
   DEVICE u32 turns_apart() const { return groups * rows; }
@@ -39,20 +39,22 @@ struct Share {
 template <u32 WEIGHT_BYTES, u32 SCRATCH_BYTES = 0>
 struct OnlyTask {
   using Shared = Stage<WEIGHT_BYTES + SCRATCH_BYTES>;
+  struct Signal {
+    DEVICE void finish() const {}
+  };
+
   const Args& args;
   const Shared stage = {};
   const Share share = Share::of_launch();
 
-  DEVICE OnlyTask(const Args& args) : args(args) {
-    stage.load_weights(args, WEIGHT_BYTES);
-    stage.await_weights(0);
-  }
+  DEVICE OnlyTask(const Args& args) : args(args) { stage.load_weights(args, WEIGHT_BYTES); }
+  DEVICE ~OnlyTask() { await_weights(); }
 
-  DEVICE u32 bundle() const { return 1; }
   // Where the warpgroups exchange keys and values.
   DEVICE u32 exchange() const { return WEIGHT_BYTES; }
-  DEVICE void await_tile(u32) const {}
-  DEVICE void finish_tile(u32) const {}
+  DEVICE void await_weights() const { stage.await_weights(0); }
+  DEVICE Signal signal(u32) const { return {}; }
+  DEVICE void await_tile(const Signal&) const {}
   DEVICE void await_head() const {}
   DEVICE void finish_head() const {}
   DEVICE void await_place() const {}
@@ -62,9 +64,9 @@ struct OnlyTask {
 // Calls `turn(tile, inside)` with this warp's tiles. The last group of four may reach past the tensor.
 template <class Turn>
 DEVICE void for_each_tile(const Level& level, const Share& share, Turn turn) {
-  const u32 tiles = level.tiles(), own = uniform(quarter());
+  const u32 tiles = level.tiles();
   for (u32 first = 4 * share.first_turn(); first < tiles; first += 4 * share.turns_apart())
-    turn(first + own, first + own < tiles);
+    turn(first + share.quarter, first + share.quarter < tiles);
 }
 
 // A warp's quarter of a window.
@@ -75,20 +77,42 @@ struct Quarter {
   bool inside;
 };
 
+// Quarter `which` of the window of this number.
+DEVICE Quarter quarter_of(const Args& args, u32 window, u32 which) {
+  const Level& level = args.level;
+  const Point at = args.window_columns.divide(window);
+  const Point p = {2 * at.x + which % 2 - args.shift_x / 4, 2 * at.y + which / 2 - args.shift_y / 4};
+  return {p, p.y * (level.width / 4) + p.x, p.x < level.width / 4 && p.y < level.height / 4};
+}
+
+// What `store_pooled` takes, for the first slab of a quarter.
+DEVICE u32* pooled_words(const Args& args, const Quarter& q, u32 slabs) {
+  const u32 tile = q.position.y / 2 * (args.other_level.width / 4) + q.position.x / 2;
+  return args.other + (tile * 128 * slabs + deeper_word_of_lane(q.position) + pooled_half());
+}
+
 // Walks this warp's quarters of its warpgroup's windows. Positions are in tiles, and may be -1.
 class Windows {
-  const Level& level;
+  Point tiles;
   int x, y, end_x, end_y;
   u32 across, step_x, step_y;
 
  public:
-  DEVICE Windows(const Args& args, const Share& share) : level(args.level) {
-    const u32 columns = (level.width + args.shift_x + 7) / 8;
-    const u32 first = share.first_turn(), step = share.turns_apart(), own = uniform(quarter());
-    const int left = own % 2 - args.shift_x / 4, top = own / 2 - args.shift_y / 4;
-    x = left + 2 * (first % columns), y = top + 2 * (args.first_row + first / columns);
-    across = 2 * columns, end_x = left + across, end_y = top + 2 * args.end_row;
-    step_x = 2 * (step % columns), step_y = 2 * (step / columns);
+  DEVICE Windows(const Args& args, const Share& share) : tiles{args.level.width / 4, args.level.height / 4} {
+    const Divisor columns = args.window_columns;
+    const Point first = columns.divide(share.first_turn()), step = columns.divide(share.turns_apart());
+    const int left = share.quarter % 2 - args.shift_x / 4, top = share.quarter / 2 - args.shift_y / 4;
+    x = left + 2 * first.x, y = top + 2 * (args.first_row + first.y);
+    across = 2 * columns.value, end_x = left + across, end_y = top + 2 * args.end_row;
+    step_x = 2 * step.x, step_y = 2 * step.y;
+  }
+
+  // For a long walk. The compiler then keeps its constants, where it would work them out again in every turn.
+  DEVICE Windows pinned() const {
+    Windows w = *this;
+    w.tiles = {uniform(tiles.x), uniform(tiles.y)}, w.end_x = uniform(end_x), w.end_y = uniform(end_y);
+    w.across = uniform(across), w.step_x = uniform(step_x), w.step_y = uniform(step_y);
+    return w;
   }
 
   DEVICE bool more() const { return y < end_y; }
@@ -100,6 +124,6 @@ class Windows {
 
   DEVICE Quarter own() const {
     const Point p = {u32(x), u32(y)};
-    return {p, p.y * (level.width / 4) + p.x, p.x < level.width / 4 && p.y < level.height / 4};
+    return {p, p.y * tiles.x + p.x, p.x < tiles.x && p.y < tiles.y};
   }
 };

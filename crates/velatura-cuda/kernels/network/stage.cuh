@@ -51,22 +51,24 @@ struct Stage {
   DEVICE uint4* at(u32 offset) const { return SHARED + (ZEROS + origin + offset) / 16; }
   DEVICE u32 address(u32 offset) const { return u32(__cvta_generic_to_shared(SHARED)) + ZEROS + origin + offset; }
 
-  // Fetches the weights of this block's column of the grid, and waits for the activations. The weights come as EARLY
-  // pieces of `early_bytes` and then the rest, each with its own `await_weights`.
+  // Starts to fetch the weights of this block's column of the grid, and waits for the activations. The weights come as
+  // EARLY pieces of `early_bytes` and then the rest, each with its own `await_weights`. Every thread awaits the last.
   template <int EARLY = 0>
   DEVICE void load_weights(const Args& args, u32 bytes, u32 early_bytes = 0) const {
     write_zeros();
+    if (threadIdx.x == 0) UNROLL for (int piece = 0; piece <= EARLY; ++piece) open_barrier(arrival(piece), fetchers());
+    publish_shared();
+    __syncthreads();
     UNROLL for (int piece = 0; piece <= EARLY; ++piece) {
       const u32 first = piece * early_bytes, length = piece < EARLY ? early_bytes : bytes - first;
       fetch_piece(address(first), args.weights + (blockIdx.x * bytes + first) / 16, length, arrival(piece));
     }
-    await_copies<0>();
     await_previous_kernel();
     prefetch_next_weights(args, blockIdx.y * gridDim.x + blockIdx.x);
   }
 
   DEVICE u32 arrival(int piece) const { return address(BYTES + ZEROS + 8 * piece); }
-  DEVICE void await_weights(int piece) const { await_piece(arrival(piece)); }
+  DEVICE void await_weights(int piece) const { await_barrier(arrival(piece)); }
 
   // Starts folding SLABS slabs of `a` into `acc`, by the whole warpgroup. Neither may be touched before `finish`.
   template <int SLABS, int N>

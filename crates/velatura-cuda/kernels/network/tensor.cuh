@@ -10,6 +10,17 @@ struct Point {
   u32 x, y;
 };
 
+// A number that the host has prepared for dividing by. src/network/launch.rs mirrors it.
+struct Divisor {
+  u32 value, reciprocal;
+
+  // The remainder and the quotient, if n * value is under 2^31.
+  DEVICE Point divide(u32 n) const {
+    const u32 quotient = __umulhi(2 * n, reciprocal);
+    return {n - quotient * value, quotient};
+  }
+};
+
 // The size of a depth, in tokens.
 struct Level {
   u32 width, height, row_major;
@@ -28,12 +39,6 @@ struct Level {
     const u32 slot = row_major ? index % 16 : p.y % 4 * 4 + p.x % 4;
     return size_t(tile) * (slabs * 128) + (((slot & 6) | slot / 8) * 16 + lane() % 4 * 4 + slot % 2);
   }
-
-  // The same for the tokens over a tile of the shallower depth, given its position in tiles. This is the warp's part
-  // of the index, and deeper_word_of_lane is the rest.
-  DEVICE size_t deeper_word(Point tile, u32 slabs) const {
-    return size_t(tile.y / 2 * (width / 4) + tile.x / 2) * (slabs * 128) + (tile.x % 2 * 32 + tile.y % 2 * 16);
-  }
 };
 
 // What every kernel is launched with. src/network/launch.rs mirrors it.
@@ -50,6 +55,7 @@ struct Args {
   u32 next_bytes, next_share_bytes;
   Level level, other_level;
   u32 shift_x, shift_y;
+  Divisor window_columns;
   // The rows of windows to do.
   u32 first_row, end_row;
   // Whether a skip vector holds a zero, which turns an overflowed value into NaN.
@@ -60,6 +66,8 @@ struct Args {
   u32 padding_sum;
   // Whether the weights are large enough for a hidden channel to overflow.
   u32 hidden_may_overflow;
+  // The same for a query, a key or a value.
+  u32 qkv_may_overflow, unused;
 };
 
 // Stands in for the tiles outside a tensor.
@@ -69,11 +77,19 @@ DEVICE u32 first_slot() { return lane() / 4 % 2 * 8 + (lane() / 4 & 6); }
 
 template <class T>
 DEVICE T* tile_at(T* tensor, u32 tile, u32 slabs) {
-  return tensor + size_t(tile) * (slabs * 32) + lane();
+  return tensor + (tile * (slabs * 32) + lane());
 }
 
 DEVICE const uint4* tile_or_zeros(const uint4* tensor, u32 tile, u32 slabs, bool inside) {
   return inside ? tile_at(tensor, tile, slabs) : ZERO_TILE + lane();
+}
+
+// Has the compiler work a value out here, and not after the wait that follows.
+template <class T>
+DEVICE T* ahead(T* pointer) {
+  asm volatile("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
 }
 
 // Activations bypass L1: the kernel that wrote them may have run while this one was already resident.
@@ -97,7 +113,10 @@ DEVICE void store_codes(uint4* tile, const Halves<N>& h, bool may_be_nan = false
 
 // The deeper token over this lane's two, given the tile's position in tiles.
 DEVICE Point deeper_token(Point tile) { return {2 * tile.x + lane() / 8 % 2, 2 * tile.y + lane() / 4 % 2}; }
-DEVICE u32 deeper_word_of_lane() { return lane() / 4 % 2 * 64 + lane() % 4 * 4 + lane() / 8 % 2; }
+// Its first word, within its own tile.
+DEVICE u32 deeper_word_of_lane(Point tile) {
+  return tile.x % 2 * 32 + tile.y % 2 * 16 + lane() / 4 % 2 * 64 + lane() % 4 * 4 + lane() / 8 % 2;
+}
 
 // Lanes 16 apart hold a cell's two lines, and each writes half of its channels.
 DEVICE u32 pooled_half() { return lane() / 16 * 2; }

@@ -9,7 +9,7 @@ constexpr bool STARTS_EARLY = __CUDA_ARCH__ >= 900;
 // Weights arrive in up to this many pieces, so that work on the first can start before the last is there.
 constexpr u32 PIECES = 8;
 // One mbarrier a piece.
-constexpr u32 ARRIVAL_BYTES = WGMMA ? 8 * PIECES : 0;
+constexpr u32 ARRIVAL_BYTES = 8 * PIECES;
 
 DEVICE void copy_async(u32 address, const uint4* source, u32 bytes) {
   for (u32 i = threadIdx.x; i < bytes / 16; i += blockDim.x)
@@ -33,6 +33,28 @@ DEVICE void await_copies() {
   __syncthreads();
 }
 
+// Give each mbarrier a call of its own: compute-sanitizer makes room for as many as there are instructions.
+DEVICE void open_barrier(u32 barrier, u32 count) {
+  asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barrier), "r"(count) : "memory");
+}
+
+#if WGMMA
+#define BARRIER_WAIT "mbarrier.try_wait"
+#else
+#define BARRIER_WAIT "mbarrier.test_wait"
+#endif
+
+// Waits for the phase of an mbarrier that has this parity.
+DEVICE void await_barrier(u32 barrier, u32 parity = 0) {
+  u32 over;
+  do {
+    asm volatile("{.reg .pred p; " BARRIER_WAIT ".parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p;}"
+                 : "=r"(over)
+                 : "r"(barrier), "r"(parity)
+                 : "memory");
+  } while (!__all_sync(WARP, over));
+}
+
 #if WGMMA
 // True in one lane of the warp.
 DEVICE bool elected() {
@@ -40,8 +62,6 @@ DEVICE bool elected() {
   asm volatile("{.reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p;}" : "=r"(chosen));
   return chosen;
 }
-
-DEVICE void open_arrival(u32 arrival) { asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(arrival) : "memory"); }
 
 // By one thread. The bytes' arrival ends a phase of the mbarrier.
 DEVICE void copy_bulk(u32 address, const uint4* source, u32 bytes, u32 arrival) {
@@ -53,21 +73,10 @@ DEVICE void copy_bulk(u32 address, const uint4* source, u32 bytes, u32 arrival) 
                : "memory");
 }
 
-// Called by every thread, and followed by await_copies.
+// By every thread of a block. The piece's arrival ends the first phase of an mbarrier that counts `fetchers`.
+DEVICE u32 fetchers() { return 1; }
 DEVICE void fetch_piece(u32 address, const uint4* source, u32 bytes, u32 arrival) {
-  if (threadIdx.x) return;
-  open_arrival(arrival);
-  copy_bulk(address, source, bytes, arrival);
-}
-
-DEVICE void await_piece(u32 arrival, u32 parity = 0) {
-  u32 arrived;
-  do {
-    asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p;}"
-                 : "=r"(arrived)
-                 : "r"(arrival), "r"(parity)
-                 : "memory");
-  } while (!__all_sync(WARP, arrived));
+  if (threadIdx.x == 0) copy_bulk(address, source, bytes, arrival);
 }
 
 // By every thread of a block.
@@ -76,11 +85,11 @@ DEVICE void prefetch(const char* first, u32 bytes) {
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
 }
 #else
-DEVICE void fetch_piece(u32 address, const uint4* source, u32 bytes, u32) {
+DEVICE u32 fetchers() { return blockDim.x; }
+DEVICE void fetch_piece(u32 address, const uint4* source, u32 bytes, u32 arrival) {
   copy_async(address, source, bytes);
-  commit_copies();
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(arrival) : "memory");
 }
-DEVICE void await_piece(u32) {}
 
 DEVICE void prefetch(const char* first, u32 bytes) {
 #pragma unroll 1

@@ -2,7 +2,7 @@
 #pragma once
 #include "attention.cuh"
 #include "half_step.cuh"
-#include "schedule.cuh"
+#include "operands.cuh"
 
 // Where a block's input comes from. The last three are for narrow blocks, whose skip then takes unrounded halves.
 enum Input {
@@ -15,7 +15,20 @@ enum Input {
   SURFACE,
 };
 
-template <int C, Input INPUT, u32 GROUPS>
+// Fills `slabs` one by one. Four turns stay a loop, or the compiler puts off their rounding and runs out of registers.
+template <int COUNT, class Make>
+DEVICE void each_slab(Codes (&slabs)[COUNT], Make make) {
+  constexpr int TURNS_UNROLLED = COUNT > 2 ? 1 : COUNT;
+  UNROLL for (Codes& slab : slabs) slab = {};
+#pragma unroll TURNS_UNROLLED
+  for (int i = 0; i < COUNT; ++i) {
+    const Codes made = make(i);
+    UNROLL for (int j = 0; j < COUNT; ++j) slabs[j] = j + 1 < COUNT ? slabs[j + 1] : made;
+  }
+}
+
+// Most weights rule out NaN, and leave the half step to the tensor cores. Others take the CAREFUL copy of the loop.
+template <int C, Input INPUT, u32 GROUPS, bool CAREFUL = false>
 struct WholeBlock {
   static constexpr int HEADS = C / 32;
   static constexpr u32 EXPERT_BYTES = 128 * (C + 32), VECTOR_BYTES = 2 * C;
@@ -45,41 +58,50 @@ struct WholeBlock {
     u32 deep[INPUT == MERGE ? 4 : 2];
   };
 
+  // Depth 0 lies over the lanes, so its tokens keep their pixels' places.
+  static constexpr bool OVER_LANES = INPUT == ENTRY || INPUT == SURFACE;
+  // The slabs of the deeper tensor, which a block either reads or pools into.
+  static constexpr u32 DEEPER_SLABS = INPUT == MERGE ? 2 : HEADS;
+
+  // Where this thread's share of a window is: in units of 16 bytes, and in words of the deeper tensor.
+  struct Place {
+    u32 own, deeper;
+    bool inside;
+  };
+
   const Args& args;
   Shared stage;
   const Exchange exchange = {stage, WEIGHT_BYTES, warpgroup()};
-  // An index is the sum of a quarter's part, which is uniform, and one of these. At depth 0, in units of 16 bytes:
-  const u32 pixel_lane = kept(2 * (first_slot() / 4 * args.level.width + first_slot() % 4) + lane() % 4);
-  // And in the deeper tensor, which a block either reads or pools into, in words:
-  const u32 deeper_lane = kept(deeper_word_of_lane() + (INPUT == PLAIN || INPUT == ENTRY ? pooled_half() : 0));
+  Windows windows = Windows(args, Share::of_launch()).pinned();
+  // A place is the sum of a quarter's part, which is uniform, and a lane's.
+  const u32 own_lane =
+      kept(OVER_LANES ? 2 * (first_slot() / 4 * args.level.width + first_slot() % 4) + lane() % 4 : lane());
+  const u32 deeper_lane =
+      kept(deeper_word_of_lane(windows.own().position) + (INPUT == PLAIN || INPUT == ENTRY ? pooled_half() : 0));
+  const u32 deeper_tiles_across = uniform(args.other_level.width / 4), width = uniform(args.level.width);
 
-  // Depth 0 lies over the lanes, so its tokens keep their pixels' places.
-  DEVICE size_t first_pixel(const Quarter& q) const { return 4 * (size_t(q.position.y) * args.level.width + q.position.x); }
+  DEVICE bool in_software() const { return CAREFUL && args.software_half_step; }
 
-  template <class T>
-  DEVICE T* codes_at(T* tensor, const Quarter& q) const {
-    return INPUT == ENTRY || INPUT == SURFACE ? tensor + 2 * first_pixel(q) + pixel_lane : tile_at(tensor, q.tile, HEADS);
+  DEVICE Place place() const {
+    const Quarter q = windows.own();
+    const u32 own = OVER_LANES ? 8 * (q.position.y * width + q.position.x) : 32 * HEADS * q.tile;
+    const u32 deeper = 128 * DEEPER_SLABS * (q.position.y / 2 * deeper_tiles_across + q.position.x / 2);
+    return {own + own_lane, deeper + deeper_lane, q.inside};
   }
 
-  DEVICE u32* deeper_words(const Quarter& q, u32 slabs) const {
-    return args.other + args.other_level.deeper_word(q.position, slabs) + deeper_lane;
-  }
-
-  DEVICE Source fetch(const Quarter& q) const {
+  DEVICE Source fetch(const Place& at) const {
     Source s = {};
-    if (!q.inside) return s;
+    if (!at.inside) return s;
     if (INPUT == ENTRY) {
-      const u32* pixels = reinterpret_cast<const u32*>(args.input + 2 * first_pixel(q));
-      const u32* lanes = pixels + (4 * pixel_lane - 3 * (lane() % 4));
+      const u32* lanes = reinterpret_cast<const u32*>(args.input + (at.own & ~3)) + lane() % 4;
       s.x[0] = {__ldcg(lanes), __ldcg(lanes + 8), __ldcg(lanes + 4), __ldcg(lanes + 12)};
     } else {
-      UNROLL for (int slab = 0; slab < HEADS; ++slab) s.x[slab] = load_slab(codes_at(args.input, q), slab);
+      load_slabs(s.x, args.input + at.own);
     }
     // A merge with dead depths has no deeper tensor.
     if (INPUT == SURFACE || (INPUT == MERGE && args.other)) {
-      constexpr int SLABS = INPUT == MERGE ? 2 : 1;
-      const u32* deep = deeper_words(q, SLABS);
-      UNROLL for (int i = 0; i < 2 * SLABS; ++i) s.deep[i] = __ldcg(deep + i / 2 * 128 + i % 2 * 2);
+      const u32* deep = args.other + at.deeper;
+      UNROLL for (int i = 0; i < 2 * DEEPER_SLABS; ++i) s.deep[i] = __ldcg(deep + i / 2 * 128 + i % 2 * 2);
     }
     return s;
   }
@@ -89,7 +111,7 @@ struct WholeBlock {
     const u32 *x = s.x[0].r, *d = s.deep;
     if constexpr (INPUT == PLAIN) return widen(s.x[0]);
     if constexpr (INPUT == ENTRY)
-      return multiply_halves<32>(Halves<16>{x[0], x[1], x[2], x[3]}, stage.at(END_MATRIX), args.software_half_step);
+      return multiply_halves<32>(Halves<16>{x[0], x[1], x[2], x[3]}, stage.at(END_MATRIX), in_software());
     Halves<32> deep;
     if constexpr (INPUT == MERGE) {
       Codes out[2] = {{d[0], d[0], d[1], d[1]}, {d[2], d[2], d[3], d[3]}};
@@ -100,38 +122,18 @@ struct WholeBlock {
     return merge_lateral(s.x[0], Factors(stage.at(LATERAL_SCALE), 0), deep.r);
   }
 
-  // Fills `slabs` one by one. Four turns stay a loop, or the compiler puts off their rounding and runs out of registers.
-  template <class Make>
-  static DEVICE void each_slab(Codes (&slabs)[HEADS], Make make) {
-    constexpr int TURNS_UNROLLED = HEADS > 2 ? 1 : HEADS;
-    UNROLL for (Codes& slab : slabs) slab = {};
-#pragma unroll TURNS_UNROLLED
-    for (int i = 0; i < HEADS; ++i) {
-      const Codes made = make(i);
-      UNROLL for (int j = 0; j < HEADS; ++j) slabs[j] = j + 1 < HEADS ? slabs[j + 1] : made;
-    }
-  }
-
-  DEVICE void expert(Halves<32>& acc, Codes* x, int index, Start start) const {
-    Halves<128> hidden;
-    stage.template multiply<HEADS>(hidden, x, index * EXPERT_BYTES);
-    Codes h[4];
-    activate(hidden, h, args.hidden_may_overflow);
-    stage.template multiply<4>(acc, h, index * EXPERT_BYTES + 128 * C, start);
-  }
-
   DEVICE Halves<C> feed_forward(Source& s) const {
     Halves<C> f;
     if constexpr (C == 32) {
       const Halves<32> x_raw = unrounded_input(s);
       if (INPUT != PLAIN) s.x[0] = quantise(x_raw);
       start_from_skip(f, 0, x_raw, stage.at(FFN_SKIP));
-      expert(f, s.x, 0, FROM_ACCUMULATOR);
+      expert<1>(stage, f, s.x, FROM_ACCUMULATOR, CAREFUL && args.hidden_may_overflow);
     } else {
       Codes m[HEADS];
       each_slab(m, [&](int i) {
         Halves<32> acc;
-        expert(acc, s.x, i, FROM_ZERO);
+        expert<HEADS>(stage.from(i * EXPERT_BYTES), acc, s.x, FROM_ZERO, CAREFUL && args.hidden_may_overflow);
         stage.await_weights(i + 1);
         return quantise(acc);
       });
@@ -146,12 +148,12 @@ struct WholeBlock {
   DEVICE void attend(Halves<C>& f, Then then) const {
     Codes rounded[HEADS], a[HEADS];
     quantise_all(f, rounded);
-    if (INPUT != PLAIN && args.has_zero_skip) rounded[0] = without_nans(rounded[0]);
+    if (INPUT != PLAIN && CAREFUL && args.has_zero_skip) rounded[0] = without_nans(rounded[0]);
     each_slab(a, [&](int head) {
       Halves<96> z;
       stage.template multiply<HEADS>(z, rounded, QKV + head * 96 * C);
       const u32 scale = reinterpret_cast<const u32*>(stage.at(SCALES))[head];
-      return attend_window(stage, exchange, z, scale, stage.at(PRIORS + head * PRIOR_BYTES), [&] {
+      return attend_window<CAREFUL>(stage, exchange, z, scale, stage.at(PRIORS + head * PRIOR_BYTES), [&] {
         if (head == HEADS - 1) then();
       });
     });
@@ -160,50 +162,53 @@ struct WholeBlock {
     stage.template multiply<HEADS>(f, a, PROJECT, FROM_ACCUMULATOR);
   }
 
-  DEVICE void store_head(const Halves<C>& raw, const Quarter& q) const {
+  DEVICE void store_head(const Halves<C>& raw, const Place& at) const {
     // Twins save the exact step a third of its work.
     constexpr bool TWINS = ROUTE == ROUTE_WGMMA_EXACT;
-    const Halves<8> head = multiply_halves<8, TWINS>(raw, stage.at(END_MATRIX), args.software_half_step);
+    const Halves<8> head = multiply_halves<8, TWINS>(raw, stage.at(END_MATRIX), in_software());
     const u32 first = add2(head.r[0], 0), second = add2(head.r[1], 0);
-    u32* pixels = args.extra + 2 * first_pixel(q);
     if (TWINS) {
-      auto* out = reinterpret_cast<unsigned short*>(pixels) + (2 * pixel_lane - lane() % 4);
+      auto* out = reinterpret_cast<unsigned short*>(args.extra) + (2 * at.own - lane() % 4);
       out[0] = first, out[4] = second;
     } else if (lane() % 4 < 2) {
-      pixels[pixel_lane] = first, pixels[pixel_lane + 2] = second;
+      u32* out = args.extra + at.own;
+      out[0] = first, out[2] = second;
     }
   }
 
-  DEVICE void store(Halves<C>& raw, const Quarter& q) const {
+  DEVICE void store(Halves<C>& raw, const Place& at) const {
     if constexpr (INPUT == SURFACE) {
-      store_head(raw, q);
+      store_head(raw, at);
     } else {
-      if (INPUT != MERGE && args.other) store_pooled(deeper_words(q, HEADS), raw);
-      store_codes(codes_at(args.output, q), raw, C == 32 && args.has_zero_skip);
+      if (INPUT == ENTRY || (INPUT == PLAIN && args.other)) store_pooled(args.other + at.deeper, raw);
+      store_codes(args.output + at.own, raw, C == 32 && CAREFUL && args.has_zero_skip);
     }
   }
 
-  static DEVICE void run(const Args& args) { WholeBlock{args}.over_windows(); }
+  static DEVICE void run(const Args& args) {
+    if (args.has_zero_skip | args.software_half_step | args.hidden_may_overflow | args.qkv_may_overflow)
+      return WholeBlock<C, INPUT, GROUPS, true>{args}.over_windows();
+    WholeBlock{args}.over_windows();
+  }
 
   DEVICE void over_windows() {
-    Windows windows(args, Share::of_launch());
     stage.template load_weights<EARLY>(args, WEIGHT_BYTES, EXPERT_BYTES);
-    Quarter next = windows.own();
+    Place next = place();
     Source source = fetch(next);
     stage.await_weights(0);
     while (windows.more()) {
-      const Quarter own = next;
+      const Place own = next;
       Halves<C> f = feed_forward(source);
       windows.advance();
-      next = windows.own();
       // The next window's input is fetched as early as there are registers for it.
       attend(f, [&] {
-        if (C < 128) source = fetch(next);
+        if (C < 128) source = fetch(next = place());
       });
-      if (C == 128) source = fetch(next);
+      if (C == 128) source = fetch(next = place());
       if (own.inside) store(f, own);
       // Tells the compiler that the lanes are together again, so that the walk stays in uniform registers.
       __syncwarp();
     }
+    stage.await_weights(EARLY);
   }
 };

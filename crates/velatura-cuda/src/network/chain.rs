@@ -1,7 +1,7 @@
 //! Calls that run as the steps of one launch. kernels/network/chain.cuh is the device's side of this.
 
 use super::catalogue::KernelShape;
-use super::launch::{self, Args};
+use super::launch::{self, Args, Divisor};
 use super::program::{Call, MOST_STEPS, Role};
 use crate::driver::Geometry;
 use bytemuck::{Pod, Zeroable};
@@ -24,15 +24,14 @@ pub fn counter_bytes(field: Field, depth: usize) -> usize {
 struct Step {
     args: Args,
     columns: u32,
-    rows: u32,
-    bundle: u32,
+    rows: Divisor,
     weight_bytes: u32,
     tile_count: u32,
     head_count: u32,
     rotation: u32,
     role: u32,
     places: u32,
-    unused: u32,
+    is_awaited: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -40,6 +39,7 @@ struct Step {
 pub struct ChainArgs {
     counters: u64,
     length: u64,
+    blocks: Divisor,
     /// In two dimensions only because `bytemuck` knows no array of this length.
     steps: [[Step; 8]; MOST_STEPS / 8],
 }
@@ -55,27 +55,24 @@ pub struct Link<'a> {
 
 impl ChainArgs {
     /// `links` must be whole blocks of one depth, and at most [`MOST_STEPS`] calls.
-    pub fn new<'a>(counters: u64, field: Field, links: impl Iterator<Item = Link<'a>>) -> Self {
-        let mut chain = Self { counters, ..Self::zeroed() };
+    pub fn new<'a>(counters: u64, blocks: u32, field: Field, links: impl Iterator<Item = Link<'a>>) -> Self {
+        let mut chain = Self { counters, blocks: Divisor::new(blocks), ..Self::zeroed() };
         let (mut tile_count, mut head_count, mut rotation) = (0, 0, 0);
         for (index, Link { call, role, shape, geometry, args }) in links.enumerate() {
             let (columns, rows) = geometry.grid;
-            let bundle = call.columns as u32 / columns;
-            let weight_bytes = bundle * shape.weight_bytes;
             let turns = launch::turns(call, field);
             let places = places(call.depth, turns.div_ceil(rows), shape.warpgroups);
             chain.steps.as_flattened_mut()[index] = Step {
                 args,
                 columns,
-                rows,
-                bundle,
-                weight_bytes,
+                rows: Divisor::new(rows),
+                weight_bytes: shape.weight_bytes,
                 tile_count,
                 head_count,
                 rotation,
                 role: role as u32,
                 places,
-                unused: 0,
+                is_awaited: 1,
             };
             chain.length += 1;
 
@@ -88,6 +85,7 @@ impl ChainArgs {
             let busy = turns.div_ceil(rows) % shape.warpgroups;
             rotation = (rotation + shape.warpgroups - busy) % shape.warpgroups;
         }
+        chain.steps.as_flattened_mut()[chain.length as usize - 1].is_awaited = 0;
         chain
     }
 }
@@ -120,11 +118,12 @@ mod tests {
             geometry: Geometry { grid: (call.columns as u32, 1), ..Geometry::default() },
             args: Args::default(),
         });
-        let chain = ChainArgs::new(0, field, links);
+        let chain = ChainArgs::new(0, 132, field, links);
         let steps = &chain.steps.as_flattened()[..chain.length as usize];
         let all = |part: fn(&Step) -> u32| steps.iter().map(part).collect::<Vec<_>>();
         assert_eq!(all(|step| step.tile_count), [0, 64, 80, 80, 112, 128, 192, 208, 208, 240]);
         assert_eq!(all(|step| step.head_count), [0, 0, 0, 8, 8, 8, 8, 8, 16, 16]);
         assert_eq!(all(|step| step.rotation), [0, 3, 1, 4, 2, 0, 3, 1, 4, 2]);
+        assert_eq!(all(|step| step.is_awaited), [1, 1, 1, 1, 1, 1, 1, 1, 1, 0]);
     }
 }

@@ -3,7 +3,7 @@
 use super::arena::Arena;
 use super::chain::{self, ChainArgs, Link};
 use super::launch::{self, Args};
-use super::program::{self, TensorId};
+use super::program::{self, Role, TensorId};
 use super::tensor::Order;
 use super::weights::CudaWeights;
 use crate::driver::{Buffer, CudaStream, Geometry, Graph};
@@ -16,6 +16,9 @@ use velatura_net::{DEPTHS, Engine, EngineError, Field, HEAD_LANES, LANES, Probe,
 
 /// Frames behind each figure of a profile.
 const PROFILE_FRAMES: usize = 9;
+
+/// The kernels index a tensor with 32 bits. This is about twice the largest field that a frame can have.
+const MOST_PIXELS: usize = 1 << 29;
 
 /// A share of the network's work. Its ends go by rows of the field, so that they can overlap an image's copies.
 #[derive(Clone, Debug)]
@@ -51,6 +54,9 @@ impl CudaEngine {
     pub fn new(weights: Arc<CudaWeights>, field: Field) -> Result<Self> {
         let Arena { offsets, bytes } = Arena::plan(&weights.program, field);
         let (arena, stream) = (Buffer::new(&weights.gpu, bytes)?, weights.gpu.stream()?);
+        if field.size().area() > MOST_PIXELS {
+            return Err(Error::Unsupported(format!("a field of {} is beyond the kernels' indices", field.size())));
+        }
         arena.clear(&stream)?;
         let chained = weights.program.calls.iter().filter(|call| call.role.is_some());
         let shallowest_chain = chained.map(|call| call.depth).min().unwrap_or(DEPTHS - 1);
@@ -62,7 +68,9 @@ impl CudaEngine {
             let geometry = launch::geometry(call, field, kernel.shape, weights.gpu.info());
             let args = Args::new(call, field, *address, |tensor| arena.address() + offsets[tensor] as u64);
             let (next_weights, next_bytes) = weights.of_call(index + 1).unwrap_or_default();
-            (geometry, args.prefetching(next_weights, next_bytes, geometry))
+            let by_teams = call.role == Some(Role::Block);
+            let tasks = if by_teams { chain_blocks(&weights) } else { geometry.grid.0 * geometry.grid.1 };
+            (geometry, args.prefetching(next_weights, next_bytes, tasks))
         });
         let calls = calls.collect();
         Ok(Self { weights, field, stream, arena, offsets, counters, calls, graph: None })
@@ -165,9 +173,10 @@ impl CudaEngine {
 
     fn launch_chain(&self, stream: &CudaStream, calls: Range<usize>) -> Result<()> {
         let kernel = &self.weights.bound[calls.start].0;
+        let by_teams = self.weights.program.calls[calls.start].role == Some(Role::Block);
         let geometry = Geometry {
-            grid: (self.weights.gpu.info().multiprocessors, 1),
-            block: (128 * kernel.shape.warpgroups, 1),
+            grid: (chain_blocks(&self.weights), 1),
+            block: if by_teams { self.calls[calls.start].0.block } else { (128 * kernel.shape.warpgroups, 1) },
             shared_bytes: kernel.shape.shared_bytes,
             starts_early: false,
         };
@@ -175,7 +184,7 @@ impl CudaEngine {
             let (call, (geometry, args)) = (&self.weights.program.calls[index], self.calls[index]);
             Some(Link { call, role: call.role?, shape: self.weights.bound[index].0.shape, geometry, args })
         });
-        let args = ChainArgs::new(self.counters.address(), self.field, links);
+        let args = ChainArgs::new(self.counters.address(), geometry.grid.0, self.field, links);
         // SAFETY: a chain takes `ChainArgs`. Its steps are sound as in `launch_with`, and each tile has a counter.
         unsafe { kernel.function.launch_together(stream, geometry, args) }
     }
@@ -221,6 +230,11 @@ impl CudaEngine {
         plain.iter_mut().for_each(|code| *code = without_nan(*code));
         self.arena.write(&self.stream, self.offsets[tensor], &order.to_device(&plain))
     }
+}
+
+/// One on each multiprocessor, in whole clusters of two.
+fn chain_blocks(weights: &CudaWeights) -> u32 {
+    weights.gpu.info().multiprocessors / 2 * 2
 }
 
 impl Engine for CudaEngine {

@@ -1,7 +1,7 @@
 //! A call's arguments and grid for one field.
 
 use super::catalogue::KernelShape;
-use super::program::{Call, TensorId, Walk};
+use super::program::{Call, Role, TensorId, Walk};
 use super::tensor::Level;
 use crate::driver::{Geometry, GpuInfo};
 use bytemuck::{Pod, Zeroable};
@@ -18,8 +18,22 @@ const REGISTERS: u32 = 65536;
 const START_TURNS: u32 = 2;
 /// Where the columns divide the multiprocessors badly, up to this many waves of blocks may share the work better.
 const MOST_WAVES: u32 = 4;
-/// A task that takes several columns reads each token once for all of them. That pays where it keeps this many turns.
-const LEAST_BUNDLED_TURNS: u32 = 4;
+/// The warpgroups of one team in a thread block. A cluster of two thread blocks holds a whole team.
+const TEAM_SIDES: u32 = 2;
+
+/// `Divisor` in kernels/network/tensor.cuh.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Divisor {
+    value: u32,
+    reciprocal: u32,
+}
+
+impl Divisor {
+    pub fn new(value: u32) -> Self {
+        Self { value, reciprocal: (1 << 31) / value + 1 }
+    }
+}
 
 /// `Args` in kernels/network/tensor.cuh.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -36,11 +50,14 @@ pub struct Args {
     level: Level,
     other_level: Level,
     shift: [u32; 2],
+    window_columns: Divisor,
     window_rows: [u32; 2],
     has_zero_skip: u32,
     software_half_step: u32,
     padding_sum: u32,
     hidden_may_overflow: u32,
+    qkv_may_overflow: u32,
+    unused: u32,
 }
 
 impl Args {
@@ -52,9 +69,9 @@ impl Args {
         Self { software_half_step: wanted.into(), ..self }
     }
 
-    /// Has the tasks of `geometry` bring the next call's weights into the cache.
-    pub fn prefetching(self, next_weights: u64, next_bytes: u32, geometry: Geometry) -> Self {
-        let next_share_bytes = next_bytes.div_ceil(geometry.grid.0 * geometry.grid.1).next_multiple_of(128);
+    /// Has so many tasks bring the next call's weights into the cache.
+    pub fn prefetching(self, next_weights: u64, next_bytes: u32, tasks: u32) -> Self {
+        let next_share_bytes = next_bytes.div_ceil(tasks).next_multiple_of(128);
         Self { next_weights, next_bytes, next_share_bytes, ..self }
     }
 
@@ -75,10 +92,12 @@ impl Args {
             level,
             other_level: Level::new(field, call.other_depth),
             shift: [x as u32, y as u32],
+            window_columns: Divisor::new((level.width + x as u32).div_ceil(8)),
             window_rows: [0, (level.height + y as u32).div_ceil(8)],
             has_zero_skip: call.has_zero_skip.into(),
             software_half_step: call.software_half_step.into(),
             hidden_may_overflow: call.hidden_may_overflow.into(),
+            qkv_may_overflow: call.qkv_may_overflow.into(),
             padding_sum: global_padding(level.tokens()).to_bits().into(),
             ..Self::bare(weights, input, output)
         }
@@ -98,9 +117,10 @@ pub fn turns(call: &Call, field: Field) -> u32 {
 /// Spreads a call's turns evenly over the multiprocessors.
 pub fn geometry(call: &Call, field: Field, shape: KernelShape, gpu: &GpuInfo) -> Geometry {
     let turns = turns(call, field);
-    let bundles = call.columns as u32 / shape.most_bundled;
-    let columns =
-        if turns * bundles >= LEAST_BUNDLED_TURNS * gpu.multiprocessors { bundles } else { call.columns as u32 };
+    if call.role == Some(Role::Block) {
+        return team_geometry(call, field, gpu);
+    }
+    let columns = call.columns as u32;
     let rows_for = |blocks_per_sm: u32| (gpu.multiprocessors * blocks_per_sm / columns).clamp(1, turns);
     let resident = REGISTERS / (128 * shape.warpgroups * shape.registers);
     let resident = resident.min(gpu.shared_bytes / (shape.shared_bytes + RESERVED_SHARED_BYTES));
@@ -123,6 +143,19 @@ pub fn geometry(call: &Call, field: Field, shape: KernelShape, gpu: &GpuInfo) ->
     }
 }
 
+/// A row of the grid is one window for each team of a cluster. One team alone is quicker with its window, and two are
+/// quicker with many. Every block of a depth gets the same number.
+fn team_geometry(call: &Call, field: Field, gpu: &GpuInfo) -> Geometry {
+    let (windows, clusters) = (field.at(call.depth).area() as u32 / 64, gpu.multiprocessors / 2);
+    let teams = if 2 * windows > 3 * clusters { 2 } else { 1 };
+    Geometry {
+        grid: (call.columns as u32, turns(call, field).div_ceil(teams)),
+        // One more warpgroup serves the teams.
+        block: (128 * (TEAM_SIDES * teams + 1), 1),
+        ..Geometry::default()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -134,13 +167,7 @@ mod tests {
     }
 
     fn plan(walk: Walk, columns: usize, image: Size, multiprocessors: u32) -> Geometry {
-        let shape = KernelShape {
-            shared_bytes: 70_000,
-            warpgroups: 5,
-            registers: 96,
-            most_bundled: 1,
-            ..KernelShape::zeroed()
-        };
+        let shape = KernelShape { shared_bytes: 70_000, warpgroups: 5, registers: 96, ..KernelShape::zeroed() };
         let call = Call { walk, columns, depth: 6, ..Call::default() };
         geometry(&call, Field::of_image(image), shape, &device(multiprocessors))
     }
@@ -152,11 +179,22 @@ mod tests {
     }
 
     #[test]
-    fn columns_are_bundled_only_where_each_task_keeps_enough_turns() {
-        let shape = KernelShape { warpgroups: 5, registers: 96, most_bundled: 2, ..KernelShape::zeroed() };
-        let experts = Call { columns: 8, depth: 4, ..Call::default() };
-        let grid = |image| geometry(&experts, Field::of_image(image), shape, &device(132)).grid;
-        assert_eq!([Size::new(768, 768), Size::new(1920, 1080)].map(grid), [(8, 16), (4, 33)]);
+    fn a_second_team_is_taken_only_where_windows_are_plenty() {
+        let block =
+            Call { role: Some(Role::Block), walk: Walk::Windows((4, 4)), columns: 4, depth: 4, ..Call::default() };
+        let plan = |image| geometry(&block, Field::of_image(image), KernelShape::zeroed(), &device(132));
+        let plans = [Size::new(768, 768), Size::new(1920, 1080)].map(plan);
+        assert_eq!(plans.map(|plan| (plan.grid.1, plan.block.0)), [(49, 384), (80, 640)]);
+    }
+
+    #[test]
+    fn a_divisor_is_right_for_all_that_it_promises() {
+        for value in (1..300).chain([2048, 2049]) {
+            let (Divisor { reciprocal, .. }, most) = (Divisor::new(value), ((1 << 31) - 1) / value);
+            for n in (0..2 * value).chain(most - value..=most) {
+                assert_eq!((2 * u64::from(n) * u64::from(reciprocal)) >> 32, u64::from(n / value), "{n} / {value}");
+            }
+        }
     }
 
     #[test]

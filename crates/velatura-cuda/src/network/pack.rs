@@ -4,6 +4,9 @@ use super::tensor::{channel_at, first_slot};
 use std::ops::Range;
 use velatura_net::{Block, CodeMatrix, Expert, HalfMatrix, f16};
 
+/// The halves of one head's prior.
+pub const PRIOR: usize = 64 * 64;
+
 /// The weights of one launch, column of the grid after column.
 #[derive(Default)]
 pub struct Pack(pub Vec<u8>);
@@ -65,6 +68,19 @@ impl Pack {
             let key = register / 2 * 8 + thread % 4 * 2 + i % 2;
             prior[64 * query + key]
         }));
+    }
+
+    /// The `index`th run of `width` outputs of a merge or a projection, and of its skip vector.
+    pub fn skip_product(&mut self, matrix: &CodeMatrix, skip: &[f16], width: usize, index: usize) {
+        self.outputs(matrix, width, index);
+        self.vector(&skip[index * width..][..width]);
+    }
+
+    /// One head's columns of qkv, its prior and its scale.
+    pub fn window_head(&mut self, block: &Block, priors: &[f16], head: usize) {
+        self.outputs(&block.qkv, 96, head);
+        self.prior(&priors[PRIOR * head..][..PRIOR]);
+        self.scales(&block.scales[head..=head]);
     }
 
     pub fn half_matrix(&mut self, matrix: &HalfMatrix) {

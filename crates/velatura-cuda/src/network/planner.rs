@@ -1,15 +1,12 @@
 //! From the network's segments to calls of kernels. It needs no device.
 
-use super::pack::Pack;
+use super::pack::{PRIOR, Pack};
 use super::program::{COUNTERS, Call, HEAD, LANES, Program, Role, Tensor, TensorId, Tiling, Walk};
 use crate::error::{Error, Result};
 use rayon::prelude::*;
 use velatura_net::number::value;
 use velatura_net::{Attention, Block, CodeMatrix, DEPTHS, Expert, Feed, HalfMatrix, Network, Segment, Sink, Source};
 use velatura_net::{channels, f16};
-
-/// The halves of one head's prior.
-const PRIOR: usize = 64 * 64;
 
 pub fn plan(network: &Network, tiling: Tiling) -> Result<Program> {
     let program = Program { calls: Vec::new(), tensors: Tensor::FIXED.into() };
@@ -48,7 +45,8 @@ impl Planner {
             self.pooled = matches!(segment.sink, Sink::Pool).then(|| self.tensor(depth + 1, block.channels()));
             let first = self.program.calls.len();
             self.block(block, segment)?;
-            self.program.calls[first].hidden_may_overflow = hidden_may_overflow(&block.feed);
+            self.program.calls[first].hidden_may_overflow =
+                block.feed.experts().iter().any(|expert| may_overflow(&expert.expand));
         }
         if let (Some(boundary), Some(call)) = (segment.boundary, self.program.calls.last_mut()) {
             call.boundaries.push((boundary, self.current));
@@ -71,6 +69,17 @@ impl Planner {
                 let mut call = self.whole_block(block, experts, Some(merge), depth, *shift);
                 prior.chunks(PRIOR).for_each(|prior| call.weights.prior(prior));
                 self.push(call);
+            }
+            (Feed::Experts { experts, merge }, Attention::Window { shift, prior }) if self.tiling.has_chains => {
+                let parts = call(format!("teams_{c}"), depth, (x, x), c / 64, |pack, part| {
+                    let two = 2 * part..2 * (part + 1);
+                    experts[two.clone()].iter().for_each(|expert| pack.expert(expert));
+                    pack.skip_product(merge, &block.ffn_skip, 64, part);
+                    two.for_each(|head| pack.window_head(block, prior, head));
+                    pack.skip_product(&block.project, &block.attn_skip, 64, part);
+                });
+                let walk = Walk::Windows(*shift);
+                self.push_as(Role::Block, Call { walk, other: self.pooled, other_depth: depth + 1, ..parts });
             }
             (Feed::Experts { experts, merge }, Attention::Window { shift, prior }) => {
                 let [m] = self.scratch(depth, [c]);
@@ -106,6 +115,7 @@ impl Planner {
             walk: Walk::Windows(shift),
             other: self.pooled,
             other_depth: depth + 1,
+            qkv_may_overflow: may_overflow(&block.qkv),
             has_zero_skip: block.ffn_skip.iter().chain(&block.attn_skip).any(|&scale| scale == f16::ZERO),
             ..call(name, depth, (self.current, self.current), 1, |pack, _| pack.block_body(block, experts, merge))
         }
@@ -161,11 +171,7 @@ impl Planner {
     ) {
         let (c, depth) = (block.channels(), self.program.tensors[m].depth);
         self.skip_product(merge, &block.ffn_skip, m, None);
-        let heads = call(format!("heads_{c}"), depth, (self.current, m), c / 32, |pack, head| {
-            pack.outputs(&block.qkv, 96, head);
-            pack.prior(&prior[PRIOR * head..][..PRIOR]);
-            pack.scales(&block.scales[head..=head]);
-        });
+        let heads = call(format!("heads_{c}"), depth, (self.current, m), c / 32, |p, i| p.window_head(block, prior, i));
         self.push_as(Role::Heads, Call { walk: Walk::Windows(shift), ..heads });
         self.skip_product(&block.project, &block.attn_skip, m, self.pooled);
     }
@@ -202,8 +208,7 @@ impl Planner {
         let (name, depth) = (format!("skip_{}", scale.len()), self.program.tensors[input].depth);
         let width = self.tiling.skip_outputs[depth];
         let product = call(name, depth, (input, self.current), scale.len() / width, |pack, i| {
-            pack.outputs(matrix, width, i);
-            pack.vector(&scale[i * width..][..width]);
+            pack.skip_product(matrix, scale, width, i);
         });
         self.push_as(Role::Skip, Call { other: pool, other_depth: depth + 1, ..product });
     }
@@ -268,10 +273,10 @@ fn call(
     Call { kernel: kernel.into(), weights, columns, depth, input: Some(input), output: Some(output), ..Call::default() }
 }
 
-/// Whether any input could take a column of `expand` past the largest half. Rounding adds under 4% over 64 steps.
-fn hidden_may_overflow(feed: &Feed) -> bool {
+/// Whether any input could take a column past the largest half. Rounding adds under 4% over 64 steps.
+fn may_overflow(matrix: &CodeMatrix) -> bool {
     let reach = |column: &[u8]| 448.0 * column.iter().map(|&weight| value(weight & 0x7f)).sum::<f64>();
-    feed.experts().iter().any(|expert| expert.expand.columns().par_bridge().any(|column| reach(column) > 60_000.0))
+    matrix.columns().par_bridge().any(|column| reach(column) > 60_000.0)
 }
 
 /// Hopper's half step needs a power of two above each weight, and there is none above these.

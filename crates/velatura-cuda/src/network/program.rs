@@ -4,7 +4,7 @@ use super::pack::Pack;
 use std::ops::Range;
 use velatura_net::{Boundary, DEPTHS, HEAD_LANES, channels, f16};
 
-/// The most calls in one chain: whole blocks, whether of four calls or of five.
+/// The most calls in one chain: whole blocks, whether of one call, of four or of five.
 pub const MOST_STEPS: usize = 40;
 
 /// An index into [`Program::tensors`].
@@ -37,7 +37,7 @@ impl Tensor {
 pub struct Tiling {
     /// The most channels for which a whole block is one kernel.
     pub widest_whole_block: usize,
-    /// For each depth with more channels: the outputs that one column of its `skip` kernel makes.
+    /// For each depth whose blocks are several calls: the outputs that one column of its `skip` kernel makes.
     pub skip_outputs: [usize; DEPTHS],
     /// Whether the calls of those depths run as chains.
     pub has_chains: bool,
@@ -64,6 +64,8 @@ pub enum Role {
     Contract,
     Qkv,
     Attention,
+    /// All of an expert block, in kernels/network/team.cuh.
+    Block,
 }
 
 /// A launch or a step of one, with the fields of `Args` in kernels/network/tensor.cuh by name.
@@ -84,6 +86,7 @@ pub struct Call {
     pub has_zero_skip: bool,
     pub software_half_step: bool,
     pub hidden_may_overflow: bool,
+    pub qkv_may_overflow: bool,
     /// What is complete after it.
     pub boundaries: Vec<(Boundary, TensorId)>,
 }
@@ -91,7 +94,10 @@ pub struct Call {
 impl Call {
     /// The kernel that is launched for it.
     pub fn function(&self) -> String {
-        if self.role.is_some() { format!("chain_{}", channels(self.depth)) } else { self.kernel.clone() }
+        match self.role {
+            None | Some(Role::Block) => self.kernel.clone(),
+            Some(_) => format!("chain_{}", channels(self.depth)),
+        }
     }
 }
 
