@@ -80,7 +80,7 @@ mod tests {
     fn a_verdict_outlives_the_process_for_its_own_key_and_route_and_a_damaged_one_is_forgotten() {
         let cache = tempfile::tempdir().unwrap();
         let memo = |key: &str| Memo { folder: Some(cache.path().join("new")), key: key.into() };
-        let verdict = Verdict::Right { seconds: vec![0.25] };
+        let verdict = Verdict::Right { seconds: vec![None, Some(0.25)] };
         memo("old driver").keep(Route::Halves, &verdict);
         let name = memo("old driver").file_name(Route::Halves);
         in_this_process().remove(&name);

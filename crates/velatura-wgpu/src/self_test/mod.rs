@@ -54,7 +54,7 @@ impl Adapter {
 /// Tries no more routes than it must: the first that passes, and the next that does.
 fn choose(routes: &[Route], mut try_route: impl FnMut(Route) -> Result<Verdict, String>) -> Result<Choice> {
     let mut passed_over = Vec::new();
-    let mut best: Option<(Route, Vec<f64>)> = None;
+    let mut best: Option<(Route, Vec<Option<f64>>)> = None;
     for &route in routes {
         let seconds = match try_route(route) {
             Ok(Verdict::Right { seconds }) => seconds,
@@ -68,14 +68,16 @@ fn choose(routes: &[Route], mut try_route: impl FnMut(Route) -> Result<Verdict, 
             }
         };
         if let Some((earlier, earlier_seconds)) = &best {
-            // On the largest field that both were timed on.
-            let ratio = earlier_seconds.iter().zip(&seconds).next_back().map_or(1.0, |(earlier, this)| earlier / this);
+            // On the largest field where both have a steady time.
+            let mut ratios =
+                earlier_seconds.iter().zip(&seconds).filter_map(|(&earlier, &this)| Some(earlier? / this?));
+            let ratio = ratios.next_back().unwrap_or(1.0);
             if ratio < CLEARLY_SLOWER {
                 break;
             }
             passed_over.push(format!("the route {earlier} takes {ratio:.1} times as long as {route}"));
         }
-        let is_final = seconds.is_empty();
+        let is_final = seconds.iter().all(Option::is_none);
         best = Some((route, seconds));
         if is_final {
             break;
@@ -93,7 +95,7 @@ mod tests {
     use Route::{Floats, Halves, MatrixUnits, Subgroups};
 
     fn right(seconds: &[f64]) -> Result<Verdict, String> {
-        Ok(Verdict::Right { seconds: seconds.into() })
+        Ok(Verdict::Right { seconds: seconds.iter().copied().map(Some).collect() })
     }
 
     fn wrong() -> Result<Verdict, String> {
@@ -115,6 +117,15 @@ mod tests {
             assert_eq!(choice, Choice { route: MatrixUnits, passed_over: Vec::new() });
         }
         assert_eq!(choose_by(vec![right(&[])]).unwrap().route, MatrixUnits, "what is not timed has no rival");
+    }
+
+    #[test]
+    fn times_that_were_not_steady_pass_no_route_over() {
+        let timed = |seconds: [Option<f64>; 2]| Ok(Verdict::Right { seconds: seconds.into() });
+        let route = |outcomes| choose_by(outcomes).unwrap().route;
+        assert_eq!(route(vec![timed([None, None])]), MatrixUnits);
+        assert_eq!(route(vec![timed([Some(9.0), None]), timed([None, Some(1.0)])]), MatrixUnits);
+        assert_eq!(route(vec![timed([None, Some(9.0)]), right(&[1.0, 2.0]), right(&[1.0, 2.0])]), Subgroups);
     }
 
     #[test]

@@ -26,14 +26,17 @@ const MOST_DISTANCE: f64 = 0.1;
 const TIMED: [Size; 2] = [Size::new(256, 256), Size::new(1024, 768)];
 /// A route that takes longer than this on the first field is not timed on the second.
 const QUICK: Duration = Duration::from_millis(20);
+/// Runs on each field, and how many times as long as the quickest all but one of them may take.
+const RUNS: usize = 5;
+const STEADY: f64 = 1.15;
 
 /// What a trial showed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// With its time on each field that it was timed on.
+    /// With its time on each field that it was timed on, where that was steady.
     Right {
-        seconds: Vec<f64>,
+        seconds: Vec<Option<f64>>,
     },
     Wrong {
         how: String,
@@ -141,27 +144,43 @@ fn spread_over_every_size(lanes: &mut [f16]) {
     }
 }
 
-/// The best of three runs on each field, after one that wakes the device.
-fn times(weights: &Arc<WgpuWeights>) -> Result<Vec<f64>, EngineError> {
+/// The steady time on each field, after a run that wakes the device.
+fn times(weights: &Arc<WgpuWeights>) -> Result<Vec<Option<f64>>, EngineError> {
     let mut seconds = Vec::new();
     for size in TIMED {
         let field = Field::for_tests(size);
         let mut engine = WgpuEngine::new(weights.clone(), field)?;
         let mut head = vec![f16::ZERO; size.area() * HEAD_LANES];
         engine.run(&generate::lanes(field, generate::DEFAULT_SEED), &mut head)?;
-        let best = engine.time()?.min(engine.time()?).min(engine.time()?);
-        seconds.push(best.as_secs_f64());
-        if best > QUICK {
+        let mut runs = [Duration::ZERO; RUNS];
+        for run in &mut runs {
+            *run = engine.time()?;
+        }
+        seconds.push(steady_seconds(runs));
+        if runs.iter().all(|&run| run > QUICK) {
             break;
         }
     }
     Ok(seconds)
 }
 
+/// The least time, if the runs agree. Beside a game they do not, and tell more of the game than of the route.
+fn steady_seconds(mut runs: [Duration; RUNS]) -> Option<f64> {
+    runs.sort();
+    let [least, .., all_but_one, _] = runs.map(|run| run.as_secs_f64());
+    (all_but_one <= STEADY * least).then_some(least)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use velatura_net::Op;
+
+    #[test]
+    fn a_time_counts_despite_one_slow_run_but_not_two() {
+        assert_eq!(steady_seconds([1100, 9000, 1000, 1050, 1020].map(Duration::from_millis)), Some(1.0));
+        assert_eq!(steady_seconds([1100, 9000, 1000, 1200, 1020].map(Duration::from_millis)), None);
+    }
 
     #[test]
     fn other_sums_are_not_exact_and_a_block_without_its_skip_is_not_even_fast() {
