@@ -1,6 +1,7 @@
 //! Parameters in the order that each kernel reads them.
 
 use super::tensor::{channel_at, first_slot};
+use rayon::prelude::*;
 use std::ops::Range;
 use velatura_net::{Block, CodeMatrix, Expert, HalfMatrix, f16};
 
@@ -12,11 +13,20 @@ pub const PRIOR: usize = 64 * 64;
 pub struct Pack(pub Vec<u8>);
 
 impl Pack {
-    /// Packs `count` columns of the grid.
-    pub fn columns(count: usize, mut column: impl FnMut(&mut Self, usize)) -> Self {
-        let mut pack = Self::default();
-        (0..count).for_each(|index| column(&mut pack, index));
-        pack
+    /// Packs `count` columns of the grid, which all have one size. The threads also share the new memory's page faults.
+    pub fn columns(count: usize, column: impl Fn(&mut Self, usize) + Sync) -> Self {
+        let packed = |index| {
+            let mut pack = Self::default();
+            column(&mut pack, index);
+            pack.0
+        };
+        let first = packed(0);
+        let mut all = vec![0; count * first.len()];
+        all.par_chunks_mut(first.len().max(1)).enumerate().for_each(|(index, bytes)| match index {
+            0 => bytes.copy_from_slice(&first),
+            _ => bytes.copy_from_slice(&packed(index)),
+        });
+        Self(all)
     }
 
     /// Part of a matrix, as `[group of 16 inputs][output][16]`.

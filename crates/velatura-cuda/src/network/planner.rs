@@ -267,7 +267,7 @@ fn call(
     depth: usize,
     (input, output): (TensorId, TensorId),
     columns: usize,
-    pack_column: impl FnMut(&mut Pack, usize),
+    pack_column: impl Fn(&mut Pack, usize) + Sync,
 ) -> Call {
     let weights = Pack::columns(columns, pack_column);
     Call { kernel: kernel.into(), weights, columns, depth, input: Some(input), output: Some(output), ..Call::default() }
