@@ -66,6 +66,16 @@ def test_each_held_clip_has_a_copy_among_the_stills(truth, tmp_path, size):
             assert torch.equal(copies[0], copies[-1])
 
 
+def test_a_held_clip_gets_its_history_as_it_was_or_upside_down(truth, tmp_path):
+    truth.save(tmp_path / "a.png")
+    batches = Batches(Atlas([tmp_path / "a.png"], None, [], 32), 20, 32)
+    run, last = next(batches.runs(natural=True)), torch.rand(2, 3, 32, 32)
+    for index, second in ((0, last[1].flip(1, 2)), (1, last[1])):
+        history, on_screen = frame.fetch(last, run.motion[index, batches.layout.held])
+        assert on_screen.all()
+        assert torch.allclose(history, torch.stack([last[0], second]), atol=1e-5)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_chroma_comes_back_from_the_encoder_in_its_place(seed, monkeypatch):
     random.seed(seed)

@@ -125,10 +125,10 @@ def test_steps_lower_the_loss(folder):
     assert errors[-1] < 0.97 * errors[0]
 
 
-def test_only_a_gradient_that_is_long_for_its_worth_is_shortened():
+def test_only_a_gradient_that_is_far_longer_than_the_others_is_shortened():
     activations = torch.randn(9, 4, 4, 8, requires_grad=True)
-    lengths, worth = torch.tensor([1, 1, 1, 1, 0, 0.5, 3, 50, 50]), torch.tensor([1.0] * 6 + [3, 1, 3])
-    result = tempered(activations, worth)
+    lengths = torch.tensor([1, 1, 1, 0.5, 0, 50, 1, 2, 1])
+    result = tempered(activations)
     (gradient,) = torch.autograd.grad(result, activations, lengths.view(-1, 1, 1, 1).expand_as(result))
     assert torch.equal(result, activations)
-    assert gradient[:, 0, 0, 0].tolist() == pytest.approx([1, 1, 1, 1, 0, 0.5, 3, MOST, 3 * MOST])
+    assert gradient[:, 0, 0, 0].tolist() == pytest.approx([1, 1, 1, 0.5, 0, MOST, 1, 2, 1])

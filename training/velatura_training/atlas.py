@@ -17,7 +17,7 @@ from .files import InputError
 # Reducing a photograph makes it sharper, and hides the marks of its own compression.
 SCALES = (1.0, 0.85, 0.72, 0.6, 0.5, 0.4)
 GENERATED_FOR_EACH = 6
-GENERATED_SHARE = 0.25
+GENERATED_SHARE = 0.3
 
 # What a worker process makes generated pictures from.
 _material: tuple[Sequence[Image.Image], Sequence[Path]] = ((), ())

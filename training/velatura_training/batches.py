@@ -10,13 +10,16 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from . import controls, degrade, estimator, filters, h264, motion
+from . import controls, degrade, estimator, filters, frame, h264, motion
 from .atlas import Atlas
 
 FRAMES = 16
 CLIP_SHARE, NATURAL_SHARE = 0.5, 0.5
 # One clip in so many stands still, and has this chance to go on into the next run, so that drift shows.
 HELD_EVERY, GOES_ON = 9, 0.5
+# A held clip that does not go on begins with a cut. So that cuts are not too rare, one in three of them also gets its
+# history upside down in every third frame.
+UPSET_EVERY = 3
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,16 @@ class Batch(NamedTuple):
     trust: Tensor
     # 1 for a clip that came from a video file, and so is likely to go back into one.
     is_video: Tensor
+
+    def at(self, index: int) -> "Batch":
+        """One batch of a run."""
+        return Batch(*(x[index] for x in self))
+
+    def lanes(self, history: Tensor, trust: Tensor) -> Tensor:
+        """The network's input. The arguments are for the clips alone, and already follow their motion."""
+        stills, clips = self.colour.split([len(self.colour) - len(history), len(history)])
+        before = torch.cat([stills, torch.lerp(clips, history, trust)])
+        return frame.lanes(self.colour, before, self.noise, self.tone, self.structure, self.auto)
 
 
 class _Pairs(NamedTuple):
@@ -104,8 +117,7 @@ class Batches:
     def frames(self, natural: bool) -> Iterator[Batch]:
         """The same, a batch at a time."""
         for run in self.runs(natural):
-            for index in range(FRAMES):
-                yield Batch(*(x[index] for x in run))
+            yield from map(run.at, range(FRAMES))
 
     def _pairs(self) -> Iterator[_Pairs]:
         while True:
@@ -171,7 +183,8 @@ class Batches:
             new[:, places] = new[:, copies] = torch.where(goes_on, old[-1, places], new[0, places])
         run.motion[:, self.layout.held] = 0
         run.trust[:, self.layout.held] = 1
-        run.trust[0, self.layout.held] = goes_on.float()
+        upside_down = self.side - 2 * frame.origins(run.motion[0, 0])
+        run.motion[::UPSET_EVERY, self.held[1::UPSET_EVERY]] = upside_down
         return run
 
     def _draws(self, count: int) -> Tensor:

@@ -15,7 +15,7 @@ FACTOR_DRAW, FILTER_DRAW, NOISY_DRAW, COMPRESSED_DRAW = 0, 2, 7, 12
 # The canvas is this much larger than the picture, so that JPEG's blocks can lie anywhere against the windows.
 MARGIN = 16
 # The share of pictures at each factor. The rest get any factor from 1.2 to 3.6.
-FACTORS = {1.0: 0.35, 2.0: 0.37, 4.0: 0.13, 3.0: 0.07, 1.5: 0.03}
+FACTORS = {1.0: 0.30, 2.0: 0.42, 4.0: 0.13, 3.0: 0.07, 1.5: 0.03}
 
 
 class Damage:

@@ -18,11 +18,11 @@ from .twin import Twin
 FIRST_FLOOR, LAST_FLOOR = 10 / 255, 2.5 / 255
 ABSOLUTE_WEIGHT, GHOST_WEIGHT, EXCESS_WEIGHT = 0.15, 0.5, 0.3
 # Video has less to gain than a still, so its squared error counts this much more.
-CLIP_WEIGHT = 5.0
+CLIP_WEIGHT = 4.0
 # This share of a video's squared error is that of what a player shows. The rest is for frames that stay RGB.
 PLAYED_SHARE = 0.8
 # Error shows most where a picture is flat and needs no change. There it counts as if this were the picture's RMS error.
-FLAT_SPREAD = 1.5 / 255
+FLAT_SPREAD = 1 / 255
 # The lengths of the critic's and the discriminator's gradients at structure 1, where that of the squared error is 1.
 CRITIC_WEIGHT, DISCRIMINATOR_WEIGHT = 32.0, 2.0
 # Variation fainter than this, such as the grain of a sky, is not asked for.
@@ -60,12 +60,6 @@ class Loss:
         self.twin, self.layout, self.judges = twin, layout, judges
         # The picture that was kept, and the one that was wanted.
         self.last = like.target[layout.clips].repeat(1, 2, 1, 1)
-        self.counts = like.target.new_ones(layout.size)
-        self.counts[layout.clips] = CLIP_WEIGHT
-        # The judges make a still's gradient about as long as a clip's, and tempering is not to undo that.
-        self.worth = self.counts.clone()
-        if judges:
-            self.worth[layout.natural] = CLIP_WEIGHT
         # From 0 to 1: how low the floor is, and how much the terms beside the squared error count.
         self.strictness = like.target.new_ones(())
 
@@ -74,9 +68,7 @@ class Loss:
         clips, held = self.layout.clips, self.layout.held
         last, on_screen = frame.fetch(self.last, batch.motion)
         trust = on_screen * batch.trust
-        history = torch.cat([batch.colour[: clips.start], torch.lerp(batch.colour[clips], last[:, :3], trust)])
-        lanes = frame.lanes(batch.colour, history, batch.noise, batch.tone, batch.structure, batch.auto)
-        head, excess = self.twin(lanes, values, self.worth)
+        head, excess = self.twin(batch.lanes(last[:, :3], trust), values)
 
         picture, logit = frame.compose(batch.colour, head)
         # A little of the gradient passes the clamp, or a pixel beyond it could not come back.
@@ -100,7 +92,8 @@ class Loss:
         square = torch.cat([square[: clips.start], of_clips])
         floor = FIRST_FLOOR + (LAST_FLOOR - FIRST_FLOOR) * self.strictness
         rms, spread = square.detach().sqrt(), (square.detach() + floor.square()).sqrt()
-        total = (square / spread.square() / 2).flatten() @ self.counts
+        relative = square / spread.square() / 2
+        total = relative[: clips.start].sum() + CLIP_WEIGHT * relative[clips].sum()
 
         amount = controls.texture_amount(batch.structure) * (self.judges is not None)
         in_time = _in_time(moving, batch.target[clips], last, amount[clips]) * trust

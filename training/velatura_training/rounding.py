@@ -28,13 +28,10 @@ def samples(batches: Batches) -> Iterator[Tensor]:
     clips, middle = batches.layout.clips, FRAMES // 2
     for index in range(SAMPLED_BATCHES):
         run = next(batches.runs(natural=index % 2 == 0))
-        before = torch.lerp(run.colour[middle - 1, clips], run.target[middle - 1, clips], RESTORED)
-        last, on_screen = frame.fetch(before, run.motion[middle])
-        history = run.colour[middle].clone()
-        history[clips] = torch.lerp(history[clips], last, on_screen * run.trust[middle])
-        yield frame.lanes(
-            run.colour[middle], history, *(x[middle] for x in (run.noise, run.tone, run.structure, run.auto))
-        )
+        before, now = run.at(middle - 1), run.at(middle)
+        restored = torch.lerp(before.colour[clips], before.target[clips], RESTORED)
+        history, on_screen = frame.fetch(restored, now.motion)
+        yield now.lanes(history, on_screen * now.trust)
 
 
 @torch.no_grad()

@@ -55,8 +55,7 @@ class Twin:
         p[self.graph.last, "head"] = p[self.graph.last, "head"][:, :4] * self.head_gains
         return p
 
-    def __call__(self, lanes: Tensor, values: Tensor | None = None, worth: Tensor | None = None) -> Result:
-        """With `worth`, which says how much each picture counts, gradients are `tempered` at every second block."""
+    def __call__(self, lanes: Tensor, values: Tensor | None = None) -> Result:
         p = self.stored(self.halves() if values is None else values)
         laterals = [self._first(p, lanes)]
         raw, excesses = _pool(laterals[0]), []
@@ -66,8 +65,8 @@ class Twin:
                 excesses.append(_excess(raw, ROOMY))
                 raw = self._ascend(p, block, laterals.pop(), self.code(raw))
             raw = self._run(p, block, raw)
-            if worth is not None and block.number % 2 == 0:
-                raw = tempered(raw, worth)
+            if block.number % 2 == 0:
+                raw = tempered(raw)
             if block.level:
                 excesses.append(_excess(raw[::3], TIGHT))
             if block.descends and changes_level:
