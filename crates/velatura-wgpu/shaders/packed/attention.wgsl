@@ -73,11 +73,11 @@ fn scores(k: Tile, part: u32) -> Tile {
     workgroupBarrier();
     var even = Tile();
     var odd = Tile();
-    for (var piece = 0u; piece < 4u; piece++) {
-        let q = inputs_of(team, piece);
+    for (var piece = 0u; piece < 4u; piece += 2u) {
+        let q = array(inputs_of(team, piece), inputs_of(team, piece + 1u));
         let first = 128u * team + 4u * piece + column;
-        even = add_keys(even, q, first);
-        odd = add_keys(odd, q, first + 16u);
+        even = add_keys(add_keys(even, q[0], first), q[1], first + 4u);
+        odd = add_keys(add_keys(odd, q[0], first + 16u), q[1], first + 20u);
     }
     workgroupBarrier();
     return Tile(totals(even[0], odd[0]), totals(even[1], odd[1]), totals(even[2], odd[2]), totals(even[3], odd[3]));

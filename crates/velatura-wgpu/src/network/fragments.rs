@@ -1,7 +1,7 @@
 //! A launch's parameters as the kernels of shaders/matrix/fragments read them, in the order of their use, and
 //! the order of those kernels' tensors.
 //!
-//! A panel is `[tile of 8 outputs][invocation][8 inputs]`, as halves. strips.glsl says what an invocation holds.
+//! A panel is `[tile of 8 outputs][step][invocation][4 inputs]`, as halves. strips.glsl says what an invocation holds.
 
 use super::call;
 use super::kernels::Kernel;
@@ -83,7 +83,7 @@ impl Panels {
         });
     }
 
-    /// For `LOADS_TILES`: in each tile, puts the first four halves of every invocation before the others.
+    /// In each tile, puts the first four halves of every invocation before the others, as `tile_at` loads them.
     fn halve_tiles(&mut self) {
         const INVOCATIONS: usize = LINES * QUARTERS;
         for tile in self.halves.as_chunks_mut::<4>().0.as_chunks_mut::<{ 2 * INVOCATIONS }>().0 {
@@ -130,7 +130,6 @@ pub fn of_launch(matrices: &[&CodeMatrix], launch: &Launch, floats: &[f32]) -> V
                 }
                 panels.push_prior(parameters(call.prior), head);
             }
-            panels.halve_tiles();
         }
         (Kernel::Branches, [entry, branches @ ..]) => {
             for (branch, [expand, contract]) in branches.as_chunks().0.iter().enumerate() {
@@ -148,6 +147,7 @@ pub fn of_launch(matrices: &[&CodeMatrix], launch: &Launch, floats: &[f32]) -> V
         }
         _ => matrices.iter().for_each(|matrix| panels.push_matrix(matrix)),
     }
+    panels.halve_tiles();
     panels.halves
 }
 

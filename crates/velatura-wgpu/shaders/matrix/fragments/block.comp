@@ -4,7 +4,6 @@
 // DOWN teams have one expert, one head, and that slab of each result. They read their own panels one after another,
 // and the other slabs through `exchange`.
 
-#define LOADS_TILES
 #include "strips.glsl"
 #include "tokens.glsl"
 #include "levels.glsl"

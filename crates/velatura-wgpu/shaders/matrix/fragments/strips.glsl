@@ -60,7 +60,6 @@ Sums skipped(Strip x, uvec4 scales) {
   return sums;
 }
 
-#ifdef LOADS_TILES
 layout(binding = 1) restrict readonly buffer PanelTiles { vec4 panel_tiles[]; };
 
 // The bits come as a tile of sums. That is two loads, but the driver then spends no instructions on their bounds.
@@ -75,13 +74,6 @@ Panel panel_at(uint index) {
   UNROLLED(j, 4) panel.tiles[j] = tile_at(128 * index + 32 * j);
   return panel;
 }
-#else
-Panel panel_at(uint index) {
-  Panel panel;
-  UNROLLED(j, 4) panel.tiles[j] = panels[128 * index + 32 * j + LANE];
-  return panel;
-}
-#endif
 
 void add_product(inout Sums sums, Strip x, Panel w) {
   UNROLLED(j, 4) sums.tiles[j] = multiply_add(x.steps[0], w.tiles[j].xy, sums.tiles[j]);
