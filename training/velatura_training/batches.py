@@ -20,6 +20,8 @@ HELD_EVERY, GOES_ON = 9, 0.5
 # A held clip that does not go on begins with a cut. So that cuts are not too rare, one in three of them also gets its
 # history upside down in every third frame.
 UPSET_EVERY = 3
+# This share of stills is one colour. Without them, the largest values of the noise show as specks on flat areas.
+FLAT_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,7 @@ class Batches:
         encoder = h264.Encoder()
         filmed = self._film(encoder)
         while True:
-            truth = filters.eight_bits(degrade.regrade(self.atlas.crops(FRAMES * self.stills, self.side)))
+            truth = self._stills(FRAMES * self.stills)
             damage = degrade.Damage(self._draws(len(truth)), self.side)
             stills = damage.enlarge(damage.compress(damage.capture(truth)))
 
@@ -142,6 +144,11 @@ class Batches:
             truth = _beside(truth, filters.eight_bits(filmed.clips.truth).flatten(0, 1))
             filmed = self._film(encoder)
             yield _Pairs(_beside(stills, clips), truth, moves, trust)
+
+    def _stills(self, count: int) -> Tensor:
+        crops = degrade.regrade(self.atlas.crops(count, self.side))
+        is_flat = self._luck(count, 1, 1, 1) < FLAT_SHARE
+        return filters.eight_bits(torch.where(is_flat, self._luck(count, 3, 1, 1), crops))
 
     def _film(self, encoder: h264.Encoder) -> _Filmed:
         clips = motion.film(self.atlas, FRAMES, self.shape_chances, self.side)
