@@ -116,6 +116,8 @@ def test_bad_input_is_named(folder):
 def test_steps_lower_the_loss(folder):
     batches = Batches(Atlas(pictures.listing(folder / "photos"), folder / "before", [], 32), 2, 32)
     batch, weights = next(batches.frames(natural=True)), start.fresh()
+    # The first step alone would have the wanted picture as its history.
+    batch.trust.zero_()
     loss, soap, errors = Loss(Twin(weights), batches.layout, None, batch), Soap(weights), []
     for _ in range(12):
         values = loss.twin.halves().requires_grad_()
