@@ -68,12 +68,11 @@ fn perform(
             if digests.is_some_and(|digests| digests.digest("head") != Some(&golden::digest_as_f32(&heads[0]))) {
                 return Err("nothing was timed, because the exact kernels do not give the golden head".into());
             }
-            engine.run(&lanes, &mut heads[1])?;
+            let mut times = engine.time(&lanes, &mut heads[1], 41)?;
             let distance = relative_l2(&heads[1], &heads[0]);
             if distance.is_nan() || distance > FAST_BOUND {
-                return Err(format!("nothing was timed, because the head is {distance:.3} from the exact one").into());
+                return Err(format!("no time is given, because the head is {distance:.3} from the exact one").into());
             }
-            let mut times = engine.time(&lanes, 41)?;
             times.sort();
             Ok(format!(
                 "least {:.3?}, median {:.3?}, the head is {distance:.3} from the exact one",

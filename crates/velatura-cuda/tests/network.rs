@@ -57,11 +57,17 @@ fn two_hundred_production_runs_give_the_golden_head() {
 #[test]
 fn every_directed_case_matches_the_reference() {
     let Some(kernels) = kernels(Precision::Exact) else { return };
-    let failure = |case: stress::Case| {
-        let mut engine = engine(&kernels, &case.network, case.field);
-        case.check(&mut engine, &case.reference().unwrap()).err().map(|error| error.to_string())
-    };
-    assert_eq!(stress::cases().filter_map(failure).collect::<Vec<_>>(), [""; 0]);
+    let both = [("small", kernels.clone()), ("large", kernels.without_small_kernels())];
+    let mut failures = Vec::new();
+    for case in stress::cases() {
+        let reference = case.reference().unwrap();
+        for (levels, kernels) in &both {
+            if let Err(error) = case.check(&mut engine(kernels, &case.network, case.field), &reference) {
+                failures.push(format!("with the kernels for {levels} levels: {error}"));
+            }
+        }
+    }
+    assert_eq!(failures, [""; 0]);
 }
 
 #[test]
@@ -72,7 +78,9 @@ fn fast_precision_keeps_its_bounds() {
     let yardstick = Yardstick::new(network.clone(), field, lanes, &mut exact).unwrap();
     let is_ampere = Route::choose(kernels.gpu().info(), Precision::Fast).unwrap() == Route::F16Mma;
     let accumulator = if is_ampere { Accumulator::HalfByEights } else { Accumulator::Half };
-    yardstick.check(&mut engine(&kernels, &network, field), accumulator).unwrap();
+    for kernels in [kernels.clone(), kernels.without_small_kernels()] {
+        yardstick.check(&mut engine(&kernels, &network, field), accumulator).unwrap();
+    }
 }
 
 #[test]

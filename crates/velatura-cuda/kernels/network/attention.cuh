@@ -8,7 +8,8 @@ constexpr u32 PRIOR_BYTES = 8192;
 
 // Scales the query and the key in `z` to unit length. Returns one of the sums of squares; the warp has them all
 // between its lanes. One that is not finite may have left NaNs.
-DEVICE u32 normalise(Halves<96>& z) {
+template <int N>
+DEVICE u32 normalise(Halves<N>& z) {
   u32 u[4];
   UNROLL for (int i = 0; i < 4; ++i) {
     const u32* w = z.r + i / 2 * 8 + i % 2;
@@ -28,24 +29,32 @@ DEVICE u32 normalise(Halves<96>& z) {
   return square;
 }
 
-DEVICE void scale_query(Halves<96>& z, u32 scale) {
+template <int N>
+DEVICE void scale_query(Halves<N>& z, u32 scale) {
   UNROLL for (int i = 0; i < 8; ++i) z.r[i] = mul2(z.r[i], scale);
 }
 
-// r[j] is of channels 8j..8j + 8, with both rows of a channel side by side: transposed, that is a run of keys.
-DEVICE Codes quantise_values(const Halves<96>& z) {
+// Of the last 32 channels. r[j] is of their channels 8j..8j + 8, with both rows of a channel side by side: transposed,
+// that is a run of keys.
+template <int N>
+DEVICE Codes quantise_values(const Halves<N>& z) {
+  const u32* last = z.r + N / 4 - 8;
   Codes v;
-  UNROLL for (int j = 0; j < 4; ++j) v.r[j] = __byte_perm(quantise4(z.r[16 + 2 * j], z.r[17 + 2 * j]), 0, 0x3120);
+  UNROLL for (int j = 0; j < 4; ++j) v.r[j] = __byte_perm(quantise4(last[2 * j], last[2 * j + 1]), 0, 0x3120);
   return v;
 }
 
-// Writes the warp's keys and values where the products over them expect them, in any kind of memory.
-DEVICE void store_keys_and_values(u32* exchange, const Codes& k, const Codes& v) {
+// These write the keys and values of one of 64 tokens' four tiles where products expect them, in any kind of memory.
+DEVICE void store_keys(u32* exchange, const Codes& k, u32 tile = quarter()) {
+  UNROLL for (int i = 0; i < 4; ++i)
+    exchange[i / 2 * 256 + (16 * tile + first_slot() + i % 2) * 4 + lane() % 4] = k.r[i];
+}
+
+DEVICE void store_values(u32* exchange, const Codes& v, u32 tile = quarter()) {
   UNROLL for (int i = 0; i < 4; ++i) {
-    exchange[i / 2 * 256 + (16 * quarter() + first_slot() + i % 2) * 4 + lane() % 4] = k.r[i];
     u32 transposed;
     asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(transposed) : "r"(v.r[i]));
-    exchange[KEY_BYTES / 4 + 128 * quarter() + 32 * i + lane()] = transposed;
+    exchange[KEY_BYTES / 4 + 128 * tile + 32 * i + lane()] = transposed;
   }
 }
 
@@ -73,7 +82,8 @@ struct Exchange {
                  "r"(v.r[1]), "r"(v.r[2]), "r"(v.r[3])
                  : "memory");
 #else
-    store_keys_and_values(reinterpret_cast<u32*>(stage.at(offset)), k, v);
+    store_keys(&stage.at(offset)->x, k);
+    store_values(&stage.at(offset)->x, v);
 #endif
     publish_shared();
   }
@@ -100,35 +110,61 @@ DEVICE void divide_rows(Halves<N>& h, u32 sums) {
   UNROLL for (int i = 0; i < N / 4; ++i) h.r[i] = mul2(h.r[i], factor[i % 2]);
 }
 
-// One head of window attention. Tokens outside the tensor are all zeros, and so are their keys and values.
-// `then` is called after the one fence, which would wait for any load that had begun before it.
-// Without MAY_OVERFLOW, `z` must be finite.
+// One head of window attention, in the phases between its products. Tokens outside the tensor are all zeros, and so are
+// their keys and values.
+template <u32 BYTES>
+struct WindowHead {
+  const Stage<BYTES>& stage;
+  const Exchange& exchange;
+  Codes q, w[2];
+  Halves<64> e;
+  Halves<32> a;
+
+  // `then` is called after the one fence, which would wait for any load that had begun before it.
+  // Without MAY_OVERFLOW, `z` must be finite.
+  template <bool MAY_OVERFLOW = true, class Then = Nothing>
+  DEVICE void prepare(Halves<96>& z, u32 scale, const uint4* prior, Then then = {}) {
+    // Every warp is done with what the exchange held.
+    warpgroup_barrier(exchange.group);
+    const u32 square = normalise(z);
+    scale_query(z, scale);
+    q = quantise(z, 0);
+    Codes k = quantise(z, 1);
+    if (MAY_OVERFLOW && __any_sync(WARP, square >= both(0x7c00))) q = without_nans(q), k = without_nans(k);
+    exchange.share(stage, k, quantise_values(z));
+    UNROLL for (int i = 0; i < 4; ++i) {
+      const uint4 p = prior[128 * i + threadIdx.x % 128];
+      e.r[4 * i] = p.x, e.r[4 * i + 1] = p.y, e.r[4 * i + 2] = p.z, e.r[4 * i + 3] = p.w;
+    }
+    then();
+    warpgroup_barrier(exchange.group);
+  }
+
+  DEVICE void begin_scores() { stage.from(exchange.offset).template begin<1>(e, &q, 0, FROM_ACCUMULATOR); }
+
+  DEVICE void softmax() {
+    Halves<64> powers;
+    UNROLL for (int i = 0; i < 16; ++i) powers.r[i] = window_exp2(e.r[i]);
+    divide_rows(powers, fold64(powers));
+    quantise_all(powers, w);
+  }
+
+  DEVICE void begin_values() { stage.from(exchange.offset).template begin<2>(a, w, KEY_BYTES, FROM_ZERO); }
+};
+
+template <u32 BYTES>
+WindowHead(const Stage<BYTES>&, const Exchange&) -> WindowHead<BYTES>;
+
+// All of it.
 template <bool MAY_OVERFLOW = true, u32 BYTES, class Then = Nothing>
 DEVICE Codes attend_window(const Stage<BYTES>& stage, const Exchange& exchange, Halves<96>& z, u32 scale,
                            const uint4* prior, Then then = {}) {
-  // Every warp is done with the previous head's keys and values.
-  warpgroup_barrier(exchange.group);
-  const u32 square = normalise(z);
-  scale_query(z, scale);
-  Codes q = quantise(z, 0), k = quantise(z, 1);
-  if (MAY_OVERFLOW && __any_sync(WARP, square >= both(0x7c00))) q = without_nans(q), k = without_nans(k);
-  const auto keys = stage.from(exchange.offset);
-  exchange.share(stage, k, quantise_values(z));
-
-  Halves<64> e;
-  UNROLL for (int i = 0; i < 4; ++i) {
-    const uint4 p = prior[128 * i + threadIdx.x % 128];
-    e.r[4 * i] = p.x, e.r[4 * i + 1] = p.y, e.r[4 * i + 2] = p.z, e.r[4 * i + 3] = p.w;
-  }
-  then();
-  warpgroup_barrier(exchange.group);
-  keys.template multiply<1>(e, &q, 0, FROM_ACCUMULATOR);
-
-  UNROLL for (u32& r : e.r) r = window_exp2(r);
-  divide_rows(e, fold64(e));
-  Codes w[2];
-  quantise_all(e, w);
-  Halves<32> a;
-  keys.template multiply<2>(a, w, KEY_BYTES);
-  return quantise(a);
+  WindowHead head = {stage, exchange};
+  head.template prepare<MAY_OVERFLOW>(z, scale, prior, then);
+  head.begin_scores();
+  stage.finish(head.e);
+  head.softmax();
+  head.begin_values();
+  stage.finish(head.a);
+  return quantise(head.a);
 }

@@ -6,127 +6,45 @@
 // cooperative, so whatever is awaited is running.
 #pragma once
 #include <algorithm>
-#include <cstddef>
 
-#include "barriers.cuh"
-#include "global_block.cuh"
+#include "buffers.cuh"
 #include "linear.cuh"
+#include "steps.cuh"
 
-// What a step does. src/network/program.rs mirrors it, and src/network/chain.rs what a launch is given.
-enum Role : u32 { FEED, SKIP, HEADS, CONTRACT, QKV, ATTENTION, BLOCK };
-
-struct Step {
-  Args args;
-  // The grid of its tasks. `columns` is even.
-  u32 columns;
-  Divisor rows;
-  // Of each task.
-  u32 weight_bytes;
-  // What the earlier steps leave in each tile's counter, and in each head's.
-  u32 tile_count, head_count;
-  // Added to a warpgroup's rank, so that those with the least to do in the step before come first in this one.
-  u32 rotation;
-  Role role;
-  // How many of a task's turns may multiply at once, or zero for any number.
-  u32 places;
-  // Whether a later step waits for this one.
-  u32 is_awaited;
-};
-
-// Has a line of the cache to itself, since many warps watch it.
-struct alignas(128) Counter {
-  u32 count;
-};
-
-// All zero between launches.
-struct Counters {
-  Counter ended, heads[GLOBAL_HEADS], tiles[1];
-};
-
-struct ChainArgs {
-  Counters* counters;
-  u64 length;
-  // Of the launch.
-  Divisor blocks;
-  Step steps[40];
-};
-
-// Every branch of a wait depends on a vote. The compiler then knows that the warp stays together, and keeps the
-// products' descriptors in uniform registers.
-DEVICE void await_count(const Counter& counter, u32 count) {
-  // Seconds. Only a fault can make a wait last that long, and a trap is better than a hang.
-  constexpr u32 MOST_LOOKS = 1 << 24;
-#pragma unroll 1
-  for (u32 looks = 0;; ++looks) {
-    u32 found;
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(found) : "l"(&counter) : "memory");
-    if (__all_sync(WARP, found >= count)) return;
-    if (looks == MOST_LOOKS) __trap();
-  }
-}
-
-// Adds one, after all that the warp has written.
-DEVICE void count_warp(Counter& counter) {
+// Adds to a counter, after all that the warp has written.
+DEVICE void count_warp(Counter& counter, u32 unit = 1) {
   __syncwarp();
-  asm volatile("{.reg .pred p; elect.sync _|p, -1; @p red.release.gpu.global.add.u32 [%0], 1;}" ::"l"(&counter)
+  asm volatile("{.reg .pred p; elect.sync _|p, -1; @p red.release.gpu.global.add.u32 [%0], %1;}"
+               :
+               : "l"(&counter), "r"(unit)
                : "memory");
 }
 
-// The last block to end puts the counters back to zero.
-DEVICE void clear_if_last(const ChainArgs& chain) {
-  Counters& counters = *chain.counters;
-  const u32 tiles = chain.steps[0].args.level.tiles();
-  __syncthreads();
-  if (!__syncthreads_or(threadIdx.x == 0 && arrives_last(&counters.ended.count, gridDim.x))) return;
-  if (threadIdx.x < GLOBAL_HEADS) counters.heads[threadIdx.x].count = 0;
-  for (u32 tile = threadIdx.x; tile < tiles; tile += blockDim.x) counters.tiles[tile].count = 0;
+// By one thread. Fetches half of a packed column of 64 outputs, with that half of the vector that may follow it.
+DEVICE void copy_half_column(u32 address, const Step& step, u32 column, u32 arrival) {
+  // A row is 16 inputs of 32 outputs.
+  constexpr u32 ROW_BYTES = 512, VECTOR_BYTES = 64, ROWS_UNROLLED = 8;
+  const u32 rows = step.weight_bytes / (2 * ROW_BYTES), half = column % 2;
+  const bool has_vector = step.weight_bytes % ROW_BYTES;
+  const uint4* packed = step.args.weights + column / 2 * (step.weight_bytes / 16);
+  publish_shared();
+  announce_bytes(rows * ROW_BYTES + has_vector * VECTOR_BYTES, arrival);
+#pragma unroll 1
+  for (u32 row = 0; row < rows; row += ROWS_UNROLLED, address += ROWS_UNROLLED * ROW_BYTES) {
+    const uint4* source = packed + (2 * row + half) * (ROW_BYTES / 16);
+    UNROLL for (u32 i = 0; i < ROWS_UNROLLED; ++i)
+      copy_announced(address + i * ROW_BYTES, source + 2 * i * (ROW_BYTES / 16), ROW_BYTES, arrival);
+  }
+  const uint4* vector = packed + (2 * rows * ROW_BYTES + half * VECTOR_BYTES) / 16;
+  if (has_vector) copy_announced(address, vector, VECTOR_BYTES, arrival);
 }
 
-// Walks a block's tasks.
-class Cursor {
-  const ChainArgs& chain;
-
-  DEVICE u32 tasks() const { return step().columns * step().rows.value; }
-
-  // Fewer tasks than blocks are spread evenly, since neighbouring blocks share their way to the cache.
-  DEVICE u32 first_task() const {
-    if (!more()) return 0;
-    const u32 spread = min(tasks(), gridDim.x);
-    const Point place = chain.blocks.divide(blockIdx.x * spread);
-    return place.x + spread >= gridDim.x ? place.y : tasks();
-  }
-
-  DEVICE void skip_done_steps() {
-    while (more() && task >= tasks()) ++index, task = first_task();
-  }
-
- public:
-  u32 index = 0, task = first_task();
-
-  DEVICE Cursor(const ChainArgs& chain) : chain(chain) { skip_done_steps(); }
-  DEVICE bool more() const { return index < u32(chain.length); }
-  DEVICE const Step& step() const { return chain.steps[index]; }
-  // Blocks with close numbers lie close together, and the cache serves them at once when they read the same line. Two
-  // columns at a time go down the rows, so that neighbours share both weights and tiles.
-  DEVICE u32 column() const { return step().rows.divide(task / 2).y * 2 + task % 2; }
-  DEVICE u32 row() const { return step().rows.divide(task / 2).x; }
-  DEVICE void advance() { task += gridDim.x, skip_done_steps(); }
-};
-
-// The state of a buffer for weights, in shared memory.
-struct alignas(16) BufferState {
-  // The mbarrier of their arrival.
-  u64 arrival;
-  // Warps that are done with them, and turns of threads that have given up their place.
-  u32 left, multiplied;
-  // The mbarrier at which every thread says that it is done with them.
-  u64 departure;
-};
-constexpr u32 DEPARTURE = offsetof(BufferState, departure);
-
 // A task as part of a step. `OnlyTask` is its counterpart.
-template <class Shared, u32 EXCHANGE>
+template <class Shared, u32 EXCHANGE, u32 GROUPS>
 struct ChainedTask {
+  static constexpr int REGISTERS = registers_for(GROUPS);
+  static constexpr bool TAKES_HINTS = false;
+
   // A tile's counter.
   struct Signal {
     Counter& counter;
@@ -150,9 +68,11 @@ struct ChainedTask {
   DEVICE u32 exchange() const { return EXCHANGE - stage.origin; }
   DEVICE void await_weights() const {}
   DEVICE Signal signal(u32 tile) const { return {counters.tiles[tile], step.is_awaited != 0}; }
-  DEVICE void await_tile(const Signal& tile) const { await_count(tile.counter, step.tile_count); }
-  DEVICE void await_head() const { await_count(counters.heads[share.column], step.head_count); }
-  DEVICE void finish_head() const { count_warp(counters.heads[share.column]); }
+  DEVICE void await_tile(const Signal& tile) const {
+    if (step.tile_count) await_count(tile.counter, step.tile_count);
+  }
+  DEVICE void await_head(u32 head) const { await_count(counters.heads[head], step.head_count); }
+  DEVICE void finish_head(u32 head) const { count_warp(counters.heads[head]); }
 
   // Turns that share the tensor cores evenly all end together, and leave them idle while their tiles are handed on.
   // A few at a time, the first tiles are in the next step before the last are done with this one.
@@ -167,51 +87,36 @@ struct ChainedTask {
 };
 
 // `Blocks` has the kernels of one kind of block, and the sizes of the buffers that its steps take in turn.
-template <class Blocks>
+template <class Blocks, template <class, u32, u32> class AnyTask = ChainedTask, u32 GROUPS = SPLIT_GROUPS>
 struct Chain {
-  static constexpr u32 GROUPS = SPLIT_GROUPS, BUFFERS = Blocks::BUFFERS;
-  static constexpr u32 EXCHANGE = Blocks::origin(BUFFERS), STATES = EXCHANGE + Blocks::SCRATCH_BYTES;
+  static constexpr u32 BUFFERS = Blocks::BUFFERS, EXCHANGE = Blocks::origin(BUFFERS);
+  static constexpr u32 STATES = EXCHANGE + (Blocks::HAS_EXCHANGE ? GROUPS * EXCHANGE_BYTES : 0);
   using Shared = Stage<STATES + BUFFERS * sizeof(BufferState)>;
-  static constexpr Shape SHAPE = {0, Shared::TOTAL, GROUPS, registers_for(GROUPS), 0, false};
+  using Weights = Buffers<Shared, STATES, BUFFERS, GROUPS>;
+  using Task = AnyTask<Shared, EXCHANGE, GROUPS>;
+  static constexpr Shape SHAPE = {0, Shared::TOTAL, GROUPS, registers_for(GROUPS), 0, STARTS_EARLY};
 
-  template <class Kernel>
-  static constexpr Shape STEP_SHAPE = {Kernel::WEIGHT_BYTES, Shared::TOTAL, GROUPS,
-                                       SHAPE.registers, Kernel::OUTPUTS, false};
-
-  static DEVICE BufferState& state(u32 buffer) { return reinterpret_cast<BufferState*>(Shared{}.at(STATES))[buffer]; }
-  static DEVICE u32 arrival(u32 buffer) { return Shared{}.address(STATES + buffer * sizeof(BufferState)); }
+  template <class Kernel, u32 CUTS = 1>
+  static constexpr Shape STEP_SHAPE = {Kernel::WEIGHT_BYTES, Shared::TOTAL, GROUPS, SHAPE.registers,
+                                       Kernel::OUTPUTS,      STARTS_EARLY,  CUTS};
 
   // One warp fetches the weights of the next task that takes this buffer.
   static DEVICE void refill(Cursor cursor, u32 buffer) {
     while (cursor.more() && cursor.index % BUFFERS != buffer) cursor.advance();
     if (!cursor.more() || !elected()) return;
     const Step& step = cursor.step();
-    const uint4* weights = step.args.weights + cursor.column() * step.weight_bytes / 16;
-    atomicExch(&state(buffer).multiplied, 0);
-    copy_bulk(Shared{}.address(Blocks::origin(buffer)), weights, step.weight_bytes, arrival(buffer));
-  }
-
-  // Whether this warp is the last to be done with a buffer. The count picks the warp, and the mbarrier orders the reads.
-  static DEVICE bool leaves_last(u32 buffer, u32 parity) {
-    arrive(arrival(buffer) + DEPARTURE);
-    __syncwarp();
-    const bool last = uniform(lane() ? 0 : atomicInc(&state(buffer).left, 4 * GROUPS - 1)) == 4 * GROUPS - 1;
-    if (last) await_barrier(arrival(buffer) + DEPARTURE, parity);
-    return last;
+    const u32 address = Shared{}.address(Blocks::origin(buffer)), arrival = Weights::arrival(buffer);
+    atomicExch(&Weights::state(buffer).multiplied, 0);
+    if (Blocks::HAS_CUTS && step.cuts == 2) copy_half_column(address, step, cursor.column(), arrival);
+    else copy_bulk(address, step.args.weights + cursor.column() * step.weight_bytes / 16, step.weight_bytes, arrival);
   }
 
   static DEVICE void run(const ChainArgs& chain) {
     Cursor cursor(chain);
     const u32 group = warpgroup(), own_quarter = uniform(quarter());
     Shared{}.write_zeros();
-    UNROLL for (u32 buffer = 0; buffer < BUFFERS; ++buffer) {
-      if (threadIdx.x != 32 * buffer) continue;
-      state(buffer).left = 0;
-      open_barrier(arrival(buffer), 1);
-      open_barrier(arrival(buffer) + DEPARTURE, 128 * GROUPS);
-    }
-    publish_shared();
-    __syncthreads();
+    Weights::open();
+    static_assert(BUFFERS <= GROUPS);
     if (group < BUFFERS && own_quarter == 0) refill(cursor, group);
     await_previous_kernel();
 
@@ -224,14 +129,14 @@ struct Chain {
       const Share share = {cursor.column(), step.columns, cursor.row(), step.rows.value,
                            rank, GROUPS, group, own_quarter};
       if (cursor.index + 1 == u32(chain.length)) prefetch_next_weights(step.args, cursor.task);
-      await_barrier(arrival(buffer), parity);
-      using Task = ChainedTask<Shared, EXCHANGE>;
-      Blocks::perform(step.role, Task{step.args, {Blocks::origin(buffer)}, share, step, *chain.counters, state(buffer)});
+      await_barrier(Weights::arrival(buffer), parity);
+      const ChainedTask<Shared, EXCHANGE, GROUPS> task = {step.args, {Blocks::origin(buffer)}, share,
+                                                          step,      *chain.counters,          Weights::state(buffer)};
+      Blocks::perform(step.role, Task{task});
       cursor.advance();
       parities ^= 1 << buffer;
-      if (leaves_last(buffer, parity)) refill(cursor, buffer);
+      if (Weights::leaves_last(buffer, parity)) refill(cursor, buffer);
     }
-    clear_if_last(chain);
   }
 };
 
@@ -239,7 +144,8 @@ struct Chain {
 struct BranchBlocks {
   using Skip = SkipKernel<512, 64>;
   using Heads = WindowHeadKernel<512>;
-  static constexpr u32 BUFFERS = 4, SCRATCH_BYTES = Heads::SCRATCH_BYTES;
+  static constexpr u32 BUFFERS = 4;
+  static constexpr bool HAS_EXCHANGE = true, HAS_CUTS = false;
 
   static __host__ __device__ constexpr u32 origin(u32 buffer) {
     return (buffer > 0 ? BranchKernel::WEIGHT_BYTES : 0) + buffer / 2 * Skip::WEIGHT_BYTES +
@@ -254,22 +160,26 @@ struct BranchBlocks {
   }
 };
 
-// There is room for only two of a global block's five.
+// A global block's five steps, with N outputs to a column. There is room for only two of their buffers.
+template <int N, class AttentionKernel>
 struct GlobalBlocks {
-  using Skip = SkipKernel<GLOBAL_CHANNELS, 64, 256>;
-  static constexpr u32 BUFFERS = 2, SCRATCH_BYTES = 0;
-  static constexpr u32 BUFFER_BYTES =
-      std::max({GlobalExpandKernel::WEIGHT_BYTES, GlobalContractKernel::WEIGHT_BYTES, GlobalQkvKernel::WEIGHT_BYTES,
-                GlobalAttentionKernel::SCRATCH_BYTES, Skip::WEIGHT_BYTES});
+  using Expand = GlobalExpandKernel<N>;
+  using Contract = GlobalContractKernel<N>;
+  using Attention = AttentionKernel;
+  using Skip = SkipKernel<GLOBAL_CHANNELS, N, 256>;
+  static constexpr u32 BUFFERS = 2;
+  static constexpr u32 BUFFER_BYTES = std::max({Expand::WEIGHT_BYTES, Contract::WEIGHT_BYTES, Skip::WEIGHT_BYTES,
+                                                GlobalQkvKernel::WEIGHT_BYTES, Attention::SCRATCH_BYTES});
+  static constexpr bool HAS_EXCHANGE = false, HAS_CUTS = N < 64;
 
   static __host__ __device__ constexpr u32 origin(u32 buffer) { return buffer * BUFFER_BYTES; }
 
   template <class Task>
   static DEVICE void perform(Role role, const Task& task) {
-    if (role == FEED) GlobalExpandKernel::perform(task);
-    else if (role == CONTRACT) GlobalContractKernel::perform(task);
+    if (role == FEED) Expand::perform(task);
+    else if (role == CONTRACT) Contract::perform(task);
     else if (role == QKV) GlobalQkvKernel::perform(task);
-    else if (role == ATTENTION) GlobalAttentionKernel::perform(task);
+    else if (role == ATTENTION) Attention::perform(task);
     else Skip::perform(task);
   }
 };

@@ -4,19 +4,20 @@
 
 constexpr int GLOBAL_CHANNELS = 1024, GLOBAL_HEADS = GLOBAL_CHANNELS / 32;
 
-struct GlobalExpandKernel : ColumnKernel<GLOBAL_CHANNELS * 64, 64> {
+template <int N>
+struct GlobalExpandKernel : ColumnKernel<GLOBAL_CHANNELS * N, N> {
   template <class Task>
   static DEVICE void perform(const Task& task) {
-    const Args& args = task.args;
-    over_tiles<GLOBAL_CHANNELS>(task, [&](const uint4* x, uint4* out, u32, bool inside, auto signal) {
-      Halves<64> hidden;
+    const auto turn = [&](const uint4* x, uint4* out, u32, bool inside, auto signal) {
+      Halves<N> hidden;
       multiply_tile<GLOBAL_CHANNELS>(task, hidden, x);
-      Codes h[2];
-      activate(hidden, h, args.hidden_may_overflow);
+      Codes h[N / 32];
+      activate(hidden, h, task.args.hidden_may_overflow);
       if (!inside) return;
-      UNROLL for (int slab = 0; slab < 2; ++slab) store_slab(out, slab, h[slab]);
+      UNROLL for (int slab = 0; slab < N / 32; ++slab) store_slab(out, slab, h[slab]);
       signal.finish();
-    });
+    };
+    GlobalExpandKernel::template over_tiles<GLOBAL_CHANNELS>(task, turn);
   }
 };
 
@@ -27,10 +28,12 @@ DEVICE bool arrives_last(u32* counter, u32 count) {
   return earlier == count - 1;
 }
 
-// A column of the grid takes one of the four spans for 64 outputs. The warp that finishes a tile last adds the four
+// A column of the grid takes one of the four spans for N outputs. The warp that finishes a tile last adds the four
 // partial sums, in rising order. Weights: the span's rows of contract, and the skip vector.
-struct GlobalContractKernel : ColumnKernel<1024 * 64 + 128, 64> {
-  static constexpr u32 SPANS = 4, COLUMNS = GLOBAL_CHANNELS / 64;
+template <int N>
+struct GlobalContractKernel : ColumnKernel<1024 * N + 2 * N, N> {
+  // A partial sum takes as much room as PART slabs.
+  static constexpr int SPANS = 4, COLUMNS = GLOBAL_CHANNELS / N, PART = N / 16;
 
   static DEVICE bool finishes_last(u32* counter) {
     __syncwarp();
@@ -39,30 +42,53 @@ struct GlobalContractKernel : ColumnKernel<1024 * 64 + 128, 64> {
     return __any_sync(WARP, last);
   }
 
+  // Whether this warp is the one to add the spans. If so, `parts` has them all.
+  template <class Task>
+  static DEVICE bool gathers(const Task& task, Codes (&parts)[SPANS * PART], const Halves<N>& acc, u32 span, u32 at) {
+    uint4* partial = tile_at(reinterpret_cast<uint4*>(task.args.other), at, SPANS * PART);
+    Codes* own = parts + (SPANS - 1) * PART;
+    UNROLL for (int i = 0; i < N / 4; ++i) own[i / 4].r[i % 4] = acc.r[i];
+    if constexpr (Task::TAKES_HINTS) {
+      // The block before has blanked the other spans' places, so the last span can watch them. Their tasks are earlier.
+      if (task.has_hints() && span == SPANS - 1) {
+        task.template await_slabs<(SPANS - 1) * PART>(parts, partial);
+        return true;
+      }
+    }
+    UNROLL for (int i = 0; i < PART; ++i) store_slab(partial, PART * span + i, own[i]);
+    if constexpr (Task::TAKES_HINTS) {
+      if (task.has_hints()) return false;
+    }
+    if (!finishes_last(task.args.extra + at)) return false;
+    load_slabs(parts, partial);
+    return true;
+  }
+
   template <class Task>
   static DEVICE void perform(const Task& task) {
     const Args& args = task.args;
-        const u32 span = task.share.column % SPANS, column = task.share.column / SPANS;
-    over_tiles<4 * GLOBAL_CHANNELS>(task, [&](const uint4* h, uint4*, u32 tile, bool inside, auto signal) {
-      uint4* out = tile_at(args.output, tile, GLOBAL_HEADS) + 64 * column;
-      Codes skip[2];
-      load_slabs(skip, inside && span == 0 ? out : ZERO_TILE);
-      Halves<64> acc;
-      const auto set_start = [&] { start_from_skip(acc, skip, task.stage.at(1024 * 64)); };
+    const u32 span = task.share.column / COLUMNS, column = task.share.column % COLUMNS;
+    const auto turn = [&](const uint4* h, uint4*, u32 tile, bool inside, auto signal) {
+      uint4* out = tile_at(args.output, tile, GLOBAL_HEADS) + N * column;
+      Codes skip[N / 32];
+      load_slabs(skip, inside && span == 0 ? GlobalContractKernel::skip(task, out) : ZERO_TILE);
+      Halves<N> acc;
+      const auto set_start = [&] { start_from_skip(acc, skip, task.stage.at(1024 * N)); };
       multiply_tile<1024>(task, acc, inside ? h + 1024 * span : h, set_start);
-      if (!inside) return;
 
-      uint4* partial = tile_at(reinterpret_cast<uint4*>(args.other), tile * COLUMNS + column, 4 * SPANS);
-      UNROLL for (int i = 0; i < 4; ++i)
-        store_slab(partial, 4 * span + i, {acc.r[4 * i], acc.r[4 * i + 1], acc.r[4 * i + 2], acc.r[4 * i + 3]});
-      if (!finishes_last(args.extra + tile * COLUMNS + column)) return;
-      UNROLL for (int i = 0; i < 4 * SPANS; ++i) {
-        const Codes part = load_slab(partial, i);
-        UNROLL for (int j = 0; j < 4; ++j) acc.r[i % 4 * 4 + j] = i < 4 ? part.r[j] : add2(acc.r[i % 4 * 4 + j], part.r[j]);
+      const u32 place = tile * COLUMNS + column;
+      Codes parts[SPANS * PART];
+      if (!inside || !gathers(task, parts, acc, span, place)) return;
+      UNROLL for (int i = 0; i < SPANS * N / 4; ++i) {
+        u32& sum = acc.r[i % (N / 4)];
+        sum = i < N / 4 ? parts[i / 4].r[i % 4] : add2(sum, parts[i / 4].r[i % 4]);
       }
       store_codes(out, acc, true);
-      signal.finish();
-    });
+      if constexpr (Task::TAKES_HINTS)
+        signal.finish(tile_at(reinterpret_cast<uint4*>(args.other), place, SPANS * PART), (SPANS - 1) * PART);
+      else signal.finish();
+    };
+    GlobalContractKernel::template over_tiles<4 * GLOBAL_CHANNELS>(task, turn);
   }
 };
 
@@ -74,16 +100,20 @@ struct GlobalQkvKernel : ColumnKernel<GLOBAL_CHANNELS * 96 + 128, 32> {
   template <class Task>
   static DEVICE void perform(const Task& task) {
     const Args& args = task.args;
+    const u32 head = task.share.column;
     over_tiles<GLOBAL_CHANNELS>(task, [&](const uint4* x, uint4* out, u32 tile, bool inside, auto) {
+      u32* run = ahead(args.other + (head * key_runs(args.level) + tile / 4) * (EXCHANGE_BYTES / 4));
       Halves<96> z;
       multiply_tile<GLOBAL_CHANNELS, 512>(task, z, x);
+      store_values(run, without_nans(quantise_values(z)));
       normalise(z);
-      scale_query(z, both(0x45a8));  // H(sqrt 32)
-      scale_query(z, task.stage.at(GLOBAL_CHANNELS * 96)->x);
-      u32* run = ahead(args.other + (task.share.column * key_runs(args.level) + tile / 4) * (EXCHANGE_BYTES / 4));
-      store_keys_and_values(run, without_nans(quantise(z, 1)), without_nans(quantise_values(z)));
-      if (inside) store_slab(out, 0, without_nans(quantise(z, 0)));
-      task.finish_head();
+      store_keys(run, without_nans(quantise(z, 1)));
+      if (inside) {
+        scale_query(z, both(0x45a8));  // H(sqrt 32)
+        scale_query(z, task.stage.at(GLOBAL_CHANNELS * 96)->x);
+        store_slab(out, 0, without_nans(quantise(z, 0)));
+      }
+      task.finish_head(head);
     });
   }
 };
@@ -91,7 +121,7 @@ struct GlobalQkvKernel : ColumnKernel<GLOBAL_CHANNELS * 96 + 128, 32> {
 // Keys and values come to shared memory in batches of RUNS runs.
 constexpr u32 RUNS = 4, KEY_BATCHES = 3, KEY_BATCH_BYTES = RUNS * EXCHANGE_BYTES;
 
-// Turns one head's queries into its results, in place. Each warpgroup has 64 of them, and all keys pass by.
+// Turns one head's queries into its results. Each warpgroup has 64 of them, and all keys pass by.
 struct GlobalAttentionKernel : ColumnKernel<0, 32, KEY_BATCHES * KEY_BATCH_BYTES> {
   // Folds one run, whose scores are `e`, into `acc` and `total`. With MORE, `e` becomes the next run's scores.
   template <bool MORE, class Shared>
@@ -106,41 +136,76 @@ struct GlobalAttentionKernel : ColumnKernel<0, 32, KEY_BATCHES * KEY_BATCH_BYTES
     run.finish(acc, e);
   }
 
-  template <class Task>
-  static DEVICE void perform(const Task& task) {
-    const Args& args = task.args;
-    const u32 runs = key_runs(args.level), head = task.share.column;
-    const u32 tile = 4 * task.share.first_turn() + task.share.quarter;
-    const bool inside = tile < args.level.tiles();
-    const uint4* source = reinterpret_cast<const uint4*>(args.other) + size_t(head * runs) * (EXCHANGE_BYTES / 16);
-    const auto buffer_of = [](u32 first) { return first / RUNS % KEY_BATCHES * KEY_BATCH_BYTES; };
-    const auto bytes_from = [&](u32 first) { return min(RUNS, runs - first) * EXCHANGE_BYTES; };
-    const auto fetch = [&](u32 first) {
-      const u32 buffer = task.stage.address(buffer_of(first));
-      if (first < runs) copy_async(buffer, source + first * (EXCHANGE_BYTES / 16), bytes_from(first));
-      commit_copies();
-    };
-    task.await_head();
-    fetch(0), fetch(RUNS);
-    Codes q = load_slab(tile_or_zeros(args.output, tile, GLOBAL_HEADS, inside), head);
+  // Folds the runs from `start` to `end` in shared memory.
+  template <class Shared>
+  static DEVICE void attend_batch(const Shared& stage, u32 start, u32 end, Codes& q, Halves<32>& acc, u32& total) {
+    const u32 last = end - EXCHANGE_BYTES;
+    Halves<64> e;
+    stage.from(start).template multiply<1>(e, &q, 0);
+#pragma unroll 1
+    for (u32 run = start; run < last; run += EXCHANGE_BYTES) attend<true>(stage.from(run), q, e, acc, total);
+    attend<false>(stage.from(last), q, e, acc, total);
+  }
 
+  // Calls `fold(keys, q, acc, total)`, which takes the queries past all of the head's runs of keys and values.
+  template <class Task, class Fold>
+  static DEVICE void attend_head(const Task& task, Fold fold) {
+    const Args& args = task.args;
+    const u32 head = task.share.column, tile = 4 * task.share.first_turn() + task.share.quarter;
+    const bool inside = tile < args.level.tiles();
+    const u32* keys = ahead(args.other + size_t(head * key_runs(args.level)) * (EXCHANGE_BYTES / 4));
+    const uint4* queries = ahead(tile_or_zeros(args.input, tile, GLOBAL_HEADS, inside));
+    uint4* out = ahead(output(task, tile));
+    const auto signal = task.signal(tile);
+    task.await_head(head);
+    Codes q = load_slab(queries, head);
     Halves<32> acc = {};
     u32 total = 0;
-    for (u32 first = 0; first < runs; first += RUNS) {
-      await_copies<1>();
-      fetch(first + 2 * RUNS);
-      // A warpgroup without queries only helps to fetch.
-      if (task.share.first_turn() >= runs) continue;
-      const u32 start = buffer_of(first), last = start + bytes_from(first) - EXCHANGE_BYTES;
-      Halves<64> e;
-      task.stage.from(start).template multiply<1>(e, &q, 0);
-#pragma unroll 1
-      for (u32 run = start; run < last; run += EXCHANGE_BYTES) attend<true>(task.stage.from(run), q, e, acc, total);
-      attend<false>(task.stage.from(last), q, e, acc, total);
-    }
+    fold(reinterpret_cast<const uint4*>(keys), q, acc, total);
     divide_rows(acc, sub2(total, args.padding_sum));
     if (!inside) return;
-    store_slab(output(task, tile), 0, without_nans(quantise(acc)));
-    task.signal(tile).finish();
+    store_slab(out, 0, without_nans(quantise(acc)));
+    signal.finish();
+  }
+
+  template <class Task>
+  static DEVICE void perform(const Task& task) {
+    const u32 runs = key_runs(task.args.level);
+    const auto buffer_of = [](u32 first) { return first / RUNS % KEY_BATCHES * KEY_BATCH_BYTES; };
+    const auto bytes_from = [&](u32 first) { return min(RUNS, runs - first) * EXCHANGE_BYTES; };
+    attend_head(task, [&](const uint4* keys, Codes& q, Halves<32>& acc, u32& total) {
+      const auto fetch = [&](u32 first) {
+        const u32 buffer = task.stage.address(buffer_of(first));
+        if (first < runs) copy_async(buffer, keys + first * (EXCHANGE_BYTES / 16), bytes_from(first));
+        commit_copies();
+      };
+      fetch(0), fetch(RUNS);
+      for (u32 first = 0; first < runs; first += RUNS) {
+        await_copies<1>();
+        fetch(first + 2 * RUNS);
+        // A warpgroup without queries only helps to fetch.
+        if (task.share.first_turn() >= runs) continue;
+        attend_batch(task.stage, buffer_of(first), buffer_of(first) + bytes_from(first), q, acc, total);
+      }
+    });
+  }
+};
+
+// The same where all keys fit one batch, and a task has one turn. Its warpgroup need not wait for the others.
+struct ShortAttentionKernel : ColumnKernel<0, 32, KEY_BATCH_BYTES> {
+  template <class Task>
+  static DEVICE void perform(const Task& task) {
+    const u32 bytes = key_runs(task.args.level) * EXCHANGE_BYTES;
+    if (task.share.rank > 0) return;
+    GlobalAttentionKernel::attend_head(task, [&](const uint4* keys, Codes& q, Halves<32>& acc, u32& total) {
+      UNROLL for (u32 byte = 0; byte < KEY_BATCH_BYTES; byte += 16 * 128) {
+        const u32 own = byte + threadIdx.x % 128 * 16;
+        if (byte < bytes) copy_vector(task.stage.address(own), keys + own / 16);
+      }
+      commit_copies();
+      await_own_copies<0>();
+      warpgroup_barrier(task.share.group);
+      GlobalAttentionKernel::attend_batch(task.stage, 0, bytes, q, acc, total);
+    });
   }
 };

@@ -37,6 +37,13 @@ DEVICE u32 fma2_relu(u32 a, u32 b, u32 c) {
   return d;
 }
 
+// Clamped to 0..1.
+DEVICE u32 fma2_saturated(u32 a, u32 b, u32 c) {
+  u32 d;
+  asm("fma.rn.sat.f16x2 %0, %1, %2, %3;" : "=r"(d) : "r"(a), "r"(b), "r"(c));
+  return d;
+}
+
 DEVICE u32 abs2(u32 a) {
   u32 d;
   asm("abs.f16x2 %0, %1;" : "=r"(d) : "r"(a));
@@ -106,12 +113,16 @@ DEVICE u32 silu2(u32 x) {
 // Clamps a line to the bit patterns LEAST..MOST, and shifts its fraction into the exponent.
 template <u32 SLOPE, u32 OFFSET, u32 LEAST, u32 MOST, u32 SHIFT, u32 BIAS>
 DEVICE u32 shifted_exp2(u32 s) {
-  const u32 t = fma2_relu(s, both(SLOPE), both(OFFSET));
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  const u32 t = fma2_relu(s, both(SLOPE), both(OFFSET));
   // gridDim.z is 1. It keeps the addend in one register, where ptxas would load the constant again for each use.
   const u32 above_least = __viaddmin_s16x2_relu(t, both(0x10000 - LEAST) - 1 + gridDim.z, both(MOST - LEAST));
 #else
-  const u32 above_least = min2(max2(t, both(LEAST)), both(MOST)) - both(LEAST);
+  // The line is halved and mirrored so that LEAST falls on 1, where the instruction saturates. Ties round as before.
+  static_assert(LEAST % 2 == 0);
+  constexpr u32 ONE = 0x3c00, MINUS_HALF_SLOPE = SLOPE - 0x400 + 0x8000;
+  const u32 line = fma2_saturated(s, both(MINUS_HALF_SLOPE), both(ONE - (OFFSET - LEAST)));
+  const u32 above_least = both(ONE) - max2(line, both(ONE - (MOST - LEAST)));
 #endif
   return above_least * (1 << SHIFT) + both(((LEAST << SHIFT) + BIAS) & 0xffff);
 }

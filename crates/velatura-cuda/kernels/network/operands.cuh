@@ -10,32 +10,31 @@ DEVICE void load_slabs(Codes (&slabs)[SLABS], const uint4* tile, int first = 0) 
 // `multiply_tile` multiplies the K inputs at `tile` by the task's first matrix, with runs of SPAN summed apart.
 // `set_start`, if given, fills `acc` while the first inputs are on their way.
 #if WGMMA
-// Registers of a thread for accumulators and for inputs on their way.
-constexpr int OPERAND_REGISTERS = 64;
-
 // This is one run of code without a branch, and with a __syncwarp around each batch of loads. Otherwise ptxas gives
 // several batches one scoreboard, and every product waits for loads that have only just begun.
-template <int K, int SPAN = K, class Task, int N, class SetStart = Nothing>
-DEVICE void multiply_tile(const Task& task, Halves<N>& acc, const uint4* tile, SetStart set_start = {}) {
-  constexpr Start start = std::is_same_v<SetStart, Nothing> ? FROM_ZERO : FROM_ACCUMULATOR;
+template <int K, int SPAN, Start START, class Task, int N, class SetStart = Nothing>
+DEVICE void stream_tile(const Task& task, Halves<N>& acc, const uint4* tile, SetStart set_start = {}) {
   constexpr int SLABS = K / 32, SPAN_SLABS = SPAN / 32;
+  // With room to spare, a batch begins before the last has ended, so one warpgroup keeps the tensor cores busy.
+  constexpr bool OVERLAPS = Task::REGISTERS > 96;
   // Inputs in flight get the registers that the accumulators leave. After the first span there are two of those.
-  const auto room = [](int slab) { return (OPERAND_REGISTERS - N / 4 * (slab < SPAN_SLABS ? 1 : 2)) / 4; };
+  const auto room = [](int slab) { return (Task::REGISTERS - 32 - N / 4 * (slab < SPAN_SLABS ? 1 : 2)) / 4; };
   const auto batch = [&](int slab) { return SLABS <= 2 ? SLABS : room(slab) < 12 ? 2 : 4; };
+  // There are scoreboards for four batches.
+  constexpr int MOST_ON_THEIR_WAY = 16;
 
   Codes a[SLABS];
   int fetched = 0;
-  const auto fetch_ahead_of = [&](int first) {
+  const auto fetch_ahead_of = [&](int ended, int begun) {
     UNROLL for (int slab = 0; slab < SLABS; ++slab) {
-      if (slab != fetched || slab + batch(slab) - first > room(slab)) continue;
+      const int end = slab + batch(slab);
+      if (slab != fetched || end - ended > room(slab) || end - begun > MOST_ON_THEIR_WAY) continue;
       UNROLL for (int i = 0; i < batch(slab); ++i) a[slab + i] = load_slab(tile, slab + i);
       fetched += batch(slab);
       __syncwarp();
     }
   };
-  task.await_place();
-  task.await_weights();
-  fetch_ahead_of(0);
+  fetch_ahead_of(0, 0);
   set_start();
 
   Halves<N> run;
@@ -44,18 +43,40 @@ DEVICE void multiply_tile(const Task& task, Halves<N>& acc, const uint4* tile, S
     if (slab % batch(slab)) continue;
     const int end = slab + batch(slab);
     Halves<N>& sum = slab < SPAN_SLABS ? acc : run;
-    const Start from = slab == 0 ? start : slab == SPAN_SLABS ? FROM_ZERO : FROM_ACCUMULATOR;
-    if (batch(slab) == 4) task.stage.template multiply<4>(sum, a + slab, 32 * N * slab, from);
-    else task.stage.template multiply<SLABS == 1 ? 1 : 2>(sum, a + slab, 32 * N * slab, from);
+    const Start from = slab == 0 ? START : slab == SPAN_SLABS ? FROM_ZERO : FROM_ACCUMULATOR;
+    if (batch(slab) == 4) task.stage.template begin<4>(sum, a + slab, 32 * N * slab, from);
+    else task.stage.template begin<SLABS == 1 ? 1 : 2>(sum, a + slab, 32 * N * slab, from);
+    const bool ends = !OVERLAPS || end % SPAN_SLABS == 0;
+    if (ends) task.stage.finish(sum);
+    else if (fetched < SLABS && slab % SPAN_SLABS) task.stage.template finish<1>();
     if (fetched < SLABS) __syncwarp();
-    fetch_ahead_of(end);
-    if (has_place && fetched == SLABS) task.yield_place(), has_place = false;
+    fetch_ahead_of(ends ? end : slab, end);
+    // The next turn's first loads take about as many cycles as are then left.
+    const bool nearly_done = !OVERLAPS || (SLABS - end) * N <= 768;
+    if (has_place && fetched == SLABS && nearly_done) task.yield_place(), has_place = false;
     if (slab < SPAN_SLABS || end % SPAN_SLABS) continue;
     UNROLL for (int i = 0; i < N / 4; ++i) {
       acc.r[i] = add2(acc.r[i], run.r[i]);
       // Zero, as gridDim.z is 1. It keeps ptxas from putting the sum off, and from holding every span in registers.
       run.r[i] = acc.r[i] & (gridDim.z - 1);
     }
+  }
+}
+
+template <int K, int SPAN = K, class Task, int N, class SetStart = Nothing>
+DEVICE void multiply_tile(const Task& task, Halves<N>& acc, const uint4* tile, SetStart set_start = {}) {
+  constexpr Start START = std::is_same_v<SetStart, Nothing> ? FROM_ZERO : FROM_ACCUMULATOR;
+  if constexpr (Task::TAKES_HINTS) {
+    set_start();
+    const Halves<N> start = acc;
+    task.with_input(acc, [&] {
+      if (START == FROM_ACCUMULATOR) acc = start;
+      stream_tile<K, SPAN, START>(task, acc, tile);
+    });
+  } else {
+    task.await_place();
+    task.await_weights();
+    stream_tile<K, SPAN, START>(task, acc, tile, set_start);
   }
 }
 #else

@@ -13,10 +13,12 @@ struct Shape {
   // Output channels of each column.
   u32 outputs;
   u32 starts_early;
+  // How many columns of the grid share one packed column: 1, or 2 with half of its outputs each.
+  u32 cuts = 1;
 };
 
 // The registers of a thread, when a block of so many warpgroups fills a multiprocessor.
-constexpr u32 registers_for(u32 warpgroups) { return 512 / warpgroups / 8 * 8; }
+constexpr u32 registers_for(u32 warpgroups) { return warpgroups > 2 ? 512 / warpgroups / 8 * 8 : 255; }
 
 // A warpgroup's place in a call's grid, and its rank among the `groups` that share a column and a row.
 struct Share {
@@ -39,6 +41,8 @@ struct Share {
 template <u32 WEIGHT_BYTES, u32 SCRATCH_BYTES = 0>
 struct OnlyTask {
   using Shared = Stage<WEIGHT_BYTES + SCRATCH_BYTES>;
+  static constexpr int REGISTERS = 96;
+  static constexpr bool TAKES_HINTS = false;
   struct Signal {
     DEVICE void finish() const {}
   };
@@ -55,8 +59,8 @@ struct OnlyTask {
   DEVICE void await_weights() const { stage.await_weights(0); }
   DEVICE Signal signal(u32) const { return {}; }
   DEVICE void await_tile(const Signal&) const {}
-  DEVICE void await_head() const {}
-  DEVICE void finish_head() const {}
+  DEVICE void await_head(u32) const {}
+  DEVICE void finish_head(u32) const {}
   DEVICE void await_place() const {}
   DEVICE void yield_place() const {}
 };

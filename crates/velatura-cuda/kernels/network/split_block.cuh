@@ -18,6 +18,12 @@ struct ColumnKernel {
     return task.args.output + ((tile * task.share.columns + task.share.column) * OUTPUTS + lane());
   }
 
+  // The same slabs of the skip connection.
+  template <class Task>
+  static DEVICE const uint4* skip(const Task& task, const uint4* output) {
+    return task.args.skip + (output - task.args.output);
+  }
+
   // Calls `turn(input, output, tile, inside, signal)` for each of this warp's tiles of an input with K channels.
   template <int K, class Task, class Turn>
   static DEVICE void over_tiles(const Task& task, Turn turn) {
@@ -43,7 +49,7 @@ struct Alone {
   static DEVICE void run(const Args& args) { Kernel::perform(Task(args)); }
 };
 
-// Never in a chain. Weights: expand, contract.
+// Only on Ampere. Weights: expand, contract.
 template <int C>
 struct ExpertKernel : ColumnKernel<128 * (C + 32), 32> {
   template <class Task>
@@ -61,6 +67,33 @@ struct ExpertKernel : ColumnKernel<128 * (C + 32), 32> {
 
 // Weights: the branch's columns of entry, then expand and contract for each half of the hidden channels.
 struct BranchKernel : ColumnKernel<512 * 64 + 4 * 64 * 128, 64> {
+  static constexpr u32 EXPAND_BYTES = 64 * 128, HALF_BYTES = 2 * EXPAND_BYTES;
+
+  template <class Task>
+  static DEVICE void branch(const Task& task, Halves<64>& acc, Codes* g) {
+    acc = {};
+    constexpr int TURNS_UNROLLED = WGMMA ? 2 : 1;
+#pragma unroll TURNS_UNROLLED
+    for (int half = 0; half < 2; ++half) {
+      const auto weights = task.stage.from(512 * 64 + half * HALF_BYTES);
+      expert<2>(weights, acc, g, WGMMA && half == 0 ? FROM_ZERO : FROM_ACCUMULATOR, task.args.hidden_may_overflow);
+    }
+  }
+
+  // For a warpgroup that has the multiprocessor to itself, and so must hide its own scalar work.
+  template <class Shared>
+  static DEVICE void branch_alone(const Shared& weights, Halves<64>& acc, Codes* g) {
+    Halves<128> hidden[2];
+    Codes h[2][4];
+    UNROLL for (int i = 0; i < 2; ++i) weights.template begin<2>(hidden[i], g, i * HALF_BYTES, FROM_ZERO);
+    UNROLL for (int i = 0; i < 2; ++i) {
+      weights.template finish<1>(hidden[i]);
+      activate(hidden[i], h[i], false);
+      weights.template begin<4>(acc, h[i], i * HALF_BYTES + EXPAND_BYTES, i ? FROM_ACCUMULATOR : FROM_ZERO);
+    }
+    weights.finish(acc);
+  }
+
   template <class Task>
   static DEVICE void perform(const Task& task) {
     over_tiles<512>(task, [&](const uint4* x, uint4* out, u32, bool inside, auto signal) {
@@ -68,13 +101,8 @@ struct BranchKernel : ColumnKernel<512 * 64 + 4 * 64 * 128, 64> {
       multiply_tile<512>(task, acc, x);
       Codes g[2];
       quantise_all(acc, g);
-      acc = {};
-      constexpr int TURNS_UNROLLED = WGMMA ? 2 : 1;
-#pragma unroll TURNS_UNROLLED
-      for (int half = 0; half < 2; ++half) {
-        const auto weights = task.stage.from(512 * 64 + half * 2 * 64 * 128);
-        expert<2>(weights, acc, g, WGMMA && half == 0 ? FROM_ZERO : FROM_ACCUMULATOR, task.args.hidden_may_overflow);
-      }
+      if (Task::TAKES_HINTS && !task.args.hidden_may_overflow) branch_alone(task.stage.from(512 * 64), acc, g);
+      else branch(task, acc, g);
       if (!inside) return;
       store_codes(out, acc);
       signal.finish();

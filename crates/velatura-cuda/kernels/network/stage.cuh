@@ -55,14 +55,30 @@ struct Stage {
   // EARLY pieces of `early_bytes` and then the rest, each with its own `await_weights`. Every thread awaits the last.
   template <int EARLY = 0>
   DEVICE void load_weights(const Args& args, u32 bytes, u32 early_bytes = 0) const {
-    write_zeros();
-    if (threadIdx.x == 0) UNROLL for (int piece = 0; piece <= EARLY; ++piece) open_barrier(arrival(piece), fetchers());
-    publish_shared();
-    __syncthreads();
-    UNROLL for (int piece = 0; piece <= EARLY; ++piece) {
-      const u32 first = piece * early_bytes, length = piece < EARLY ? early_bytes : bytes - first;
-      fetch_piece(address(first), args.weights + (blockIdx.x * bytes + first) / 16, length, arrival(piece));
+    const auto open = [&] {
+      UNROLL for (int piece = 0; piece <= EARLY; ++piece) open_barrier(arrival(piece), fetchers());
+    };
+    const auto fetch = [&] {
+      UNROLL for (int piece = 0; piece <= EARLY; ++piece) {
+        const u32 first = piece * early_bytes, length = piece < EARLY ? early_bytes : bytes - first;
+        fetch_piece(address(first), args.weights + (blockIdx.x * bytes + first) / 16, length, arrival(piece));
+      }
+    };
+#if WGMMA
+    // A block that starts late holds up the whole launch, so the weights set out first, and few warps wait for a fence.
+    if (threadIdx.x == 0) {
+      open();
+      publish_shared();
+      fetch();
     }
+    write_zeros();
+    if (ZEROS && threadIdx.x < 128) publish_shared();
+    __syncthreads();
+#else
+    if (threadIdx.x == 0) open();
+    __syncthreads();
+    fetch();
+#endif
     await_previous_kernel();
     prefetch_next_weights(args, blockIdx.y * gridDim.x + blockIdx.x);
   }
@@ -104,11 +120,11 @@ struct Stage {
 #endif
   }
 
-  // Waits for every product that has begun; name each one's accumulator.
-  template <int... N>
+  // Waits for every product that has begun, but for the LATER last ones; name each one's accumulator.
+  template <int LATER = 0, int... N>
   DEVICE void finish(Halves<N>&... accumulators) const {
 #if WGMMA
-    wgmma_wait();
+    wgmma_wait<LATER>();
     (settle(accumulators), ...);
 #endif
   }

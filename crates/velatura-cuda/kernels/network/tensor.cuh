@@ -41,14 +41,21 @@ struct Level {
   }
 };
 
+// Has a line of the cache to itself, since many warps watch it.
+struct alignas(128) Counter {
+  u32 count;
+};
+
 // What every kernel is launched with. src/network/launch.rs mirrors it.
 struct Args {
   const uint4* weights;
   const uint4* input;
   uint4* output;
+  // What a product's skip connection reads, which may be the output.
+  const uint4* skip;
   // Pooled codes, the deeper tensor of a merge, keys and values, or partial sums.
   u32* other;
-  // The head, or the counters of partial sums.
+  // The head, the counters of partial sums, or those of the chain that follows.
   u32* extra;
   // What the next call will fetch, and each task's share of that.
   const char* next_weights;
@@ -67,7 +74,9 @@ struct Args {
   // Whether the weights are large enough for a hidden channel to overflow.
   u32 hidden_may_overflow;
   // The same for a query, a key or a value.
-  u32 qkv_may_overflow, unused;
+  u32 qkv_may_overflow;
+  // How many of that chain's counters to put back to zero.
+  u32 counters_to_clear;
 };
 
 // Stands in for the tiles outside a tensor.
@@ -135,4 +144,16 @@ DEVICE void store_pooled(u32* pooled, const Halves<N>& raw) {
     }
     pooled[128 * slab] = without_nans(quantise4(mean[0], mean[1]));
   }
+}
+
+// Marks memory that is yet to be written: see hints.cuh. Neither rounding nor a product gives these NaNs.
+constexpr u32 BLANK = 0xffffffff;
+DEVICE void blank_slab(uint4* tile, int slab) { store_slab(tile, slab, {BLANK, BLANK, BLANK, BLANK}); }
+
+// In this thread.
+template <int SLABS>
+DEVICE bool has_blank(const Codes* slabs) {
+  u32 largest = 0;
+  UNROLL for (int i = 0; i < 4 * SLABS; ++i) largest = max(largest, slabs[i / 4].r[i % 4]);
+  return largest == BLANK;
 }

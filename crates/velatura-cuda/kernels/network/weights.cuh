@@ -11,9 +11,13 @@ constexpr u32 PIECES = 8;
 // One mbarrier a piece.
 constexpr u32 ARRIVAL_BYTES = 8 * PIECES;
 
+DEVICE void copy_vector(u32 address, const uint4* source) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(source) : "memory");
+}
+
+// By every thread of a block.
 DEVICE void copy_async(u32 address, const uint4* source, u32 bytes) {
-  for (u32 i = threadIdx.x; i < bytes / 16; i += blockDim.x)
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address + 16 * i), "l"(source + i) : "memory");
+  for (u32 i = threadIdx.x; i < bytes / 16; i += blockDim.x) copy_vector(address + 16 * i, source + i);
 }
 
 DEVICE void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
@@ -25,11 +29,17 @@ DEVICE void publish_shared() {
 #endif
 }
 
-// Waits for all of the block's groups of copy_async but the last PENDING.
+// Waits for all of this thread's groups of copies but the last PENDING.
 template <int PENDING>
-DEVICE void await_copies() {
+DEVICE void await_own_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
   publish_shared();
+}
+
+// The same for the whole block's.
+template <int PENDING>
+DEVICE void await_copies() {
+  await_own_copies<PENDING>();
   __syncthreads();
 }
 
@@ -63,25 +73,34 @@ DEVICE bool elected() {
   return chosen;
 }
 
-// By one thread. The bytes' arrival ends a phase of the mbarrier.
-DEVICE void copy_bulk(u32 address, const uint4* source, u32 bytes, u32 arrival) {
-  publish_shared();
+// These are by one thread. The arrival of all that was announced ends a phase of the mbarrier.
+DEVICE void announce_bytes(u32 bytes, u32 arrival) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(arrival), "r"(bytes) : "memory");
-  if (!bytes) return;
+}
+
+DEVICE void copy_announced(u32 address, const uint4* source, u32 bytes, u32 arrival) {
   asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(address),
                "l"(source), "r"(bytes), "r"(arrival)
                : "memory");
 }
 
-// By every thread of a block. The piece's arrival ends the first phase of an mbarrier that counts `fetchers`.
-DEVICE u32 fetchers() { return 1; }
 DEVICE void fetch_piece(u32 address, const uint4* source, u32 bytes, u32 arrival) {
-  if (threadIdx.x == 0) copy_bulk(address, source, bytes, arrival);
+  announce_bytes(bytes, arrival);
+  if (bytes) copy_announced(address, source, bytes, arrival);
 }
 
-// By every thread of a block.
-DEVICE void prefetch(const char* first, u32 bytes) {
-  if (__shfl_sync(WARP, threadIdx.x, 0) == 0 && elected())
+// Into memory that has been used before.
+DEVICE void copy_bulk(u32 address, const uint4* source, u32 bytes, u32 arrival) {
+  publish_shared();
+  fetch_piece(address, source, bytes, arrival);
+}
+
+// The threads of a block that call `fetch_piece`.
+DEVICE u32 fetchers() { return 1; }
+
+// By every thread of a block, or by one warp alone.
+DEVICE void prefetch(const char* first, u32 bytes, bool alone) {
+  if ((alone || __shfl_sync(WARP, threadIdx.x, 0) == 0) && elected())
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
 }
 #else
@@ -91,7 +110,7 @@ DEVICE void fetch_piece(u32 address, const uint4* source, u32 bytes, u32 arrival
   asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(arrival) : "memory");
 }
 
-DEVICE void prefetch(const char* first, u32 bytes) {
+DEVICE void prefetch(const char* first, u32 bytes, bool) {
 #pragma unroll 1
   for (u32 byte = 64 * threadIdx.x; byte < bytes; byte += 64 * blockDim.x)
     asm volatile("prefetch.global.L2 [%0];" ::"l"(first + byte));
@@ -99,9 +118,10 @@ DEVICE void prefetch(const char* first, u32 bytes) {
 #endif
 
 // The weights of a frame outgrow the L2 cache, so each call brings the next one's into it.
-DEVICE void prefetch_next_weights(const Args& args, u32 task) {
+DEVICE void prefetch_next_weights(const Args& args, u32 task, bool alone = false) {
   const u32 first = task * args.next_share_bytes;
-  if (first < args.next_bytes) prefetch(args.next_weights + first, min(args.next_share_bytes, args.next_bytes - first));
+  if (first >= args.next_bytes) return;
+  prefetch(args.next_weights + first, min(args.next_share_bytes, args.next_bytes - first), alone);
 }
 
 DEVICE void await_previous_kernel() {

@@ -4,7 +4,10 @@
 
 DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
-DEVICE void wgmma_wait() { asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory"); }
+template <int PENDING>
+DEVICE void wgmma_wait() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
+}
 
 #define REGS8(c, o) c(d.r[o]), c(d.r[o + 1]), c(d.r[o + 2]), c(d.r[o + 3]), c(d.r[o + 4]), c(d.r[o + 5]), c(d.r[o + 6]), c(d.r[o + 7])
 #define REGS32(c) REGS8(c, 0)

@@ -49,6 +49,9 @@ struct WholeBlock {
   // Experts that arrive in pieces of their own.
   static constexpr int EARLY = C > 32 ? HEADS : 0;
 
+  // Two warpgroups cannot hide each other's scalar work, but have the registers to begin each large product early.
+  static constexpr bool AHEAD = GROUPS == 2 && !CAREFUL;
+
   using Shared = Stage<WEIGHT_BYTES + GROUPS * EXCHANGE_BYTES>;
   static constexpr Shape SHAPE = {WEIGHT_BYTES, Shared::TOTAL, GROUPS, registers_for(GROUPS), C, STARTS_EARLY};
 
@@ -122,6 +125,31 @@ struct WholeBlock {
     return merge_lateral(s.x[0], Factors(stage.at(LATERAL_SCALE), 0), deep.r);
   }
 
+  DEVICE void experts(Codes (&m)[HEADS], Codes* x) const {
+    each_slab(m, [&](int i) {
+      Halves<32> acc;
+      expert<HEADS>(stage.from(i * EXPERT_BYTES), acc, x, FROM_ZERO, CAREFUL && args.hidden_may_overflow);
+      stage.await_weights(i + 1);
+      return quantise(acc);
+    });
+  }
+
+  DEVICE void experts_ahead(Codes (&m)[HEADS], Codes* x) const {
+    Halves<128> hidden[2];
+    stage.template multiply<HEADS>(hidden[0], x, 0);
+    UNROLL for (int i = 0; i < HEADS; ++i) {
+      Halves<128>& next = hidden[(i + 1) % 2];
+      stage.await_weights(i + 1);
+      if (i + 1 < HEADS) stage.template begin<HEADS>(next, x, (i + 1) * EXPERT_BYTES, FROM_ZERO);
+      Codes h[4];
+      activate(hidden[i % 2], h, false);
+      Halves<32> acc;
+      stage.template begin<4>(acc, h, i * EXPERT_BYTES + 128 * C, FROM_ZERO);
+      stage.finish(acc, next);
+      m[i] = quantise(acc);
+    }
+  }
+
   DEVICE Halves<C> feed_forward(Source& s) const {
     Halves<C> f;
     if constexpr (C == 32) {
@@ -131,16 +159,40 @@ struct WholeBlock {
       expert<1>(stage, f, s.x, FROM_ACCUMULATOR, CAREFUL && args.hidden_may_overflow);
     } else {
       Codes m[HEADS];
-      each_slab(m, [&](int i) {
-        Halves<32> acc;
-        expert<HEADS>(stage.from(i * EXPERT_BYTES), acc, s.x, FROM_ZERO, CAREFUL && args.hidden_may_overflow);
-        stage.await_weights(i + 1);
-        return quantise(acc);
-      });
+      if constexpr (AHEAD) experts_ahead(m, s.x);
+      else experts(m, s.x);
       start_from_skip(f, s.x, stage.at(FFN_SKIP));
       stage.template multiply<HEADS>(f, m, MERGE_MATRIX, FROM_ACCUMULATOR);
     }
     return f;
+  }
+
+  template <class Then = Nothing>
+  DEVICE Codes attend_head(Halves<96>& z, int head, Then then = {}) const {
+    const u32 scale = reinterpret_cast<const u32*>(stage.at(SCALES))[head];
+    return attend_window<CAREFUL>(stage, exchange, z, scale, stage.at(PRIORS + head * PRIOR_BYTES), then);
+  }
+
+  template <class Then>
+  DEVICE void heads(Codes (&a)[HEADS], Codes* x, Then then) const {
+    each_slab(a, [&](int head) {
+      Halves<96> z;
+      stage.template multiply<HEADS>(z, x, QKV + head * 96 * C);
+      return attend_head(z, head, [&] {
+        if (head == HEADS - 1) then();
+      });
+    });
+  }
+
+  DEVICE void heads_ahead(Codes (&a)[HEADS], Codes* x) const {
+    Halves<96> z[2];
+    stage.template multiply<HEADS>(z[0], x, QKV);
+    UNROLL for (int head = 0; head < HEADS; ++head) {
+      Halves<96>& next = z[(head + 1) % 2];
+      if (head + 1 < HEADS) stage.template begin<HEADS>(next, x, QKV + (head + 1) * 96 * C, FROM_ZERO);
+      a[head] = attend_head(z[head % 2], head);
+      settle(next);
+    }
   }
 
   // Attention and the projection: turns `f` into `raw`. `then` is called within the last head.
@@ -149,14 +201,8 @@ struct WholeBlock {
     Codes rounded[HEADS], a[HEADS];
     quantise_all(f, rounded);
     if (INPUT != PLAIN && CAREFUL && args.has_zero_skip) rounded[0] = without_nans(rounded[0]);
-    each_slab(a, [&](int head) {
-      Halves<96> z;
-      stage.template multiply<HEADS>(z, rounded, QKV + head * 96 * C);
-      const u32 scale = reinterpret_cast<const u32*>(stage.at(SCALES))[head];
-      return attend_window<CAREFUL>(stage, exchange, z, scale, stage.at(PRIORS + head * PRIOR_BYTES), [&] {
-        if (head == HEADS - 1) then();
-      });
-    });
+    if constexpr (AHEAD) heads_ahead(a, rounded);
+    else heads(a, rounded, then);
     if constexpr (C == 32) start_from_skip(f, 0, f, stage.at(ATTN_SKIP));
     else start_from_skip(f, rounded, stage.at(ATTN_SKIP));
     stage.template multiply<HEADS>(f, a, PROJECT, FROM_ACCUMULATOR);

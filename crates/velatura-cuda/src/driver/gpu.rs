@@ -43,9 +43,7 @@ impl Gpu {
         if !unsafe { sys::is_culib_present() } {
             return Err(Error::NoDriver);
         }
-        let mut version = 0;
-        // SAFETY: the driver is present, and writes one integer.
-        unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
+        let version = driver_version()?;
         if version < LEAST_DRIVER_VERSION {
             return Err(Error::OldDriver(version));
         }
@@ -94,6 +92,11 @@ impl Gpu {
         Ok(self.context.mem_get_info()?.0)
     }
 
+    /// Whether a cooperative launch may also start early. Drivers before 580 have not been seen to take both.
+    pub(crate) fn starts_cooperative_launches_early(&self) -> bool {
+        driver_version().is_ok_and(|version| version >= 13_000)
+    }
+
     /// The GPU time of what `enqueue` puts on `stream`. Waits for it.
     pub fn time(&self, stream: &CudaStream, enqueue: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let event = || self.context.new_event(Some(CUevent_flags::CU_EVENT_DEFAULT));
@@ -104,6 +107,14 @@ impl Gpu {
         end.synchronize()?;
         Ok(Duration::from_secs_f32(start.elapsed_ms(&end)?.max(0.0) / 1000.0))
     }
+}
+
+/// Only to be called where the driver is present.
+fn driver_version() -> Result<i32> {
+    let mut version = 0;
+    // SAFETY: the driver writes one integer.
+    unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
+    Ok(version)
 }
 
 fn describe(ordinal: i32) -> Result<GpuInfo> {

@@ -115,19 +115,13 @@ impl Function {
         unsafe { self.launch_on(stream.cu_stream(), geometry, args) }
     }
 
-    /// The same for blocks that wait for each other: they all run at once, or the driver refuses the launch. They never
-    /// start early.
+    /// The same for blocks that wait for each other: they all run at once, or the driver refuses the launch.
     ///
     /// # Safety
     /// As for [`Self::launch`].
     pub unsafe fn launch_together<A: NoUninit>(&self, stream: &CudaStream, geometry: Geometry, args: A) -> Result<()> {
-        let together = sys::CUlaunchAttribute {
-            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
-            pad: [0; 4],
-            value: sys::CUlaunchAttributeValue { cooperative: 1 },
-        };
         // SAFETY: the stream is live, and the caller vouches for the rest.
-        unsafe { self.launch_with(stream.cu_stream(), geometry, args, Some(together)) }
+        unsafe { self.launch_with(stream.cu_stream(), geometry, args, true) }
     }
 
     /// # Safety
@@ -138,13 +132,8 @@ impl Function {
         geometry: Geometry,
         args: A,
     ) -> Result<()> {
-        let early = sys::CUlaunchAttribute {
-            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-            pad: [0; 4],
-            value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
-        };
         // SAFETY: the caller vouches for it.
-        unsafe { self.launch_with(stream, geometry, args, geometry.starts_early.then_some(early)) }
+        unsafe { self.launch_with(stream, geometry, args, false) }
     }
 
     /// # Safety
@@ -154,8 +143,20 @@ impl Function {
         stream: sys::CUstream,
         geometry: Geometry,
         mut args: A,
-        mut attribute: Option<sys::CUlaunchAttribute>,
+        is_cooperative: bool,
     ) -> Result<()> {
+        let together = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+            pad: [0; 4],
+            value: sys::CUlaunchAttributeValue { cooperative: 1 },
+        };
+        let early = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            pad: [0; 4],
+            value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
+        };
+        let wanted = [is_cooperative.then_some(together), geometry.starts_early.then_some(early)];
+        let mut attributes: Vec<_> = wanted.into_iter().flatten().collect();
         let config = sys::CUlaunchConfig {
             gridDimX: geometry.grid.0,
             gridDimY: geometry.grid.1,
@@ -165,8 +166,8 @@ impl Function {
             blockDimZ: 1,
             sharedMemBytes: geometry.shared_bytes,
             hStream: stream,
-            numAttrs: attribute.is_some().into(),
-            attrs: attribute.as_mut_slice().as_mut_ptr(),
+            numAttrs: attributes.len() as u32,
+            attrs: attributes.as_mut_ptr(),
         };
         let mut parameters = [ptr::from_mut(&mut args).cast()];
         self.module.context.bind_to_thread()?;

@@ -26,7 +26,7 @@ impl Arena {
         let launches = program.launches(0..program.calls.len());
         let last = launches.len();
         let needs = program.tensors.iter().enumerate().map(|(id, tensor)| {
-            let uses = |call: &Call| [call.input, call.output, call.other, call.extra].contains(&Some(id));
+            let uses = |call: &Call| call.tensors().contains(&Some(id));
             let used_in = |calls: &Range<usize>| program.calls[calls.clone()].iter().any(uses);
             let first_use = launches.iter().position(used_in).unwrap_or(0);
             let launches = match id {

@@ -17,6 +17,7 @@ pub struct KernelShape {
     pub registers: u32,
     pub outputs: u32,
     pub starts_early: u32,
+    pub cuts: u32,
 }
 
 impl KernelShape {
@@ -53,15 +54,14 @@ impl Catalogue {
 
     /// How this build cuts blocks into kernels.
     pub fn tiling(&self) -> Result<Tiling> {
-        let widest_whole_block = self.module.constant::<u32>("widest_whole_block")? as usize;
-        let has_chains = self.module.constant::<u32>("has_chains")? != 0;
-        // A build with chains gives the next wider blocks to teams.
-        let widest_single_call = if has_chains { 2 * widest_whole_block } else { widest_whole_block };
+        let has = |name| self.module.constant::<u32>(name).map(|value| value != 0);
+        let (has_chains, has_warp_teams) = (has("has_chains")?, has("has_warp_teams")?);
+        let widest_single_call = if has_chains || has_warp_teams { 256 } else { 64 };
         let mut skip_outputs = [0; DEPTHS];
         for depth in (0..DEPTHS).filter(|&depth| channels(depth) > widest_single_call) {
             let shape: KernelShape = self.module.constant(&format!("skip_{}_shape", channels(depth)))?;
             skip_outputs[depth] = shape.outputs as usize;
         }
-        Ok(Tiling { widest_whole_block, skip_outputs, has_chains })
+        Ok(Tiling { has_chains, has_warp_teams, skip_outputs })
     }
 }

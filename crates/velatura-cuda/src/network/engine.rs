@@ -2,9 +2,11 @@
 
 use super::arena::Arena;
 use super::chain::{self, ChainArgs, Link};
-use super::launch::{self, Args};
-use super::program::{self, Role, TensorId};
+use super::launch::Args;
+use super::prepared::{Prepared, chain_blocks};
+use super::program::{self, TensorId};
 use super::tensor::Order;
+use super::warps;
 use super::weights::CudaWeights;
 use crate::driver::{Buffer, CudaStream, Geometry, Graph};
 use crate::error::{Error, Result};
@@ -38,9 +40,9 @@ pub struct CudaEngine {
     stream: Arc<CudaStream>,
     arena: Buffer,
     offsets: Vec<usize>,
-    /// What the blocks of a chain tell each other. Every launch leaves it at zero.
+    /// What the blocks of a chain tell each other. It must be zero at the start of each.
     counters: Buffer,
-    calls: Vec<(Geometry, Args)>,
+    calls: Vec<Prepared>,
     graph: Option<Graph>,
 }
 
@@ -60,19 +62,11 @@ impl CudaEngine {
         arena.clear(&stream)?;
         let chained = weights.program.calls.iter().filter(|call| call.role.is_some());
         let shallowest_chain = chained.map(|call| call.depth).min().unwrap_or(DEPTHS - 1);
-        let counters = Buffer::new(&weights.gpu, chain::counter_bytes(field, shallowest_chain))?;
-        counters.clear(&stream)?;
+        let counters = Buffer::new(&weights.gpu, chain::counters(field, shallowest_chain) * chain::COUNTER_BYTES)?;
         stream.synchronize()?;
-        let calls = weights.program.calls.iter().enumerate().map(|(index, call)| {
-            let (kernel, address) = &weights.bound[index];
-            let geometry = launch::geometry(call, field, kernel.shape, weights.gpu.info());
-            let args = Args::new(call, field, *address, |tensor| arena.address() + offsets[tensor] as u64);
-            let (next_weights, next_bytes) = weights.of_call(index + 1).unwrap_or_default();
-            let by_teams = call.role == Some(Role::Block);
-            let tasks = if by_teams { chain_blocks(&weights) } else { geometry.grid.0 * geometry.grid.1 };
-            (geometry, args.prefetching(next_weights, next_bytes, tasks))
-        });
-        let calls = calls.collect();
+        let address = |tensor: TensorId| arena.address() + offsets[tensor] as u64;
+        let prepare = |index| Prepared::new(&weights, index, field, address, counters.address());
+        let calls = (0..weights.bound.len()).map(prepare).collect();
         Ok(Self { weights, field, stream, arena, offsets, counters, calls, graph: None })
     }
 
@@ -105,13 +99,16 @@ impl CudaEngine {
             Part::Last(rows) => (last, rows),
         };
         assert!(rows.end <= self.field.size().height, "rows {rows:?} are outside the field");
-        self.launch_with(stream, index, self.calls[index].1.for_rows(rows))
+        self.launch_with(stream, index, self.calls[index].args.for_rows(rows))
     }
 
-    /// The GPU time of the network alone, for each of `frames` runs.
-    pub fn time(&mut self, lanes: &[f16], frames: usize) -> Result<Vec<Duration>> {
+    /// The GPU time of the network alone, for each of `frames` runs. `head` gets the last one's result.
+    pub fn time(&mut self, lanes: &[f16], head: &mut [f16], frames: usize) -> Result<Vec<Duration>> {
+        self.check_length("head", head.len(), HEAD_LANES)?;
         let (lanes, graph) = (self.spare_lanes(lanes)?, self.graph_without(None)?);
-        (0..frames).map(|_| self.time_graph(&graph, &lanes)).collect()
+        let times = (0..frames).map(|_| self.time_graph(&graph, &lanes)).collect::<Result<_>>()?;
+        self.arena.read(&self.stream, self.offsets[program::HEAD], head)?;
+        Ok(times)
     }
 
     /// Each kernel's name, its launches, and the time that a frame saves without them.
@@ -151,8 +148,8 @@ impl CudaEngine {
     }
 
     fn graph_without(&self, kernel: Option<&str>) -> Result<Graph> {
-        let mut kept = self.named_launches().filter(|(name, _)| kernel != Some(name));
-        Graph::record(&self.stream, || kept.try_for_each(|(_, calls)| self.launch_all(&self.stream, calls)))
+        let kept = self.named_launches().filter(|(name, _)| kernel != Some(name));
+        Graph::record(&self.stream, || self.launch_each(&self.stream, kept.map(|(_, calls)| calls)))
     }
 
     fn time_graph(&self, graph: &Graph, lanes: &Buffer) -> Result<Duration> {
@@ -162,37 +159,60 @@ impl CudaEngine {
     }
 
     fn launch_all(&self, stream: &CudaStream, calls: Range<usize>) -> Result<()> {
-        for calls in self.weights.program.launches(calls) {
-            match self.weights.program.calls[calls.start].role {
-                Some(_) => self.launch_chain(stream, calls)?,
-                None => self.launch_with(stream, calls.start, self.calls[calls.start].1)?,
+        self.launch_each(stream, self.weights.program.launches(calls).into_iter())
+    }
+
+    fn launch_each(&self, stream: &CudaStream, launches: impl Iterator<Item = Range<usize>>) -> Result<()> {
+        let program = &self.weights.program;
+        // The chain, by its first call, whose counters the last launch has cleared.
+        let mut cleared = None;
+        for calls in launches {
+            let first = calls.start;
+            if program.calls[first].role.is_none() {
+                self.launch_with(stream, first, self.calls[first].args)?;
+            } else {
+                if cleared != Some(first) {
+                    self.counters.clear(stream)?;
+                }
+                self.launch_chain(stream, calls)?;
             }
+            cleared = program.clears_counters(first).then_some(first + 1);
         }
         Ok(())
     }
 
     fn launch_chain(&self, stream: &CudaStream, calls: Range<usize>) -> Result<()> {
-        let kernel = &self.weights.bound[calls.start].0;
-        let by_teams = self.weights.program.calls[calls.start].role == Some(Role::Block);
-        let geometry = Geometry {
-            grid: (chain_blocks(&self.weights), 1),
-            block: if by_teams { self.calls[calls.start].0.block } else { (128 * kernel.shape.warpgroups, 1) },
-            shared_bytes: kernel.shape.shared_bytes,
-            starts_early: false,
+        let (program, gpu) = (&self.weights.program, &self.weights.gpu);
+        let Prepared { kernel, is_small, geometry: first_tasks, .. } = &self.calls[calls.start];
+        let link = |index: usize| {
+            let (call, &Prepared { ref kernel, geometry, args, .. }) = (&program.calls[index], &self.calls[index]);
+            let weight_bytes = self.weights.bound[index].kernel.shape.weight_bytes;
+            let output_bytes = program.tensors[call.output?].token_bytes as u32;
+            Some(Link { call, role: call.role?, shape: kernel.shape, geometry, args, weight_bytes, output_bytes })
         };
-        let links = calls.filter_map(|index| {
-            let (call, (geometry, args)) = (&self.weights.program.calls[index], self.calls[index]);
-            Some(Link { call, role: call.role?, shape: self.weights.bound[index].0.shape, geometry, args })
-        });
-        let args = ChainArgs::new(self.counters.address(), geometry.grid.0, self.field, links);
-        // SAFETY: a chain takes `ChainArgs`. Its steps are sound as in `launch_with`, and each tile has a counter.
+        let links: Vec<_> = calls.filter_map(link).collect();
+        let blocks = chain_blocks(gpu.info());
+        let args = ChainArgs::new(self.counters.address(), blocks, self.field, &links, *is_small);
+        if self.weights.tiling.has_warp_teams {
+            let geometry = warps::team_launch(*first_tasks, kernel.shape, gpu.info());
+            // SAFETY: as below. These thread blocks draw tickets, so they need not all run at once.
+            return unsafe { kernel.function.launch(stream, geometry, args) };
+        }
+        let geometry = Geometry {
+            grid: (blocks, 1),
+            block: (128 * kernel.shape.warpgroups, 1),
+            shared_bytes: kernel.shape.shared_bytes,
+            starts_early: kernel.shape.starts_early != 0 && gpu.starts_cooperative_launches_early(),
+        };
+        // SAFETY: a chain takes `ChainArgs`. Its steps are sound as in `launch_with`, and each tile has a counter at zero.
         unsafe { kernel.function.launch_together(stream, geometry, args) }
     }
 
     fn launch_with(&self, stream: &CudaStream, index: usize, args: Args) -> Result<()> {
+        let Prepared { kernel, geometry, .. } = &self.calls[index];
         // SAFETY: every kernel but a chain takes `Args`. `CudaWeights` checked the size of its weights, and the arena
         // holds each tensor at the size that these levels imply. No address depends on a tensor's content.
-        unsafe { self.weights.bound[index].0.function.launch(stream, self.calls[index].0, args) }
+        unsafe { kernel.function.launch(stream, *geometry, args) }
     }
 
     fn check_length(&self, what: &str, found: usize, per_pixel: usize) -> Result<()> {
@@ -230,11 +250,6 @@ impl CudaEngine {
         plain.iter_mut().for_each(|code| *code = without_nan(*code));
         self.arena.write(&self.stream, self.offsets[tensor], &order.to_device(&plain))
     }
-}
-
-/// One on each multiprocessor, in whole clusters of two.
-fn chain_blocks(weights: &CudaWeights) -> u32 {
-    weights.gpu.info().multiprocessors / 2 * 2
 }
 
 impl Engine for CudaEngine {

@@ -13,6 +13,8 @@ pub struct Kernels {
     pub(super) catalogue: Catalogue,
     /// Whether the adapter and the head are summed in software, because the device's own half step differs.
     pub(super) software_half_step: bool,
+    /// Whether small levels run the kernels that are made for them, where the build has those.
+    pub(super) uses_small_kernels: bool,
 }
 
 impl Kernels {
@@ -41,7 +43,17 @@ impl Kernels {
     pub unsafe fn from_image(gpu: &Gpu, image: &[u8]) -> Result<Self> {
         // SAFETY: the caller vouches for the image.
         let module = unsafe { Module::load(gpu, image) }?;
-        Ok(Self { catalogue: Catalogue { gpu: gpu.clone(), module }, software_half_step: false })
+        Ok(Self {
+            catalogue: Catalogue { gpu: gpu.clone(), module },
+            software_half_step: false,
+            uses_small_kernels: true,
+        })
+    }
+
+    /// Runs small levels with the kernels for large ones, so that a test can reach those with a small field.
+    #[doc(hidden)]
+    pub fn without_small_kernels(self) -> Self {
+        Self { uses_small_kernels: false, ..self }
     }
 
     /// Counts the differences from the reference in `rounds` sets of 2048 products, and in every scalar function.

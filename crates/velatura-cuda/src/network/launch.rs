@@ -6,8 +6,8 @@ use super::tensor::Level;
 use crate::driver::{Geometry, GpuInfo};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
-use velatura_net::Field;
 use velatura_net::scalar::global_padding;
+use velatura_net::{Field, channels};
 
 /// Shared memory that the driver keeps for each block.
 const RESERVED_SHARED_BYTES: u32 = 1024;
@@ -18,6 +18,8 @@ const REGISTERS: u32 = 65536;
 const START_TURNS: u32 = 2;
 /// Where the columns divide the multiprocessors badly, up to this many waves of blocks may share the work better.
 const MOST_WAVES: u32 = 4;
+/// `ShortAttentionKernel` has room for so many runs of 64 keys.
+const MOST_SMALL_KEY_RUNS: u32 = 4;
 /// The warpgroups of one team in a thread block. A cluster of two thread blocks holds a whole team.
 const TEAM_SIDES: u32 = 2;
 
@@ -42,6 +44,7 @@ pub struct Args {
     weights: u64,
     input: u64,
     output: u64,
+    skip: u64,
     other: u64,
     extra: u64,
     next_weights: u64,
@@ -57,12 +60,16 @@ pub struct Args {
     padding_sum: u32,
     hidden_may_overflow: u32,
     qkv_may_overflow: u32,
-    unused: u32,
+    counters_to_clear: u32,
 }
 
 impl Args {
     pub fn bare(weights: u64, input: u64, output: u64) -> Self {
         Self { weights, input, output, ..Self::default() }
+    }
+
+    pub fn output(self) -> u64 {
+        self.output
     }
 
     pub fn with_software_half_step(self, wanted: bool) -> Self {
@@ -75,6 +82,11 @@ impl Args {
         Self { next_weights, next_bytes, next_share_bytes, ..self }
     }
 
+    /// Has a change of depth put so many counters at this address back to zero.
+    pub fn clearing(self, counters: u64, count: usize) -> Self {
+        Self { extra: counters, counters_to_clear: count as u32, ..self }
+    }
+
     /// Only the windows that reach into `rows`, and into no row above them. Runs of rows share the windows out.
     pub fn for_rows(self, rows: Range<usize>) -> Self {
         let windows_above = |row: usize| if row == 0 { 0 } else { (row as u32 + self.shift[1]).div_ceil(8) };
@@ -82,11 +94,11 @@ impl Args {
     }
 
     pub fn new(call: &Call, field: Field, weights: u64, address: impl Fn(TensorId) -> u64) -> Self {
-        let [input, output, other, extra] =
-            [call.input, call.output, call.other, call.extra].map(|t| t.map_or(0, &address));
+        let [input, output, skip, other, extra] = call.tensors().map(|t| t.map_or(0, &address));
         let level = Level::new(field, call.depth);
         let (x, y) = if let Walk::Windows(shift) = call.walk { shift } else { (0, 0) };
         Self {
+            skip,
             other,
             extra,
             level,
@@ -114,17 +126,34 @@ pub fn turns(call: &Call, field: Field) -> u32 {
     turns as u32
 }
 
+/// Whether a call's level has so few tokens that the kernels for small levels are quicker, as measured on an H100.
+pub fn is_small(call: &Call, field: Field, gpu: &GpuInfo) -> bool {
+    let (turns, multiprocessors) = (field.at(call.depth).area().div_ceil(64) as u32, gpu.multiprocessors);
+    match channels(call.depth) {
+        128 => 2 * turns <= 3 * multiprocessors,
+        256 => 4 * turns <= 3 * multiprocessors,
+        512 => 7 * turns <= multiprocessors,
+        _ => turns <= MOST_SMALL_KEY_RUNS,
+    }
+}
+
+/// How many blocks of a kernel fit one multiprocessor.
+pub fn resident_blocks(shape: KernelShape, gpu: &GpuInfo) -> u32 {
+    let by_registers = REGISTERS / (128 * shape.warpgroups * shape.registers);
+    by_registers.min(gpu.shared_bytes / (shape.shared_bytes + RESERVED_SHARED_BYTES))
+}
+
 /// Spreads a call's turns evenly over the multiprocessors.
 pub fn geometry(call: &Call, field: Field, shape: KernelShape, gpu: &GpuInfo) -> Geometry {
     let turns = turns(call, field);
     if call.role == Some(Role::Block) {
-        return team_geometry(call, field, gpu);
+        return team_geometry(call, field, shape);
     }
-    let columns = call.columns as u32;
+    let columns = call.columns as u32 * shape.cuts;
     let rows_for = |blocks_per_sm: u32| (gpu.multiprocessors * blocks_per_sm / columns).clamp(1, turns);
-    let resident = REGISTERS / (128 * shape.warpgroups * shape.registers);
-    let resident = resident.min(gpu.shared_bytes / (shape.shared_bytes + RESERVED_SHARED_BYTES));
+    let resident = resident_blocks(shape, gpu);
     let rows = match call.walk {
+        Walk::Queries if turns <= MOST_SMALL_KEY_RUNS && call.role.is_some() => turns,
         Walk::Queries => turns.div_ceil(shape.warpgroups).next_multiple_of(rows_for(1)).min(turns),
         _ => {
             let together = if turns > rows_for(1) * shape.warpgroups { resident.max(1) } else { 1 };
@@ -143,17 +172,11 @@ pub fn geometry(call: &Call, field: Field, shape: KernelShape, gpu: &GpuInfo) ->
     }
 }
 
-/// A row of the grid is one window for each team of a cluster. One team alone is quicker with its window, and two are
-/// quicker with many. Every block of a depth gets the same number.
-fn team_geometry(call: &Call, field: Field, gpu: &GpuInfo) -> Geometry {
-    let (windows, clusters) = (field.at(call.depth).area() as u32 / 64, gpu.multiprocessors / 2);
-    let teams = if 2 * windows > 3 * clusters { 2 } else { 1 };
-    Geometry {
-        grid: (call.columns as u32, turns(call, field).div_ceil(teams)),
-        // One more warpgroup serves the teams.
-        block: (128 * (TEAM_SIDES * teams + 1), 1),
-        ..Geometry::default()
-    }
+/// A row of the grid is one window for each team of a cluster.
+fn team_geometry(call: &Call, field: Field, shape: KernelShape) -> Geometry {
+    // One more warpgroup serves the teams.
+    let teams = (shape.warpgroups - 1) / TEAM_SIDES;
+    Geometry { grid: (call.columns as u32, turns(call, field).div_ceil(teams)), ..Geometry::default() }
 }
 
 #[cfg(test)]
@@ -167,7 +190,8 @@ mod tests {
     }
 
     fn plan(walk: Walk, columns: usize, image: Size, multiprocessors: u32) -> Geometry {
-        let shape = KernelShape { shared_bytes: 70_000, warpgroups: 5, registers: 96, ..KernelShape::zeroed() };
+        let shape =
+            KernelShape { shared_bytes: 70_000, warpgroups: 5, registers: 96, cuts: 1, ..KernelShape::zeroed() };
         let call = Call { walk, columns, depth: 6, ..Call::default() };
         geometry(&call, Field::of_image(image), shape, &device(multiprocessors))
     }
@@ -179,12 +203,15 @@ mod tests {
     }
 
     #[test]
-    fn a_second_team_is_taken_only_where_windows_are_plenty() {
-        let block =
-            Call { role: Some(Role::Block), walk: Walk::Windows((4, 4)), columns: 4, depth: 4, ..Call::default() };
-        let plan = |image| geometry(&block, Field::of_image(image), KernelShape::zeroed(), &device(132));
-        let plans = [Size::new(768, 768), Size::new(1920, 1080)].map(plan);
-        assert_eq!(plans.map(|plan| (plan.grid.1, plan.block.0)), [(49, 384), (80, 640)]);
+    fn levels_are_small_only_where_they_leave_the_chip_idle() {
+        let small_depths = |width, height, multiprocessors| {
+            let (field, gpu) = (Field::of_image(Size::new(width, height)), device(multiprocessors));
+            (3..7).filter(|&depth| is_small(&Call { depth, ..Call::default() }, field, &gpu)).collect::<Vec<_>>()
+        };
+        assert_eq!(small_depths(768, 768, 132), [3, 4, 5, 6]);
+        assert_eq!(small_depths(1280, 720, 132), [4, 5]);
+        assert_eq!(small_depths(1920, 1080, 132), [0; 0]);
+        assert_eq!(small_depths(768, 768, 16), [6]);
     }
 
     #[test]

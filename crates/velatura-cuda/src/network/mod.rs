@@ -8,10 +8,12 @@ mod kernels;
 mod launch;
 mod pack;
 mod planner;
+mod prepared;
 mod program;
 mod route;
 mod self_test;
 mod tensor;
+mod warps;
 mod weights;
 
 pub use engine::{CudaEngine, Part};

@@ -93,6 +93,34 @@ impl Pack {
         self.scales(&block.scales[head..=head]);
     }
 
+    /// All that one warp reads of an expert block, in the order of kernels/network/warp_team.cuh: the `part`th expert
+    /// and head, and that run of 32 outputs of the merge and of the projection.
+    pub fn warp_part(&mut self, block: &Block, expert: &Expert, merge: &CodeMatrix, priors: &[f16], part: usize) {
+        for half in 0..2 {
+            self.outputs(&expert.expand, 64, half);
+            self.part(|n| expert.contract.column(n), 64 * half..64 * (half + 1), 0..32);
+        }
+        self.outputs(merge, 32, part);
+        let (query, value) = (96 * part, 96 * part + 64);
+        for outputs in [query..value, value..value + 32] {
+            self.part(|n| block.qkv.column(n), 0..block.channels(), outputs);
+        }
+        self.prior_by_tiles(&priors[PRIOR * part..][..PRIOR]);
+        self.outputs(&block.project, 32, part);
+        self.vector(&block.ffn_skip[32 * part..][..32]);
+        self.vector(&block.attn_skip[32 * part..][..32]);
+        self.scales(&block.scales[part..=part]);
+    }
+
+    /// The same as [`Self::prior`], as `[tile][4 registers][lane][register][pair]`.
+    fn prior_by_tiles(&mut self, prior: &[f16]) {
+        let mut whole = Self::default();
+        whole.prior(prior);
+        for tile in 0..4 {
+            whole.0.chunks(32 * 16).skip(tile).step_by(4).for_each(|registers| self.0.extend(registers));
+        }
+    }
+
     pub fn half_matrix(&mut self, matrix: &HalfMatrix) {
         let weight = |c, n| if n < matrix.outputs() { matrix.column(n)[c] } else { f16::ZERO };
         self.half_weights(matrix.inputs(), matrix.outputs().next_multiple_of(8), weight);

@@ -64,37 +64,49 @@ impl Planner {
                 self.push(call);
             }
             (Feed::Experts { experts, merge }, Attention::Window { shift, prior })
-                if c <= self.tiling.widest_whole_block =>
+                if c <= self.tiling.widest_whole_block() =>
             {
                 let mut call = self.whole_block(block, experts, Some(merge), depth, *shift);
                 prior.chunks(PRIOR).for_each(|prior| call.weights.prior(prior));
                 self.push(call);
             }
             (Feed::Experts { experts, merge }, Attention::Window { shift, prior }) if self.tiling.has_chains => {
-                let parts = call(format!("teams_{c}"), depth, (x, x), c / 64, |pack, part| {
-                    let two = 2 * part..2 * (part + 1);
-                    experts[two.clone()].iter().for_each(|expert| pack.expert(expert));
+                // Two tensors take turns, so that a block can blank its input for the next to write.
+                let [spare] = self.scratch(depth, [c]);
+                (self.current, self.scratch[0]) = (spare, x);
+                let parts = call(format!("teams_{c}"), depth, (x, spare), c / 64, |pack, part| {
+                    let two = [part, part + experts.len() / 2];
+                    two.iter().for_each(|&expert| pack.expert(&experts[expert]));
                     pack.skip_product(merge, &block.ffn_skip, 64, part);
-                    two.for_each(|head| pack.window_head(block, prior, head));
+                    two.iter().for_each(|&head| pack.window_head(block, prior, head));
                     pack.skip_product(&block.project, &block.attn_skip, 64, part);
                 });
                 let walk = Walk::Windows(*shift);
                 self.push_as(Role::Block, Call { walk, other: self.pooled, other_depth: depth + 1, ..parts });
             }
+            (Feed::Experts { experts, merge }, Attention::Window { shift, prior }) if self.tiling.has_warp_teams => {
+                let parts = call(format!("teams_{c}"), depth, (x, x), experts.len(), |pack, part| {
+                    pack.warp_part(block, &experts[part], merge, prior, part);
+                });
+                let (walk, other) = (Walk::Windows(*shift), self.pooled);
+                let qkv_may_overflow = may_overflow(&block.qkv);
+                self.push_as(Role::Block, Call { walk, other, other_depth: depth + 1, qkv_may_overflow, ..parts });
+            }
             (Feed::Experts { experts, merge }, Attention::Window { shift, prior }) => {
                 let [m] = self.scratch(depth, [c]);
                 let feed = call(format!("experts_{c}"), depth, (x, m), experts.len(), |p, i| p.expert(&experts[i]));
                 self.push_as(Role::Feed, feed);
-                self.rest_of_split_block(block, merge, m, *shift, prior);
+                self.rest_of_split_block(block, merge, [m, x, m], *shift, prior);
             }
             (Feed::Branches { entry, branches, merge }, Attention::Window { shift, prior }) => {
-                let [m] = self.scratch(depth, [c]);
+                // In a chain, a step may blank the output of the step after next, so each has a tensor of its own.
+                let [m, f, a] = self.scratch(depth, [c; 3]);
                 let feed = call(format!("branches_{c}"), depth, (x, m), branches.len(), |pack, i| {
                     pack.outputs(entry, 64, i);
                     pack.expert(&branches[i]);
                 });
                 self.push_as(Role::Feed, feed);
-                self.rest_of_split_block(block, merge, m, *shift, prior);
+                self.rest_of_split_block(block, merge, [m, f, a], *shift, prior);
             }
             (Feed::Global(expert), Attention::Global) => self.global_block(block, expert, depth),
             _ => return Err(unsupported("a block's feed-forward part and its attention must be of one kind")),
@@ -161,56 +173,66 @@ impl Planner {
         Ok(())
     }
 
+    /// `m` is what the experts or branches made, `f` takes the merge, and `a` the heads.
     fn rest_of_split_block(
         &mut self,
         block: &Block,
         merge: &CodeMatrix,
-        m: TensorId,
+        [m, f, a]: [TensorId; 3],
         shift: (usize, usize),
         prior: &[f16],
     ) {
         let (c, depth) = (block.channels(), self.program.tensors[m].depth);
-        self.skip_product(merge, &block.ffn_skip, m, None);
-        let heads = call(format!("heads_{c}"), depth, (self.current, m), c / 32, |p, i| p.window_head(block, prior, i));
+        self.skip_product(merge, &block.ffn_skip, [m, self.current, f], None);
+        let heads = call(format!("heads_{c}"), depth, (f, a), c / 32, |p, i| p.window_head(block, prior, i));
         self.push_as(Role::Heads, Call { walk: Walk::Windows(shift), ..heads });
-        self.skip_product(&block.project, &block.attn_skip, m, self.pooled);
+        self.skip_product(&block.project, &block.attn_skip, [a, f, self.current], self.pooled);
     }
 
     fn global_block(&mut self, block: &Block, Expert { expand, contract }: &Expert, depth: usize) {
         let (c, x, span) = (block.channels(), self.current, Block::GLOBAL_CONTRACT_SPAN);
         let spans = contract.inputs() / span;
-        let token_bytes = [2 * c, 2 * c, expand.outputs(), spans * c * size_of::<f16>(), c];
-        let [keys_and_values, _, hidden, partials, queries] = self.scratch(depth, token_bytes);
+        let token_bytes = [2 * c, 2 * c, expand.outputs(), spans * c * size_of::<f16>(), c, c, c];
+        let [keys_and_values, _, hidden, partials, queries, f, a] = self.scratch(depth, token_bytes);
         // In a chain, one tile may write the next block's keys while another still attends to these. It gets no further.
         self.scratch.swap(0, 1);
         let feed = call("expand_1024", depth, (x, hidden), expand.outputs() / 64, |p, i| p.outputs(expand, 64, i));
         self.push_as(Role::Feed, feed);
-        let contraction = call("contract_1024", depth, (hidden, x), spans * c / 64, |pack, column| {
-            let (first_input, first_output) = (column % spans * span, column / spans * 64);
+        let contraction = call("contract_1024", depth, (hidden, f), spans * c / 64, |pack, column| {
+            let (first_input, first_output) = (column / (c / 64) * span, column % (c / 64) * 64);
             let outputs = first_output..first_output + 64;
             pack.part(|n| contract.column(n), first_input..first_input + span, outputs.clone());
             // The other spans start from zero.
             pack.vector(if first_input == 0 { &block.ffn_skip[outputs] } else { &[f16::ZERO; 64] });
         });
-        self.push_as(Role::Contract, Call { other: Some(partials), extra: Some(COUNTERS), ..contraction });
-        let qkv = call("qkv_1024", depth, (x, queries), c / 32, |pack, head| {
+        self.push_as(
+            Role::Contract,
+            Call { skip: Some(x), other: Some(partials), extra: Some(COUNTERS), ..contraction },
+        );
+        let qkv = call("qkv_1024", depth, (f, queries), c / 32, |pack, head| {
             pack.outputs(&block.qkv, 96, head);
             pack.scales(&block.scales[head..=head]);
         });
         self.push_as(Role::Qkv, Call { other: Some(keys_and_values), ..qkv });
-        let attention = call("attention_1024", depth, (queries, queries), c / 32, |_, _| {});
+        let attention = call("attention_1024", depth, (queries, a), c / 32, |_, _| {});
         self.push_as(Role::Attention, Call { other: Some(keys_and_values), walk: Walk::Queries, ..attention });
-        self.skip_product(&block.project, &block.attn_skip, queries, None);
+        self.skip_product(&block.project, &block.attn_skip, [a, f, x], None);
     }
 
-    /// `current = Q(mul(input, matrix, skip(current, scale)))`.
-    fn skip_product(&mut self, matrix: &CodeMatrix, scale: &[f16], input: TensorId, pool: Option<TensorId>) {
+    /// `output = Q(mul(input, matrix, skip(skip, scale)))`.
+    fn skip_product(
+        &mut self,
+        matrix: &CodeMatrix,
+        scale: &[f16],
+        [input, skip, output]: [TensorId; 3],
+        pool: Option<TensorId>,
+    ) {
         let (name, depth) = (format!("skip_{}", scale.len()), self.program.tensors[input].depth);
         let width = self.tiling.skip_outputs[depth];
-        let product = call(name, depth, (input, self.current), scale.len() / width, |pack, i| {
+        let product = call(name, depth, (input, output), scale.len() / width, |pack, i| {
             pack.skip_product(matrix, scale, width, i);
         });
-        self.push_as(Role::Skip, Call { other: pool, other_depth: depth + 1, ..product });
+        self.push_as(Role::Skip, Call { skip: Some(skip), other: pool, other_depth: depth + 1, ..product });
     }
 
     fn down(&mut self, widen: Option<&CodeMatrix>, depth: usize) {
@@ -254,7 +276,8 @@ impl Planner {
     }
 
     fn push_as(&mut self, role: Role, call: Call) {
-        self.push(Call { role: self.tiling.has_chains.then_some(role), ..call });
+        let is_chained = self.tiling.has_chains || role == Role::Block;
+        self.push(Call { role: is_chained.then_some(role), ..call });
     }
 
     fn push(&mut self, call: Call) {

@@ -27,20 +27,32 @@ impl Tensor {
     pub const FIXED: [Self; 3] = [
         Self { depth: 0, token_bytes: velatura_net::LANES * size_of::<f16>() },
         Self { depth: 0, token_bytes: HEAD_LANES * size_of::<f16>() },
-        // A tile of 16 tokens has one counter for each of 16 columns.
-        Self { depth: DEPTHS - 1, token_bytes: size_of::<u32>() },
+        // A tile of 16 tokens has one counter for each of up to 32 columns.
+        Self { depth: DEPTHS - 1, token_bytes: 2 * size_of::<u32>() },
     ];
 }
 
 /// What differs between builds of the kernels, as far as a program depends on it.
 #[derive(Clone, Copy, Debug)]
 pub struct Tiling {
-    /// The most channels for which a whole block is one kernel.
-    pub widest_whole_block: usize,
+    /// Whether the calls of the deep levels run as cooperative chains, as on Hopper.
+    pub has_chains: bool,
+    /// Whether blocks of 128 and 256 channels go to teams of warps, as on Ada.
+    pub has_warp_teams: bool,
     /// For each depth whose blocks are several calls: the outputs that one column of its `skip` kernel makes.
     pub skip_outputs: [usize; DEPTHS],
-    /// Whether the calls of those depths run as chains.
-    pub has_chains: bool,
+}
+
+impl Tiling {
+    /// The most channels for which a whole block's weights fit shared memory.
+    pub fn widest_whole_block(self) -> usize {
+        if self.has_chains { 128 } else { 64 }
+    }
+
+    /// Whether the call's kernel has a counterpart for small levels.
+    pub fn has_small_kernel(self, call: &Call) -> bool {
+        self.has_chains && (call.role.is_some() || call.kernel == "block_128")
+    }
 }
 
 /// What a kernel's warpgroups take 64 tokens of at a time.
@@ -53,7 +65,7 @@ pub enum Walk {
     Queries,
 }
 
-/// What a call does in a chain. `Role` in kernels/network/chain.cuh.
+/// What a call does in a chain. `Role` in kernels/network/steps.cuh.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     /// The experts, the branches or the global expansion.
@@ -64,7 +76,7 @@ pub enum Role {
     Contract,
     Qkv,
     Attention,
-    /// All of an expert block, in kernels/network/team.cuh.
+    /// All of an expert block, in kernels/network/team.cuh or warp_team.cuh.
     Block,
 }
 
@@ -81,6 +93,7 @@ pub struct Call {
     pub other_depth: usize,
     pub input: Option<TensorId>,
     pub output: Option<TensorId>,
+    pub skip: Option<TensorId>,
     pub other: Option<TensorId>,
     pub extra: Option<TensorId>,
     pub has_zero_skip: bool,
@@ -92,6 +105,11 @@ pub struct Call {
 }
 
 impl Call {
+    /// In the order of `Args`.
+    pub fn tensors(&self) -> [Option<TensorId>; 5] {
+        [self.input, self.output, self.skip, self.other, self.extra]
+    }
+
     /// The kernel that is launched for it.
     pub fn function(&self) -> String {
         match self.role {
@@ -107,6 +125,13 @@ pub struct Program {
 }
 
 impl Program {
+    /// Whether this call is a change of depth just before a chain, whose counters it then clears.
+    pub fn clears_counters(&self, index: usize) -> bool {
+        let call = &self.calls[index];
+        let changes_depth = call.kernel.starts_with("widen") || call.kernel.starts_with("narrow");
+        changes_depth && self.calls.get(index + 1).is_some_and(|next| next.role.is_some())
+    }
+
     /// Cuts a run of whole blocks' calls into launches.
     pub fn launches(&self, calls: Range<usize>) -> Vec<Range<usize>> {
         let mut first = calls.start;

@@ -3,25 +3,36 @@
 use super::catalogue::Kernel;
 use super::kernels::Kernels;
 use super::planner;
-use super::program::Program;
+use super::program::{Program, Tiling};
 use crate::driver::{Buffer, Gpu};
 use crate::error::{Error, Result};
 use std::collections::hash_map::{Entry, HashMap};
 use velatura_net::Network;
 
+/// What a call runs.
+pub(super) struct Bound {
+    pub kernel: Kernel,
+    /// Its counterpart for small levels.
+    pub small_kernel: Option<Kernel>,
+    /// Of the call's weights.
+    pub address: u64,
+}
+
 /// A model's packed weights and its calls of kernels, shared by engines of every size.
 pub struct CudaWeights {
     pub(super) gpu: Gpu,
     pub(super) program: Program,
-    /// For each call, its kernel and the address of its weights.
-    pub(super) bound: Vec<(Kernel, u64)>,
+    pub(super) tiling: Tiling,
+    /// By call.
+    pub(super) bound: Vec<Bound>,
     buffer: Buffer,
 }
 
 impl CudaWeights {
     /// Packs `network` for `kernels` and uploads it.
     pub fn new(kernels: &Kernels, network: &Network) -> Result<Self> {
-        let mut program = planner::plan(network, kernels.catalogue.tiling()?)?;
+        let (catalogue, tiling) = (&kernels.catalogue, kernels.catalogue.tiling()?);
+        let mut program = planner::plan(network, tiling)?;
         let gpu = kernels.gpu().clone();
         let buffer = Buffer::new(&gpu, program.calls.iter().map(|call| call.weights.0.len()).sum())?;
         let stream = gpu.stream()?;
@@ -29,9 +40,14 @@ impl CudaWeights {
         let mut bound = Vec::new();
         let mut offset = 0;
         for call in &mut program.calls {
-            let kernel: &Kernel = match found.entry(call.kernel.clone()) {
+            let (kernel, small_kernel): &(Kernel, Option<Kernel>) = match found.entry(call.kernel.clone()) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(kernels.catalogue.get_within(&call.kernel, &call.function())?),
+                Entry::Vacant(entry) => {
+                    let (name, function) = (&call.kernel, call.function());
+                    let has_small = kernels.uses_small_kernels && tiling.has_small_kernel(call);
+                    let small = || catalogue.get_within(&format!("small_{name}"), &format!("small_{function}"));
+                    entry.insert((catalogue.get_within(name, &function)?, has_small.then(small).transpose()?))
+                }
             };
             let bytes = std::mem::take(&mut call.weights).0;
             if bytes.len() != call.columns * kernel.shape.weight_bytes as usize {
@@ -39,15 +55,16 @@ impl CudaWeights {
             }
             call.software_half_step |= kernels.software_half_step;
             buffer.write(&stream, offset, &bytes)?;
-            bound.push((kernel.clone(), buffer.address() + offset as u64));
+            let address = buffer.address() + offset as u64;
+            bound.push(Bound { kernel: kernel.clone(), small_kernel: small_kernel.clone(), address });
             offset += bytes.len();
         }
-        Ok(Self { gpu, program, bound, buffer })
+        Ok(Self { gpu, program, tiling, bound, buffer })
     }
 
     /// The address and the size of a call's weights, if there is such a call.
     pub(super) fn of_call(&self, index: usize) -> Option<(u64, u32)> {
-        let (kernel, address) = self.bound.get(index)?;
+        let Bound { kernel, address, .. } = self.bound.get(index)?;
         Some((*address, self.program.calls[index].columns as u32 * kernel.shape.weight_bytes))
     }
 
