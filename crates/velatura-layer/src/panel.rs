@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::Write;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 use velatura_remote::{Folders, Order, Status, Window};
 
 /// A longer log is begun anew.
@@ -34,7 +35,8 @@ pub struct Panel {
 struct State {
     view: View,
     wants_screenshot: bool,
-    windows: BTreeMap<WindowId, Window>,
+    /// Each with the time of its latest frame.
+    windows: BTreeMap<WindowId, (Window, Instant)>,
     latest_window: WindowId,
     problems: Vec<String>,
     logged: HashSet<String>,
@@ -118,12 +120,16 @@ impl Panel {
             Order::Split => state.view.split = !state.view.split,
             Order::Screenshot => state.wants_screenshot = true,
         }
+        let with_idle_time = |(window, presented): &(Window, Instant)| Window {
+            idle_seconds: presented.elapsed().as_secs_f32(),
+            ..window.clone()
+        };
         Status {
             program: self.program.name().to_owned(),
             process: std::process::id(),
             on: state.view.on && state.view.config.settings.controls.enabled,
             split: state.view.split,
-            windows: state.windows.values().cloned().collect(),
+            windows: state.windows.values().map(with_idle_time).collect(),
             problems: state.problems.clone(),
         }
     }
@@ -139,7 +145,7 @@ impl Panel {
     }
 
     pub fn show_window(&self, id: WindowId, window: &Window) {
-        self.state.lock().windows.entry(id).or_default().clone_from(window);
+        self.state.lock().windows.insert(id, (window.clone(), Instant::now()));
     }
 
     pub fn remove_window(&self, id: WindowId) {

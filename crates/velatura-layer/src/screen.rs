@@ -56,7 +56,8 @@ impl Screen {
         let view = self.panel.view();
         let has_failed = self.failed.as_ref().is_some_and(|failed| Arc::ptr_eq(failed, &view.config));
         let resumes = !std::mem::take(&mut self.status.active);
-        if view.on && view.config.settings.controls.enabled && !has_failed && !self.retired {
+        let is_wanted = view.on && view.config.settings.controls.enabled && !has_failed && !self.retired;
+        if is_wanted {
             let rendered = crate::guarded(|| {
                 self.renew_engine(&view.config)?;
                 self.render(presented, &view.config, view.split, resumes)
@@ -72,7 +73,7 @@ impl Screen {
                 }
             }
         }
-        self.status.loading = self.ordered.is_some();
+        self.status.loading = is_wanted && self.ordered.is_some();
         self.panel.show_window(self.id, &self.status);
     }
 

@@ -62,6 +62,8 @@ pub struct Window {
     pub active: bool,
     /// Whether the network is being made ready for it.
     pub loading: bool,
+    /// How long ago the program last presented to it. All else here is as it was then.
+    pub idle_seconds: f32,
     /// How many of its frames were rendered.
     pub frames: u64,
     /// The model and the back end, in words.

@@ -10,6 +10,8 @@ use velatura_remote::{Folders, LIBRARY, Order, Program, SWITCH, Status, Window};
 
 /// What `XDG_DATA_DIRS` stands for when it is not set.
 const USUAL_DATA_FOLDERS: &str = "/usr/local/share:/usr/share";
+/// After so many seconds without a frame, a window is waiting for its program and not for us.
+const LONG_IDLE: f32 = 2.0;
 
 pub fn manage(action: &Action) -> Result<()> {
     let folders = Folders::of_user()?;
@@ -132,6 +134,7 @@ fn describe(window: &Window) -> String {
             let cost = window.milliseconds.map(|time| format!(", {time:.2} ms a frame")).unwrap_or_default();
             format!("active, {renderer}, at scale {scale}{cost}")
         }
+        _ if window.idle_seconds > LONG_IDLE => format!("no frame for {:.0} s", window.idle_seconds),
         _ if window.loading => "loading".into(),
         _ => "showing its own frames".into(),
     };

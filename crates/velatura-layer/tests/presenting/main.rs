@@ -12,6 +12,7 @@ use ash::vk;
 use formats::{Kind, PLAIN, Pixel};
 use rig::{is_settled, rig, scene};
 use stand_in::Surface;
+use std::time::{Duration, Instant};
 use velatura::{Controls, Encoding, Format, Frame, Image, ImageMut, Model, Renderer};
 use velatura_remote::{Order, Status};
 
@@ -109,6 +110,24 @@ fn two_windows_in_one_call_are_switched_split_and_saved() {
     let (row, half) = (4 * SIZE[0] as usize, 4 * (SIZE[0] / 2) as usize);
     let rows = drawn[0].chunks(row).zip(whole[0].chunks(row));
     assert_eq!(split[0], rows.flat_map(|(own, ours)| [&own[..half], &ours[half..]].concat()).collect::<Vec<_>>());
+    windows.into_iter().for_each(|window| rig.game.close(window));
+}
+
+#[test]
+fn the_status_tells_loading_from_a_program_that_is_idle_or_switched_off() {
+    const REST: Duration = Duration::from_millis(300);
+    let Some(rig) = rig() else { return };
+    rig.set(&format!("{STRONG}motion = 'none'"));
+    let (drawn, mut windows) = (PLAIN.write(&scene(SIZE, 0.0)), [rig.open(SIZE, PLAIN)]);
+    rig.game.show(rig.game.queues[0], &mut windows, &[&drawn]);
+    std::thread::sleep(REST);
+    let idle = rig.ask(Order::Off).windows.remove(0);
+    assert!(idle.loading && idle.idle_seconds >= REST.as_secs_f32(), "{idle:?}");
+
+    let resumed = Instant::now();
+    rig.game.show(rig.game.queues[0], &mut windows, &[&drawn]);
+    let off = rig.ask(Order::Report).windows.remove(0);
+    assert!(!off.loading && off.idle_seconds <= resumed.elapsed().as_secs_f32(), "{off:?}");
     windows.into_iter().for_each(|window| rig.game.close(window));
 }
 
