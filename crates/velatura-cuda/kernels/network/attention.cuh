@@ -124,8 +124,9 @@ struct WindowHead {
   // Without MAY_OVERFLOW, `z` must be finite.
   template <bool MAY_OVERFLOW = true, class Then = Nothing>
   DEVICE void prepare(Halves<96>& z, u32 scale, const uint4* prior, Then then = {}) {
-    // Every warp is done with what the exchange held.
-    warpgroup_barrier(exchange.group);
+    // Every warp must be done with what the exchange held. On Hopper only wgmmas read it, and one that has ended for a
+    // warp has ended for its warpgroup.
+    if (!WGMMA) warpgroup_barrier(exchange.group);
     const u32 square = normalise(z);
     scale_query(z, scale);
     q = quantise(z, 0);

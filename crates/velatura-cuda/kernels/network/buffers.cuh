@@ -1,4 +1,5 @@
-// On Hopper, a chain's buffers for weights. The last warp to leave one fills it again, so the others need not wait.
+// On Hopper, a chain's buffers for weights. Unless the chain has a warp that serves it, the last warp to leave one fills
+// it again, so the others need not wait.
 #pragma once
 #include <cstddef>
 
@@ -14,7 +15,7 @@ struct alignas(16) BufferState {
   u64 departure;
 };
 
-// COUNT buffers, whose states are at the offset STATES. Every warp awaits and leaves every use of each.
+// COUNT buffers, whose states are at the offset STATES. Every warp of GROUPS awaits and leaves every use of each.
 template <class Shared, u32 STATES, u32 COUNT, u32 GROUPS>
 struct Buffers {
   static DEVICE BufferState& state(u32 buffer) { return reinterpret_cast<BufferState*>(Shared{}.at(STATES))[buffer]; }

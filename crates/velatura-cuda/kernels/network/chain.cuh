@@ -43,6 +43,7 @@ DEVICE void copy_half_column(u32 address, const Step& step, u32 column, u32 arri
 template <class Shared, u32 EXCHANGE, u32 GROUPS>
 struct ChainedTask {
   static constexpr int REGISTERS = registers_for(GROUPS);
+  static constexpr u32 SERVERS = 0;
   static constexpr bool TAKES_HINTS = false;
 
   // A tile's counter.
@@ -86,7 +87,8 @@ struct ChainedTask {
   }
 };
 
-// `Blocks` has the kernels of one kind of block, and the sizes of the buffers that its steps take in turn.
+// `Blocks` has the kernels of one kind of block, and the sizes of the buffers that its steps take in turn. GROUPS
+// warpgroups perform them.
 template <class Blocks, template <class, u32, u32> class AnyTask = ChainedTask, u32 GROUPS = SPLIT_GROUPS>
 struct Chain {
   static constexpr u32 BUFFERS = Blocks::BUFFERS, EXCHANGE = Blocks::origin(BUFFERS);
@@ -94,11 +96,13 @@ struct Chain {
   using Shared = Stage<STATES + BUFFERS * sizeof(BufferState)>;
   using Weights = Buffers<Shared, STATES, BUFFERS, GROUPS>;
   using Task = AnyTask<Shared, EXCHANGE, GROUPS>;
-  static constexpr Shape SHAPE = {0, Shared::TOTAL, GROUPS, registers_for(GROUPS), 0, STARTS_EARLY};
 
+  static constexpr Shape shape(u32 weight_bytes, u32 outputs, u32 cuts) {
+    return {weight_bytes, Shared::TOTAL, GROUPS, Task::REGISTERS, outputs, STARTS_EARLY, cuts, Task::SERVERS};
+  }
+  static constexpr Shape SHAPE = shape(0, 0, 1);
   template <class Kernel, u32 CUTS = 1>
-  static constexpr Shape STEP_SHAPE = {Kernel::WEIGHT_BYTES, Shared::TOTAL, GROUPS, SHAPE.registers,
-                                       Kernel::OUTPUTS,      STARTS_EARLY,  CUTS};
+  static constexpr Shape STEP_SHAPE = shape(Kernel::WEIGHT_BYTES, Kernel::OUTPUTS, CUTS);
 
   // One warp fetches the weights of the next task that takes this buffer.
   static DEVICE void refill(Cursor cursor, u32 buffer) {
@@ -111,15 +115,10 @@ struct Chain {
     else copy_bulk(address, step.args.weights + cursor.column() * step.weight_bytes / 16, step.weight_bytes, arrival);
   }
 
-  static DEVICE void run(const ChainArgs& chain) {
-    Cursor cursor(chain);
-    const u32 group = warpgroup(), own_quarter = uniform(quarter());
-    Shared{}.write_zeros();
-    Weights::open();
-    static_assert(BUFFERS <= GROUPS);
-    if (group < BUFFERS && own_quarter == 0) refill(cursor, group);
+  // Performs this warpgroup's share of every task. After each it calls `leave(next task, buffer, parity)`.
+  template <class Leave>
+  static DEVICE void work(const ChainArgs& chain, Cursor cursor, u32 group, u32 own_quarter, Leave leave) {
     await_previous_kernel();
-
     // A bit for each buffer, which turns over with each use.
     u32 parities = 0;
     while (cursor.more()) {
@@ -135,8 +134,20 @@ struct Chain {
       Blocks::perform(step.role, Task{task});
       cursor.advance();
       parities ^= 1 << buffer;
-      if (Weights::leaves_last(buffer, parity)) refill(cursor, buffer);
+      leave(cursor, buffer, parity);
     }
+  }
+
+  static DEVICE void run(const ChainArgs& chain) {
+    const Cursor cursor(chain);
+    const u32 group = warpgroup(), own_quarter = uniform(quarter());
+    Shared{}.write_zeros();
+    Weights::open();
+    static_assert(BUFFERS <= GROUPS);
+    if (group < BUFFERS && own_quarter == 0) refill(cursor, group);
+    work(chain, cursor, group, own_quarter, [](const Cursor& next, u32 buffer, u32 parity) {
+      if (Weights::leaves_last(buffer, parity)) refill(next, buffer);
+    });
   }
 };
 
@@ -160,19 +171,29 @@ struct BranchBlocks {
   }
 };
 
-// A global block's five steps, with N outputs to a column. There is room for only two of their buffers.
+// A global block's five steps, with N outputs to a column. Narrow columns leave room for a buffer for each step. Wide
+// ones take two in turn.
 template <int N, class AttentionKernel>
 struct GlobalBlocks {
   using Expand = GlobalExpandKernel<N>;
   using Contract = GlobalContractKernel<N>;
   using Attention = AttentionKernel;
   using Skip = SkipKernel<GLOBAL_CHANNELS, N, 256>;
-  static constexpr u32 BUFFERS = 2;
-  static constexpr u32 BUFFER_BYTES = std::max({Expand::WEIGHT_BYTES, Contract::WEIGHT_BYTES, Skip::WEIGHT_BYTES,
-                                                GlobalQkvKernel::WEIGHT_BYTES, Attention::SCRATCH_BYTES});
   static constexpr bool HAS_EXCHANGE = false, HAS_CUTS = N < 64;
+  static constexpr u32 BUFFERS = HAS_CUTS ? 5 : 2;
 
-  static __host__ __device__ constexpr u32 origin(u32 buffer) { return buffer * BUFFER_BYTES; }
+  // Of the three steps that are one product, in whole lines.
+  static constexpr u32 PRODUCT_BYTES =
+      (std::max({Expand::WEIGHT_BYTES, Contract::WEIGHT_BYTES, Skip::WEIGHT_BYTES}) + 127) / 128 * 128;
+  static constexpr u32 QKV_BYTES = GlobalQkvKernel::WEIGHT_BYTES, KEYS_BYTES = Attention::SCRATCH_BYTES;
+  static constexpr u32 MOST_BYTES = std::max({PRODUCT_BYTES, QKV_BYTES, KEYS_BYTES});
+
+  static __host__ __device__ constexpr u32 origin(u32 buffer) {
+    if (!HAS_CUTS) return buffer * MOST_BYTES;
+    // The third step is qkv, and the fourth is attention.
+    return buffer * PRODUCT_BYTES + (buffer > 2 ? QKV_BYTES - PRODUCT_BYTES : 0) -
+           (buffer > 3 ? PRODUCT_BYTES - KEYS_BYTES : 0);
+  }
 
   template <class Task>
   static DEVICE void perform(Role role, const Task& task) {

@@ -62,6 +62,11 @@ DEVICE u32 widen_high(u32 codes) {
   return d;
 }
 DEVICE u32 quantise4(u32 low, u32 high) {
+#if WGMMA
+  // The second conversion can merge the two results, but ptxas lets it only if the first does not read an accumulator.
+  // Negating that twice costs no instruction.
+  asm("{.reg .b32 t; neg.f16x2 t, %1; neg.f16x2 %0, t;}" : "=r"(low) : "r"(low));
+#endif
   u32 d;
   asm("{.reg .b16 l, h; cvt.rn.satfinite.e4m3x2.f16x2 l, %1; cvt.rn.satfinite.e4m3x2.f16x2 h, %2; mov.b32 %0, {l, h};}"
       : "=r"(d)

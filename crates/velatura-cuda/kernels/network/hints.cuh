@@ -40,6 +40,8 @@ template <class Shared, u32 EXCHANGE, u32 GROUPS>
 struct HintedTask : ChainedTask<Shared, EXCHANGE, GROUPS> {
   // Each tile's counter is followed by that of its hints.
   static constexpr int TILE_COUNTERS = 2;
+  static constexpr u32 SERVERS = 1;
+  static constexpr int REGISTERS = registers_for(GROUPS + SERVERS);
   static constexpr bool TAKES_HINTS = true;
 
   struct Signal {

@@ -8,8 +8,8 @@
 #define WARP_TEAMS (ROUTE == ROUTE_FP8_MMA || ROUTE == ROUTE_EMULATED)
 
 #if WGMMA
-#include "hints.cuh"
 #include "lone_team.cuh"
+#include "small_chain.cuh"
 #include "two_teams.cuh"
 #elif WARP_TEAMS
 #include "pair_block.cuh"
@@ -77,7 +77,7 @@ KERNEL(small_block_128, WholeBlock<128, PLAIN, 2>)
 
 FUNCTION(small_teams_256, ChainArgs, __cluster_dims__(2), TeamChain<LoneTeam>)
 
-using Small512 = Chain<BranchBlocks, HintedTask, 4>;
+using Small512 = SmallChain<BranchBlocks>;
 FUNCTION(small_chain_512, ChainArgs, , Small512)
 STEP(small_branches_512, Small512, BranchKernel)
 STEP(small_heads_512, Small512, BranchBlocks::Heads)
@@ -85,7 +85,7 @@ STEP(small_skip_512, Small512, BranchBlocks::Skip)
 
 // Narrow columns spread a few tokens over more multiprocessors.
 using SmallGlobal = GlobalBlocks<32, ShortAttentionKernel>;
-using Small1024 = Chain<SmallGlobal, HintedTask, 4>;
+using Small1024 = SmallChain<SmallGlobal>;
 FUNCTION(small_chain_1024, ChainArgs, , Small1024)
 STEP(small_expand_1024, Small1024, SmallGlobal::Expand, 2)
 STEP(small_contract_1024, Small1024, SmallGlobal::Contract, 2)
@@ -122,7 +122,7 @@ KERNEL(widen_32, Alone<WidenKernel<32>>)
 KERNEL(widen_64, Alone<WidenKernel<64>>)
 KERNEL(widen_128, Alone<WidenKernel<128>>)
 KERNEL(widen_256, Alone<WidenKernel<256>>)
-KERNEL(widen_512, Alone<WidenKernel<512>>)
+KERNEL(widen_512, Alone<WidenKernel<512>, WGMMA ? 4 : SPLIT_GROUPS>)
 
 KERNEL(narrow_128, Alone<NarrowKernel<128>>)
 KERNEL(narrow_256, Alone<NarrowKernel<256>, 4>)

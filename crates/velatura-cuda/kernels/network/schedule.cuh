@@ -15,6 +15,8 @@ struct Shape {
   u32 starts_early;
   // How many columns of the grid share one packed column: 1, or 2 with half of its outputs each.
   u32 cuts = 1;
+  // Further warpgroups of a chain, which take no turns.
+  u32 servers = 0;
 };
 
 // The registers of a thread, when a block of so many warpgroups fills a multiprocessor.
@@ -38,10 +40,11 @@ struct Share {
 
 // A task is one column and one row of a call. This one is all that its block does, so the launch before it has written
 // every tile, and there is nothing to wait for or to tell. `ChainedTask` is its counterpart.
-template <u32 WEIGHT_BYTES, u32 SCRATCH_BYTES = 0>
+template <u32 WEIGHT_BYTES, u32 SCRATCH_BYTES = 0, u32 GROUPS = 1>
 struct OnlyTask {
   using Shared = Stage<WEIGHT_BYTES + SCRATCH_BYTES>;
-  static constexpr int REGISTERS = 96;
+  // What a product may plan with. Four warpgroups have more, and keep some for what they load beside it.
+  static constexpr int REGISTERS = GROUPS == 4 ? 104 : 96;
   static constexpr bool TAKES_HINTS = false;
   struct Signal {
     DEVICE void finish() const {}

@@ -42,7 +42,7 @@ struct ColumnKernel {
 // One of these kernels as a launch of its own.
 template <class Kernel, u32 GROUPS = SPLIT_GROUPS>
 struct Alone {
-  using Task = OnlyTask<Kernel::WEIGHT_BYTES, Kernel::SCRATCH_BYTES>;
+  using Task = OnlyTask<Kernel::WEIGHT_BYTES, Kernel::SCRATCH_BYTES, GROUPS>;
   static constexpr Shape SHAPE = {Kernel::WEIGHT_BYTES, Task::Shared::TOTAL, GROUPS,
                                   registers_for(GROUPS), Kernel::OUTPUTS, STARTS_EARLY};
 

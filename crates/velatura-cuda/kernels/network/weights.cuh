@@ -78,9 +78,18 @@ DEVICE void announce_bytes(u32 bytes, u32 arrival) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(arrival), "r"(bytes) : "memory");
 }
 
+// A frame is soon done with each weight, so the L2 cache should give weights up before activations.
+DEVICE u64 evict_first() {
+  u64 policy;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  return policy;
+}
+
 DEVICE void copy_announced(u32 address, const uint4* source, u32 bytes, u32 arrival) {
-  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(address),
-               "l"(source), "r"(bytes), "r"(arrival)
+  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint "
+               "[%0], [%1], %2, [%3], %4;"
+               :
+               : "r"(address), "l"(source), "r"(bytes), "r"(arrival), "l"(evict_first())
                : "memory");
 }
 
@@ -101,7 +110,9 @@ DEVICE u32 fetchers() { return 1; }
 // By every thread of a block, or by one warp alone.
 DEVICE void prefetch(const char* first, u32 bytes, bool alone) {
   if ((alone || __shfl_sync(WARP, threadIdx.x, 0) == 0) && elected())
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
+    asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;"
+                 :
+                 : "l"(first), "r"(bytes), "l"(evict_first()));
 }
 #else
 DEVICE u32 fetchers() { return blockDim.x; }

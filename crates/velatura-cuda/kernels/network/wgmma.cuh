@@ -29,8 +29,9 @@ DEVICE void wgmma_wait() {
 DEVICE constexpr u64 descriptor(int address, int distance) { return (long long)address + (long long)distance * 65536; }
 
 // The next 8 outputs are always 128 bytes on. Hiding the value leaves the compiler one addition for each descriptor.
+// The empty statement hides it from the front end, and gridDim.z, which is 1, from ptxas.
 DEVICE u64 descriptor_base(u32 shared_address, u64 moved) {
-  u64 base = (u64(8) << 32 | shared_address % (1 << 18) / 16) + moved;
+  u64 base = (u64(8 * gridDim.z) << 32 | shared_address % (1 << 18) / 16) + moved;
   asm("" : "+l"(base));
   return base;
 }

@@ -51,6 +51,8 @@ struct WholeBlock {
 
   // Two warpgroups cannot hide each other's scalar work, but have the registers to begin each large product early.
   static constexpr bool AHEAD = GROUPS == 2 && !CAREFUL;
+  // The scale of an only head stays in a uniform register.
+  static constexpr bool KEEPS_SCALE = WGMMA && HEADS == 1;
 
   using Shared = Stage<WEIGHT_BYTES + GROUPS * EXCHANGE_BYTES>;
   static constexpr Shape SHAPE = {WEIGHT_BYTES, Shared::TOTAL, GROUPS, registers_for(GROUPS), C, STARTS_EARLY};
@@ -82,6 +84,8 @@ struct WholeBlock {
   const u32 deeper_lane =
       kept(deeper_word_of_lane(windows.own().position) + (INPUT == PLAIN || INPUT == ENTRY ? pooled_half() : 0));
   const u32 deeper_tiles_across = uniform(args.other_level.width / 4), width = uniform(args.level.width);
+  // With KEEPS_SCALE.
+  u32 only_scale;
 
   DEVICE bool in_software() const { return CAREFUL && args.software_half_step; }
 
@@ -169,7 +173,7 @@ struct WholeBlock {
 
   template <class Then = Nothing>
   DEVICE Codes attend_head(Halves<96>& z, int head, Then then = {}) const {
-    const u32 scale = reinterpret_cast<const u32*>(stage.at(SCALES))[head];
+    const u32 scale = KEEPS_SCALE ? only_scale : reinterpret_cast<const u32*>(stage.at(SCALES))[head];
     return attend_window<CAREFUL>(stage, exchange, z, scale, stage.at(PRIORS + head * PRIOR_BYTES), then);
   }
 
@@ -242,6 +246,7 @@ struct WholeBlock {
     Place next = place();
     Source source = fetch(next);
     stage.await_weights(0);
+    if (KEEPS_SCALE) only_scale = uniform(stage.at(SCALES)->x);
     while (windows.more()) {
       const Place own = next;
       Halves<C> f = feed_forward(source);

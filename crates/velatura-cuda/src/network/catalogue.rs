@@ -18,6 +18,7 @@ pub struct KernelShape {
     pub outputs: u32,
     pub starts_early: u32,
     pub cuts: u32,
+    pub servers: u32,
 }
 
 impl KernelShape {

@@ -7,8 +7,8 @@ use crate::driver::Geometry;
 use bytemuck::{Pod, Zeroable};
 use velatura_net::{Field, channels};
 
-/// Each counter has a line of the cache to itself.
-pub const COUNTER_BYTES: usize = 128;
+/// Of `Counter` in kernels/network/tensor.cuh.
+pub const COUNTER_BYTES: usize = 256;
 /// One for tickets, and one for each head of global attention.
 const FIXED_COUNTERS: usize = 1 + 32;
 /// For a tile's writers, and for their hints.

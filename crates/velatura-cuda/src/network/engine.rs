@@ -200,7 +200,7 @@ impl CudaEngine {
         }
         let geometry = Geometry {
             grid: (blocks, 1),
-            block: (128 * kernel.shape.warpgroups, 1),
+            block: (128 * (kernel.shape.warpgroups + kernel.shape.servers), 1),
             shared_bytes: kernel.shape.shared_bytes,
             starts_early: kernel.shape.starts_early != 0 && gpu.starts_cooperative_launches_early(),
         };

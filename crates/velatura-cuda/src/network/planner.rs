@@ -298,8 +298,10 @@ fn call(
 
 /// Whether any input could take a column past the largest half. Rounding adds under 4% over 64 steps.
 fn may_overflow(matrix: &CodeMatrix) -> bool {
+    const WEIGHTS_FOR_A_THREAD: usize = 1 << 16;
     let reach = |column: &[u8]| 448.0 * column.iter().map(|&weight| value(weight & 0x7f)).sum::<f64>();
-    matrix.columns().par_bridge().any(|column| reach(column) > 60_000.0)
+    let outputs = (0..matrix.outputs()).into_par_iter().with_min_len(WEIGHTS_FOR_A_THREAD / matrix.inputs());
+    outputs.any(|output| reach(matrix.column(output)) > 60_000.0)
 }
 
 /// Hopper's half step needs a power of two above each weight, and there is none above these.
