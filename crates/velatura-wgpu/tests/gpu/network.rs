@@ -24,21 +24,23 @@ fn head(engine: &mut dyn Engine, field: Field) -> Result<Vec<u16>, String> {
     Ok(head.into_iter().map(f16::to_bits).collect())
 }
 
-fn check(golden: Golden) {
-    let Some(kernels) = kernels(Precision::Exact) else { return };
-    let missed = golden.mismatches(&mut engine(&kernels, &model(golden.topology), golden.field()).unwrap()).unwrap();
+fn check(kernels: &Kernels, golden: Golden) {
+    let missed = golden.mismatches(&mut engine(kernels, &model(golden.topology), golden.field()).unwrap()).unwrap();
     assert_eq!(missed, [""; 0], "{:?} at {}", golden.topology, golden.image);
 }
 
 #[test]
 fn exact_matches_the_small_model_at_33x33() {
-    check(golden::ALL[0]);
+    let Some(kernels) = kernels(Precision::Exact) else { return };
+    check(&kernels, golden::ALL[0]);
 }
 
 #[test]
 #[ignore = "takes hours without a GPU"]
 fn exact_matches_the_other_digests() {
-    golden::ALL[1..].par_iter().copied().for_each(check);
+    // The kernels compile on rayon's threads, so none of those may be waiting for them.
+    let Some(kernels) = kernels(Precision::Exact) else { return };
+    golden::ALL[1..].par_iter().for_each(|&golden| check(&kernels, golden));
 }
 
 #[test]
