@@ -101,6 +101,9 @@ def draw(source: Path) -> None:
 def start_studio(page: Page) -> None:
     # Software draws every repaint, so a small window is much quicker.
     page.set_viewport_size({"width": 640, "height": 400})
+    # Playwright intercepts file dialogs only while one is listened for, and does not wait for that to take effect.
+    # A dialog that opens sooner is cancelled by the headless browser, so this listens from the start.
+    page.on("filechooser", lambda _: None)
     page.goto("index.html?size=96x64&paused")
     page.wait_for_selector("body[data-state]", state="attached")
     assert page.get_attribute("body", "data-state") == "ready", page.inner_text("#notice")
