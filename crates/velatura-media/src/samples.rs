@@ -185,16 +185,7 @@ impl Samples {
     pub(crate) fn into_interleaved(self, channels: usize) -> Vec<u8> {
         match (self, channels) {
             (Self::U8(pixels), 4) => pixels.into_flattened(),
-            (Self::U8(pixels), 3) => {
-                let count = pixels.len();
-                let mut bytes = pixels.into_flattened();
-                // Moving a whole pixel is one instruction, and the next one covers its alpha.
-                for index in 0..count {
-                    bytes.copy_within(4 * index..4 * index + 4, 3 * index);
-                }
-                bytes.truncate(3 * count);
-                bytes
-            }
+            (Self::U8(pixels), 3) => without_alpha(pixels),
             (other, _) => other.interleaved(channels),
         }
     }
@@ -203,6 +194,28 @@ impl Samples {
     pub fn is_opaque(&self) -> bool {
         with_pixels!(self, pixels => pixels.iter().all(|pixel| pixel[3].unit() == 1.0))
     }
+}
+
+/// The RGB bytes of `pixels`, in their own memory.
+fn without_alpha(pixels: Vec<[u8; 4]>) -> Vec<u8> {
+    // Pixels are moved in groups, so that the bounds are checked once for each.
+    const GROUP: usize = 8;
+    let count = pixels.len();
+    let grouped = count - count % GROUP;
+    let mut bytes = pixels.into_flattened();
+    // Moving a whole pixel is one instruction, and the next one covers its alpha.
+    for first in (0..grouped).step_by(GROUP) {
+        let group: [u8; 4 * GROUP] = *bytes[4 * first..].first_chunk().expect("the group is whole");
+        let place = &mut bytes[3 * first..][..4 * GROUP];
+        for index in 0..GROUP {
+            place[3 * index..][..4].copy_from_slice(&group[4 * index..][..4]);
+        }
+    }
+    for index in grouped..count {
+        bytes.copy_within(4 * index..4 * index + 4, 3 * index);
+    }
+    bytes.truncate(3 * count);
+    bytes
 }
 
 /// Spreads the samples of one to three channels, which lie at the start of `pixels`, over all of them.
@@ -229,5 +242,18 @@ fn made_opaque<T: Sample>(pixel: [T; 4]) -> [T; 4] {
     match bytemuck::try_cast::<_, u32>(pixel) {
         Ok(word) => bytemuck::cast(word | u32::from_ne_bytes([0, 0, 0, u8::MAX])),
         Err(_) => [pixel[0], pixel[1], pixel[2], T::from_unit(1.0)],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_alpha;
+
+    #[test]
+    fn colour_keeps_its_bytes_whatever_is_left_of_a_group() {
+        for count in 0..=40 {
+            let pixels: Vec<[u8; 4]> = (0..count).map(|index| [3 * index, 3 * index + 1, 3 * index + 2, 255]).collect();
+            assert_eq!(without_alpha(pixels), Vec::from_iter(0..3 * count), "{count} pixels");
+        }
     }
 }
