@@ -36,7 +36,7 @@ fn exact_matches_the_small_model_at_33x33() {
 }
 
 #[test]
-#[ignore = "takes hours without a GPU"]
+#[ignore = "takes 25 minutes on two cores without a GPU"]
 fn exact_matches_the_other_digests() {
     // The kernels compile on rayon's threads, so none of those may be waiting for them.
     let Some(kernels) = kernels(Precision::Exact) else { return };
