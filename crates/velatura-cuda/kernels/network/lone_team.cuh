@@ -33,6 +33,9 @@ struct LoneTeam : Teams<1, 2 * EXCHANGE_BYTES>::Part {
     UNROLL for (int from = 0; from < PARTS; ++from) slabs[from * stride] = given(table_uses % 2, from, slab);
   }
 
+  // `take` has waited for all that the partner sends.
+  DEVICE void await_partner() const {}
+
   // The merge or the projection, of what the parts have given.
   DEVICE Halves<64> product(const Codes (&skip)[2], Team::Round round) {
     const Shared weights = await_buffer(Team::PRODUCT, round);

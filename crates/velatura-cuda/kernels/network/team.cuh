@@ -222,12 +222,13 @@ struct TeamChain {
       if (member.group + 1 == MEMBERS) member.rota.pass();
       for (; member.tasks.more(); member.tasks.advance()) perform(member);
       if (member.group == 0) member.rota.await();
+      member.await_partner();
     } else if (warp < first_server + SIDES) {
       Team::supply(chain, warp - first_server);
     } else if (warp < first_server + SIDES + Team::COUNT) {
       Team::announce(chain, warp - first_server - SIDES);
     }
-    // Neither thread block ends while the other may still reach into it.
+    // Neither thread block ends before the other. This does not wait for what is on its way between them.
     cluster_barrier();
   }
 };

@@ -37,6 +37,9 @@ struct TwoTeams : Teams<2, 0>::Part {
     if (elected()) arrive_at_partner(Team::of_table(team).emptied());
   }
 
+  // The partner says that it has left the last use too, and that must not reach a thread block that has ended.
+  DEVICE void await_partner() const { Team::of_table(team).await_free(table_uses); }
+
   // The merge or the projection, of what the parts have given.
   DEVICE Halves<64> product(const Codes (&skip)[2], Team::Round round) {
     have_given();
