@@ -66,7 +66,11 @@ pub(super) fn read_frame(input: &mut impl BufRead, bytes: usize, frame: &mut Vec
         return Err("a frame does not start with FRAME".into());
     }
     frame.resize(bytes, 0);
-    input.read_exact(frame).map(|()| true).map_err(|_| "its last frame is cut short".into())
+    match input.read_exact(frame) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => Err("its last frame is cut short".into()),
+        Err(error) => Err(error.to_string()),
+    }
 }
 
 /// A standard stream as a file, without the standard library's buffer and its search for line ends.
@@ -149,4 +153,27 @@ fn header(stream: &Stream) -> Option<String> {
     let range =
         stream.tags.full_range.map_or("", |full| if full { " XCOLORRANGE=FULL" } else { " XCOLORRANGE=LIMITED" });
     Some(format!("YUV4MPEG2 W{width} H{height} F{rate} I{scan} A{aspect} C{colours}{range}\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::BufReader;
+
+    struct FailingDisk;
+
+    impl Read for FailingDisk {
+        fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+            Err(std::io::Error::other("the disk has failed"))
+        }
+    }
+
+    #[test]
+    fn a_read_that_fails_within_a_frame_is_not_taken_for_the_end_of_the_file() {
+        let half_a_frame = &b"FRAME\n123"[..];
+        let ended = read_frame(&mut BufReader::new(half_a_frame), 6, &mut Vec::new());
+        assert_eq!(ended, Err("its last frame is cut short".into()));
+        let failed = read_frame(&mut BufReader::new(half_a_frame.chain(FailingDisk)), 6, &mut Vec::new());
+        assert_eq!(failed, Err("the disk has failed".into()));
+    }
 }
