@@ -55,10 +55,15 @@ impl Gpu {
         (0..result::device::get_count()?).map(describe).collect()
     }
 
+    /// Describes the device with this ordinal, without opening it.
+    pub(crate) fn find(index: usize) -> Result<GpuInfo> {
+        let all = Self::list()?;
+        all.get(index).cloned().ok_or(Error::NoDevice { index, count: all.len() })
+    }
+
     /// Opens the primary context of the device with this ordinal.
     pub fn open(index: usize) -> Result<Self> {
-        let all = Self::list()?;
-        let info = all.get(index).cloned().ok_or(Error::NoDevice { index, count: all.len() })?;
+        let info = Self::find(index)?;
         Ok(Self { context: CudaContext::new(index)?, info })
     }
 

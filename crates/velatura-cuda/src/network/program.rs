@@ -33,7 +33,7 @@ impl Tensor {
 }
 
 /// What differs between builds of the kernels, as far as a program depends on it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tiling {
     /// Whether the calls of the deep levels run as cooperative chains, as on Hopper.
     pub has_chains: bool,

@@ -1,5 +1,6 @@
 //! The builds of the network's kernels, and the choice among them.
 
+use super::program::Tiling;
 use crate::driver::GpuInfo;
 use crate::error::{Error, Result};
 use std::fmt;
@@ -29,6 +30,13 @@ impl Route {
             ((8, _), _) => Ok(Self::F16Mma),
             ((major, minor), _) => Err(Error::OldDevice(major, minor)),
         }
+    }
+
+    /// What its build says of itself once it is loaded. A model can be packed by this while the device still starts.
+    pub(super) fn tiling(self) -> Tiling {
+        let has_chains = matches!(self, Self::WgmmaExact | Self::WgmmaFast);
+        let skip_outputs = if self == Self::F16Mma { [0, 0, 0, 128, 128, 64, 64] } else { [0, 0, 0, 0, 0, 64, 64] };
+        Tiling { has_chains, has_warp_teams: self == Self::Fp8Mma, skip_outputs }
     }
 
     pub(super) fn image(self) -> &'static [u8] {
@@ -71,5 +79,18 @@ impl Exactness {
             (..=8, _) => Self::Impossible,
             _ => Self::Unexpected,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Gpu, Kernels, skip};
+
+    #[test]
+    fn a_route_foresees_the_tiling_of_its_build() {
+        let Some(info) = skip::device() else { return };
+        let kernels = Kernels::load(&Gpu::open(info.index).unwrap(), Precision::Fast).unwrap();
+        assert_eq!(Route::choose(&info, Precision::Fast).unwrap().tiling(), kernels.catalogue.tiling().unwrap());
     }
 }

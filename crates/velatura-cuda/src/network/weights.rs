@@ -4,10 +4,11 @@ use super::catalogue::Kernel;
 use super::kernels::Kernels;
 use super::planner;
 use super::program::{Program, Tiling};
+use super::route::Route;
 use crate::driver::{Buffer, Gpu};
 use crate::error::{Error, Result};
 use std::collections::hash_map::{Entry, HashMap};
-use velatura_net::Network;
+use velatura_net::{Network, Precision};
 
 /// What a call runs.
 pub(super) struct Bound {
@@ -29,10 +30,27 @@ pub struct CudaWeights {
 }
 
 impl CudaWeights {
+    /// Opens the device with this ordinal, loads its kernels, and uploads `network`, which is packed meanwhile.
+    pub fn open(index: usize, precision: Precision, network: &Network) -> Result<Self> {
+        let tiling = Route::choose(&Gpu::find(index)?, precision)?.tiling();
+        let load_kernels = || Kernels::load(&Gpu::open(index)?, precision);
+        let (kernels, program) = rayon::join(load_kernels, || planner::plan(network, tiling));
+        let kernels = kernels?;
+        // Only a mistake in `Route::tiling` makes these differ, and that must not cost a user the device.
+        if kernels.catalogue.tiling()? != tiling {
+            return Self::new(&kernels, network);
+        }
+        Self::upload(&kernels, program?, tiling)
+    }
+
     /// Packs `network` for `kernels` and uploads it.
     pub fn new(kernels: &Kernels, network: &Network) -> Result<Self> {
-        let (catalogue, tiling) = (&kernels.catalogue, kernels.catalogue.tiling()?);
-        let mut program = planner::plan(network, tiling)?;
+        let tiling = kernels.catalogue.tiling()?;
+        Self::upload(kernels, planner::plan(network, tiling)?, tiling)
+    }
+
+    fn upload(kernels: &Kernels, mut program: Program, tiling: Tiling) -> Result<Self> {
+        let catalogue = &kernels.catalogue;
         let gpu = kernels.gpu().clone();
         let buffer = Buffer::new(&gpu, program.calls.iter().map(|call| call.weights.0.len()).sum())?;
         let stream = gpu.stream()?;

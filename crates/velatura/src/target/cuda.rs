@@ -109,9 +109,9 @@ impl Drop for Waking {
 
 pub(super) fn open(model: &Model, index: usize, precision: net::Precision) -> Result<Box<dyn Target>, EngineError> {
     let load = || {
-        let gpu = Gpu::open(index)?;
-        let weights = CudaWeights::new(&Kernels::load(&gpu, precision)?, &model.network())?;
-        Ok(Loaded { weights: Arc::new(weights), frame: Arc::new(FrameKernels::load(&gpu)?) })
+        let weights = CudaWeights::open(index, precision, &model.network())?;
+        let frame = FrameKernels::load(weights.gpu())?;
+        Ok(Loaded { weights: Arc::new(weights), frame: Arc::new(frame) })
     };
     Ok(Box::new(model.prepared.cuda.get((index, precision), load)?))
 }
