@@ -20,6 +20,11 @@ impl Bands {
         Self { rows, count: (bytes / BAND_BYTES).isqrt().clamp(1, MOST_BANDS) }
     }
 
+    /// All of `rows` as one band.
+    pub fn whole(rows: usize) -> Self {
+        Self { rows, count: 1 }
+    }
+
     /// Nothing hides the first copy up, so its band is half as high as the others.
     pub fn going_up(self) -> impl Iterator<Item = Range<usize>> {
         self.split(1)

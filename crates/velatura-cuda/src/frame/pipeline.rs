@@ -102,6 +102,7 @@ impl CudaPipeline {
         self.direct.finish()?;
         let mut slot = self.idle.pop().map_or_else(|| Slot::new(self.gpu(), &self.stages), Ok)?;
         slot.fit(self.gpu(), job)?;
+        slot.follows_another = !self.busy.is_empty();
         // Each entry into the pool costs a wake-up, so all bands are packed within one.
         rayon::scope(move |_| {
             self.gpu().context().bind_to_thread()?;

@@ -24,6 +24,8 @@ pub struct Slot {
     mask: Resident,
     /// The whole frame. It holds the address of the header, so it lasts as long as `up`.
     pub graph: Option<Graph>,
+    /// Whether an earlier frame keeps the GPU busy. Bands then hide nothing, and each would have to gather the threads.
+    pub follows_another: bool,
     /// For each output and band.
     arrived: Vec<CudaEvent>,
     arriving: Vec<Band>,
@@ -47,6 +49,7 @@ impl Slot {
             down: Mirror::inbound(gpu, Layout::usual_bytes(size.area()))?,
             mask: Resident::default(),
             graph: None,
+            follows_another: false,
             arrived: (0..2 * MOST_BANDS).map(|_| event()).collect::<Result<_>>()?,
             arriving: Vec::with_capacity(2 * MOST_BANDS),
         })
@@ -58,6 +61,12 @@ impl Slot {
 
     pub fn device_bytes(&self) -> usize {
         self.up.device.bytes() + self.down.device.bytes()
+    }
+
+    /// How images of the output's height cross the bus, which take `row_bytes` a row between them.
+    fn bands(&self, row_bytes: usize) -> Bands {
+        let rows = self.size.height;
+        if self.follows_another { Bands::whole(rows) } else { Bands::new(rows, rows * row_bytes) }
     }
 
     /// Makes room for the job. This allocates only for more or wider images than the slot has seen.
@@ -96,6 +105,8 @@ impl Slot {
         }
         all[MASK].take_if(|_| self.mask.was_there);
         let images = || all.iter().zip(layout.images).filter_map(|(image, start)| Some((image.as_ref()?, start)));
+        let is_banded = |image: &Image| image.height() as usize == height;
+        let bands = self.bands(images().filter(|(image, _)| is_banded(image)).map(|(image, _)| row_bytes(image)).sum());
         let mut send = |image: &Image, start: usize, rows: Range<usize>| {
             let bytes = start + rows.start * row_bytes(image)..start + rows.end * row_bytes(image);
             if pack {
@@ -107,12 +118,10 @@ impl Slot {
             // SAFETY: as above, and the slot's next upload waits for this copy.
             unsafe { self.up.upload(stream, from..bytes.end) }
         };
-        let is_banded = |image: &Image| image.height() as usize == height;
         for (image, start) in images().filter(|(image, _)| !is_banded(image)) {
             send(image, start, 0..image.height() as usize)?;
         }
-        let banded_row_bytes: usize = images().filter(|(image, _)| is_banded(image)).map(|(i, _)| row_bytes(i)).sum();
-        for rows in Bands::new(height, banded_row_bytes * height).going_up() {
+        for rows in bands.going_up() {
             images().filter(|(image, _)| is_banded(image)).try_for_each(|(image, at)| send(image, at, rows.clone()))?;
             sent(rows)?;
         }
@@ -131,7 +140,7 @@ impl Slot {
     ) -> Result<()> {
         let (layout, row) = (Layout::new(job), self.size.width * job.format.bytes_per_pixel());
         self.arriving.clear();
-        for rows in Bands::new(self.size.height, self.size.height * row).going_down() {
+        for rows in self.bands(row).going_down() {
             prepare(rows.clone())?;
             for output in 0..1 + usize::from(job.ungraded) {
                 let start = output * layout.output_bytes;

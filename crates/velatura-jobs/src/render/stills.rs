@@ -55,6 +55,8 @@ pub fn render_all(
             line.step(session, sink, files[index], &files[index + 1..])
         });
         let outcome = outcome.and(line.render_until_fewer_than(1, session, sink));
+        // Giving this memory back takes a while, so it is done while the GPU closes.
+        scope.spawn(|| context.spares.clear());
         session.end_pictures();
         let outcome = outcome.and(line.save_until_fewer_than(1, sink));
         context.spares.clear();
