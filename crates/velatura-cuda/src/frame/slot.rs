@@ -24,7 +24,7 @@ pub struct Slot {
     mask: Resident,
     /// The whole frame. It holds the address of the header, so it lasts as long as `up`.
     pub graph: Option<Graph>,
-    /// Whether an earlier frame keeps the GPU busy. Bands then hide nothing, and each would have to gather the threads.
+    /// Whether an earlier frame keeps the GPU busy. Bands then hide little, and each would have to gather the threads.
     pub follows_another: bool,
     /// For each output and band.
     arrived: Vec<CudaEvent>,
